@@ -1,0 +1,46 @@
+"""The errors that a user can act on."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+EXTRAS = {"torch": "deep", "transformers": "deep", "av": "media", "distributed": "cluster"}
+
+
+class InputError(Exception):
+    """The input is at fault. The message says where, what was found and what to do."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> InputError:
+    """Return the error for a name that is not among `known`, offering the nearest one."""
+    by_case = {option.casefold(): option for option in known}
+    nearest = get_close_matches(name.casefold(), by_case, n=1, cutoff=0.5)
+    guess = f" Did you mean {by_case[nearest[0]]!r}?" if nearest else ""
+    place = f"{where}: there" if where else "There"
+    return InputError(
+        f"{place} is no {kind} {name!r}.{guess} Known: {listing(by_case.values(), most=40)}."
+    )
+
+
+def listing(names: Iterable[str], *, most: int = 5) -> str:
+    """Join names for a message.
+
+    >>> listing("abcd", most=2)
+    'a, b and 2 more'
+    """
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def installed(module: str) -> bool:
+    return find_spec(module) is not None
+
+
+def require(module: str, purpose: str) -> None:
+    """Name the install command if an extra's module is missing. Imports nothing."""
+    if not installed(module):
+        raise InputError(
+            f"{purpose} needs {module}, which is not installed. In Paravox's source folder, "
+            f'run: pip install ".[{EXTRAS[module]}]"'
+        )

@@ -1,0 +1,51 @@
+"""One feature of many clips, in one array."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Clip i is `values[spans[i, 0]:spans[i, 1]]`: a row per frame, or one row of functionals.
+
+    Subsets share `values`, which may be a read-only map of a file larger than memory. It can hold
+    held-out clips too, so learners go through the clips and never over `values` as a whole.
+    """
+
+    values: np.ndarray  # (rows, width), float32.
+    spans: np.ndarray  # (clips, 2), int64.
+
+    @classmethod
+    def of(cls, clips: Sequence[np.ndarray] | np.ndarray) -> "Inputs":
+        """Pack one array per clip, each of shape (frames, width) or (width,)."""
+        rows = [np.atleast_2d(clip) for clip in clips]
+        ends = np.cumsum([len(clip) for clip in rows])
+        spans = np.column_stack([np.r_[0, ends[:-1]], ends])
+        return cls(np.concatenate(rows, dtype=np.float32), spans)
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, clip: int) -> np.ndarray:
+        start, end = self.spans[clip]
+        return self.values[start:end]
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (self.values[start:end] for start, end in self.spans)
+
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.spans[:, 1] - self.spans[:, 0]
+
+    def take(self, clips: np.ndarray | slice) -> "Inputs":
+        return Inputs(self.values, self.spans[clips])
+
+    def matrix(self) -> np.ndarray:
+        """Return a fresh (clips, width) array of clips that have one row each."""
+        return np.asarray(self.values[self.spans[:, 0]])

@@ -1,0 +1,1 @@
+"""Learners: arrays and labels to scores."""

@@ -1,0 +1,18 @@
+"""Where and how work runs: cores or a cluster, the cache, progress. None of it changes a result."""
+
+from paravox.runtime.cache import Cache, cache_root, digest, source_digest
+from paravox.runtime.files import atomic_path
+from paravox.runtime.progress import Display, Part, Tracker
+from paravox.runtime.workers import Runtime
+
+__all__ = [
+    "Cache",
+    "Display",
+    "Part",
+    "Runtime",
+    "Tracker",
+    "atomic_path",
+    "cache_root",
+    "digest",
+    "source_digest",
+]

@@ -1,5 +1,18 @@
 """Clips from each layout, and speaker-disjoint splits of them."""
 
-from paravox.corpus.clips import Clip, Corpus, Partition
+from paravox.corpus.clips import Challenge, Clip, Corpus, Partition
+from paravox.corpus.compare import write_submission
+from paravox.corpus.predictions import Predictions, read_predictions
+from paravox.corpus.reading import read_corpus, read_inputs
 
-__all__ = ["Clip", "Corpus", "Partition"]
+__all__ = [
+    "Challenge",
+    "Clip",
+    "Corpus",
+    "Partition",
+    "Predictions",
+    "read_corpus",
+    "read_inputs",
+    "read_predictions",
+    "write_submission",
+]

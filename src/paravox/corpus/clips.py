@@ -1,9 +1,14 @@
 """What a corpus is, whichever layout it came from."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
+
+import numpy as np
+
+from paravox.errors import InputError, unknown
 
 Partition = Literal["train", "devel", "test"]
 
@@ -31,15 +36,36 @@ class Clip:
 
 
 @dataclass(frozen=True)
+class Challenge:
+    """The ComParE package that a corpus came from."""
+
+    year: int
+    task: str
+
+
+@dataclass(frozen=True)
 class Corpus:
     """Clips in the order given. Either every clip has a speaker or none has; so too a partition."""
 
     clips: tuple[Clip, ...]
     source: str  # The table or folder, as the user spelled it.
     label_name: str | None = None
+    challenge: Challenge | None = None
 
     def __len__(self) -> int:
         return len(self.clips)
 
     def take(self, rows: Iterable[int]) -> "Corpus":
         return replace(self, clips=tuple(self.clips[row] for row in rows))
+
+    def column(self, name: str) -> list[str]:
+        known = {key.casefold(): key for key in self.clips[0].columns}
+        if name.casefold() not in known:
+            raise unknown("column", name, known.values(), where=self.source)
+        return [clip.columns[known[name.casefold()]] for clip in self.clips]
+
+    def ratings(self) -> np.ndarray:
+        try:
+            return np.array([float(c.label) if c.label else math.nan for c in self.clips])
+        except ValueError as error:
+            raise InputError(f"{self.source}: {error}") from None

@@ -1,1 +1,48 @@
-"""The command line: arguments, progress bars and messages around the Python API."""
+"""The command line: arguments and messages around the Python API."""
+
+import os
+import sys
+
+import typer
+
+from paravox.cli.console import say, show_messages
+from paravox.errors import InputError
+from paravox.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def paravox(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Features, trained systems and a speaker-independent score from labelled recordings."""
+    show_messages(quiet=False)
+
+
+def main() -> None:
+    # Each job takes one thread, so the libraries need not start pools of their own.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[variable] = "1"
+    try:
+        app()
+    except InputError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

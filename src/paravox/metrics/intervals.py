@@ -1,0 +1,48 @@
+"""95 % intervals by the leave-one-speaker jackknife with Student's t.
+
+Clips of one speaker err together, so speakers are the independent observations. With ten of them
+a bootstrap's intervals are too narrow; the jackknife's are not.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Jackknife:
+    """A score, and the same score with each speaker left out in turn."""
+
+    value: float
+    left_out: np.ndarray
+
+    def __sub__(self, other: "Jackknife") -> "Jackknife":
+        """Pair two systems' scores, speaker by speaker."""
+        return Jackknife(self.value - other.value, self.left_out - other.left_out)
+
+    def estimate(self, lowest: float, highest: float) -> Estimate:
+        """Return the interval within the score's range. One speaker leaves all of it open."""
+        from scipy.special import stdtrit
+
+        count = len(self.left_out)
+        if count < 2 or not np.isfinite(self.left_out).all():
+            return Estimate(self.value, lowest, highest)
+        margin = float(stdtrit(count - 1, 0.975)) * math.sqrt((count - 1) * self.left_out.var())
+        return Estimate(
+            self.value, max(lowest, self.value - margin), min(highest, self.value + margin)
+        )
+
+
+def jackknife(metric: Callable[[np.ndarray], np.ndarray], tallies: np.ndarray) -> Jackknife:
+    """`tallies` has one entry per speaker; `metric` works on any leading axes."""
+    total = tallies.sum(axis=0)
+    return Jackknife(float(metric(total)), metric(total - tallies))

@@ -1,0 +1,45 @@
+"""Fitted systems: what a fold scores with, and what a saved model holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from paravox.features.feature import Feature
+from paravox.features.inputs import Inputs
+from paravox.models.contract import Choice, Scores, State
+from paravox.systems.fusion import FUSION, Fusion
+from paravox.systems.system import System
+from paravox.systems.temperature import temper
+
+InputsByFeatures = Mapping[tuple[Feature, ...], Inputs]
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    system: System
+    state: State
+    choice: Choice
+    temperature: float  # 1 for ratings.
+
+    def scores(self, inputs: InputsByFeatures) -> Scores:
+        raw = self.system.learner.predict(self.state, inputs[self.system.features])
+        return temper(raw, self.temperature)
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    members: tuple[Member, ...]
+    weights: Mapping[str, float] = field(default_factory=dict)  # Of the fused members, if any.
+    fusion: Fusion = field(default_factory=Fusion)
+
+    def scores(self, inputs: InputsByFeatures) -> dict[str, Scores]:
+        """Return every member's scores and, last, their fusion if there is one."""
+        scores = {member.system.name: member.scores(inputs) for member in self.members}
+        if self.weights:
+            scores[FUSION] = self.fusion.fuse(scores, self.weights)
+        return scores
+
+    def behind(self, output: str) -> "Ensemble":
+        """Return just what it takes to compute one system's scores, or the fusion's."""
+        weights = self.weights if output == FUSION else {}
+        members = tuple(m for m in self.members if m.system.name in (weights or [output]))
+        return Ensemble(members, weights, self.fusion)

@@ -1,0 +1,37 @@
+"""A system, and a recipe of several."""
+
+from dataclasses import dataclass, field
+
+from paravox.features.feature import Feature
+from paravox.models.contract import Choice, Learner
+from paravox.systems.fusion import FUSION, Fusion
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    features: tuple[Feature, ...]  # Side by side.
+    learner: Learner
+    description: str
+    source: str
+    needs: tuple[str, ...] = ()  # Modules beyond the base install.
+    # CPU seconds to learn from one hour of audio once, or for one epoch. It only feeds estimates.
+    cost: float = 1.0
+    # What a paper refits with under the official protocol, whatever did best on devel.
+    official_choice: Choice | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The systems to fit, and those of them whose scores are fused."""
+
+    systems: tuple[System, ...]
+    fused: tuple[str, ...] = ()
+    fusion: Fusion = field(default_factory=Fusion)
+
+    @property
+    def output(self) -> str | None:
+        """The system that answers, and that a model saves. A comparison has none."""
+        if self.fused:
+            return FUSION
+        return self.systems[0].name if len(self.systems) == 1 else None

@@ -13,6 +13,10 @@ class Feature(NamedTuple):
     level: Level = "functionals"
 
 
+# What a system reads: features side by side, cut to the shortest.
+Input = tuple[Feature, ...]
+
+
 class Extractor(Protocol):
     """A family of features that share work. A module with these functions will do."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,3 +50,16 @@ class Inputs:
     def matrix(self) -> np.ndarray:
         """Return a fresh (clips, width) array of clips that have one row each."""
         return np.asarray(self.values[self.spans[:, 0]])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send to another machine the path of the map or else only these clips, never the rest."""
+        if path := getattr(self.values, "filename", None):
+            return _mapped, (str(path), self.width, self.spans)
+        ends = np.cumsum(self.lengths)
+        starts = ends - self.lengths
+        rows = np.repeat(self.spans[:, 0] - starts, self.lengths) + np.arange(self.lengths.sum())
+        return Inputs, (np.asarray(self.values[rows]), np.column_stack([starts, ends]))
+
+
+def _mapped(path: str, width: int, spans: np.ndarray) -> Inputs:
+    return Inputs(np.memmap(path, np.float32, "r").reshape(-1, width), spans)

@@ -1,0 +1,109 @@
+"""The table of feature families, and the functions that reach across it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+import numpy as np
+
+from paravox.audio import RATE
+from paravox.errors import InputError, unknown
+from paravox.features.acoustic.timing import LONG_FRAME_S
+from paravox.features.feature import Feature, Input, Level
+
+# Raised whenever a value changes, so that a model is never fed features it was not trained on.
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Family:
+    """A module that is an `Extractor`. Its `LEVELS` names its sets, each with its default first."""
+
+    module_name: str
+    cached: bool  # Whether reading its values back costs much less than computing them.
+    offered: bool = True  # Whether `extract` offers it.
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"paravox.features.{self.module_name}")
+
+
+FAMILIES = (
+    Family("acoustic", cached=True),
+    Family("spectrograms", cached=False),
+    Family("network_inputs", cached=False, offered=False),
+)
+# Any other name is a pretrained encoder's: a short name, a hub name or a folder.
+ENCODERS = Family("encoders", cached=True)
+
+
+@cache
+def family(name: str) -> Family:
+    return next((family for family in FAMILIES if name in family.module.LEVELS), ENCODERS)
+
+
+def levels(name: str) -> tuple[Level, ...]:
+    """Return the levels at which a set exists, its default first."""
+    if family(name) is not ENCODERS:
+        return family(name).module.LEVELS[name]
+    if ENCODERS.module.claims(name):
+        return ("functionals",)
+    offered = [name for family in FAMILIES if family.offered for name in family.module.LEVELS]
+    raise unknown("feature set", name, [*offered, *ENCODERS.module.NAMES])
+
+
+def resolve(feature: Feature) -> Feature:
+    """Check a feature's name, level and extras, and pin an encoder to one revision."""
+    name, level = feature
+    if level not in (known := levels(name)):
+        raise InputError(f"{name} has no level {level!r}. Ask for {' or '.join(known)}.")
+    return Feature(ENCODERS.module.pin(name), level) if family(name) is ENCODERS else feature
+
+
+def columns(feature: Feature) -> Sequence[str]:
+    return family(feature.name).module.columns(feature)
+
+
+def shortest_s(features: Sequence[Feature]) -> float:
+    """Return the duration of the shortest signal that gives all of these features."""
+    return max(
+        getattr(family(feature.name).module, "shortest_s", lambda _: LONG_FRAME_S)(feature)
+        for feature in features
+    )
+
+
+def compute(signal: np.ndarray, rate: int, features: Sequence[Feature]) -> list[np.ndarray]:
+    """Return a float32 (rows, columns) array per feature. Each family does its common work once."""
+    by_family: dict[Family, list[Feature]] = {}
+    for feature in dict.fromkeys(features):
+        by_family.setdefault(family(feature.name), []).append(feature)
+    arrays: dict[Feature, np.ndarray] = {}
+    for kin, members in by_family.items():
+        arrays.update(zip(members, kin.module.compute(signal, rate, members), strict=True))
+    return [arrays[feature] for feature in features]
+
+
+def compute_inputs(signal: np.ndarray, wanted: Collection[Input]) -> dict[Input, np.ndarray]:
+    """Return each input of one clip at 16 kHz, as a (rows, width) array."""
+    features = features_of(wanted)
+    return assemble(wanted, dict(zip(features, compute(signal, RATE, features), strict=True)))
+
+
+def features_of(wanted: Collection[Input]) -> list[Feature]:
+    return list(dict.fromkeys(feature for features in wanted for feature in features))
+
+
+def assemble(
+    wanted: Collection[Input], arrays: dict[Feature, np.ndarray]
+) -> dict[Input, np.ndarray]:
+    return {features: side_by_side([arrays[one] for one in features]) for features in wanted}
+
+
+def side_by_side(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """Join the columns of several arrays, cut to the shortest."""
+    if len(arrays) == 1:
+        return arrays[0]
+    rows = min(len(array) for array in arrays)
+    return np.concatenate([array[:rows] for array in arrays], axis=1)

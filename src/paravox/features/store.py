@@ -1,0 +1,140 @@
+"""A clip's features and profile, from the cache where it has them."""
+
+import hashlib
+import json
+import secrets
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import astuple, dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from paravox import audio
+from paravox.corpus import Clip
+from paravox.errors import InputError
+from paravox.features.families import VERSION, compute, family, shortest_s
+from paravox.features.feature import Feature
+from paravox.features.profiles import Profile, profile, require_length
+from paravox.runtime import Cache, digest, source_digest
+from paravox.runtime.cache import Arrays
+
+# What a file system says of a file's state: inode, size, and two times of change.
+_Stamp = tuple[int, int, int, int]
+
+# Threads that meet segments of one file wait for the first of them to hash it.
+_HASHING = [threading.Lock() for _ in range(61)]
+
+
+@dataclass(frozen=True)
+class Store:
+    """One run's way to the cache. Keys hold a file's bytes, never its name or its date."""
+
+    cache: Cache | None
+    rate: int | None = audio.RATE
+    channel: int | None = None
+    run: str = field(default_factory=secrets.token_hex)
+
+    def features(
+        self, clip: Clip, features: Sequence[Feature]
+    ) -> tuple[dict[Feature, np.ndarray], float]:
+        """Return a clip's features and its length in seconds."""
+        worthwhile = [feature for feature in features if family(feature.name).cached]
+        shelf = self._shelf(clip) if worthwhile else None
+        arrays, seconds = {}, 0.0
+        for feature in worthwhile:
+            if shelf and (entry := shelf.get(family(feature.name).module_name, feature)):
+                arrays[feature], seconds = entry["values"], float(entry["seconds"])
+
+        if missing := [feature for feature in features if feature not in arrays]:
+            sound = audio.read(clip, rate=self.rate, channel=self.channel)
+            seconds = len(sound.samples) / sound.rate
+            for feature, values in zip(missing, analyse(sound, missing, clip.name), strict=True):
+                arrays[feature] = values
+                if shelf and feature in worthwhile:
+                    entry = {"values": values, "seconds": np.array(seconds)}
+                    shelf.put(family(feature.name).module_name, feature, entry)
+        return arrays, seconds
+
+    def profile(self, clip: Clip) -> Profile:
+        shelf = self._shelf(clip)
+        if shelf and (entry := shelf.get("profiles", None)):
+            return Profile(*json.loads(entry["json"].tobytes()))
+        found = profile(audio.read(clip, rate=self.rate, channel=self.channel), clip.name)
+        if shelf:
+            text = json.dumps(astuple(found)).encode()
+            shelf.put("profiles", None, {"json": np.frombuffer(text, np.uint8)})
+        return found
+
+    def _shelf(self, clip: Clip) -> "_Shelf | None":
+        # Whatever is wrong with a file, reading the clip will say it.
+        if self.cache is None or (stamp := _stamp(clip.path)) is None:
+            return None
+        try:
+            if clip.start or clip.end is not None:
+                with _HASHING[hash(clip.path) % len(_HASHING)]:
+                    content = _hash_once(clip.path, stamp, self.run)
+            else:
+                content = _hash(clip.path)
+        except OSError:
+            return None
+        samples = digest(content, clip.start, clip.end, self.rate, self.channel)
+        return _Shelf(self.cache, samples, clip.path, stamp)
+
+
+@dataclass(frozen=True)
+class _Shelf:
+    """The cache's entries for one clip, each made by a module of this package."""
+
+    cache: Cache
+    samples: str
+    path: Path
+    stamp: _Stamp
+
+    def get(self, module: str, feature: Feature | None) -> Arrays | None:
+        return self.cache.get(digest(self.samples, _code_version(module), feature))
+
+    def put(self, module: str, feature: Feature | None, entry: Arrays) -> None:
+        # A file that changed after it was hashed would leave new values under the old key.
+        if _stamp(self.path) == self.stamp:
+            self.cache.put(digest(self.samples, _code_version(module), feature), entry)
+
+
+def analyse(sound: audio.Audio, features: Sequence[Feature], name: str) -> list[np.ndarray]:
+    """Compute features, naming the clip in any error."""
+    require_length(len(sound.samples), sound.rate, name, shortest_s(features))
+    try:
+        return compute(sound.samples, sound.rate, features)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _stamp(path: Path) -> _Stamp | None:
+    with suppress(OSError):
+        if path.is_file():  # A pipe can be read only once.
+            stat = path.stat()
+            return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    return None
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb", buffering=0) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=1 << 16)
+def _hash_once(path: Path, stamp: _Stamp, run: str) -> str:
+    return _hash(path)
+
+
+@cache
+def _code_version(module: str) -> str:
+    """Return a key that changes with the decoder, and with a module or package of `features`."""
+    place = Path(__file__).with_name(module)
+    code = source_digest(place) if place.is_dir() else place.with_suffix(".py").read_bytes()
+    decoder = source_digest(Path(audio.__file__).parent), soundfile.__libsndfile_version__
+    return digest(VERSION, code, decoder, soxr.__version__)

@@ -42,6 +42,7 @@ class Context:
     unlabelled: Inputs | None = None  # The learner's input for `--unlabelled` audio.
     progress: Part = field(default_factory=Part)
     losses: list[float] = field(default_factory=list)  # A network adds each epoch's training loss.
+    notes: list[str] = field(default_factory=list)  # Sentences for the report.
 
 
 class Learner(Protocol):

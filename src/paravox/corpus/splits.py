@@ -1,0 +1,85 @@
+"""Speaker-disjoint folds.
+
+They depend on the speakers' names and labels and on the seed, never on the order of the clips.
+`classes` is the number of classes, or 0 for ratings.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paravox.corpus.clips import Clip
+
+
+def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:
+    """Number the speakers in order of name. Where they are unknown, files stand in for them."""
+    names = [clip.file if clip.speaker is None else clip.speaker for clip in clips]
+    numbers = {name: number for number, name in enumerate(sorted(set(names)))}
+    return np.array([numbers[name] for name in names], dtype=np.int64)
+
+
+def speaker_groups(clips: Sequence[Clip]) -> np.ndarray:
+    """Number the sets of clips that stay together: a speaker, and all who share a file with them."""
+    speakers = speaker_numbers(clips)
+    leader = list(range(speakers.max() + 1))
+
+    def find(speaker: int) -> int:
+        while leader[speaker] != speaker:
+            leader[speaker] = leader[leader[speaker]]
+            speaker = leader[speaker]
+        return speaker
+
+    first_in_file: dict[object, int] = {}
+    for clip, speaker in zip(clips, speakers.tolist(), strict=True):
+        one, other = sorted((find(speaker), find(first_in_file.setdefault(clip.path, speaker))))
+        leader[other] = one
+    return np.unique([find(speaker) for speaker in speakers.tolist()], return_inverse=True)[1]
+
+
+def class_counts(groups: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:
+    """Return (groups, classes) clip counts. Ratings are first cut into a few bands."""
+    names, group = np.unique(groups, return_inverse=True)
+    if not classes:
+        bands = int(np.clip(len(names) // 10, 2, 5))
+        # Bands hold as many speakers as each other, however many clips those have.
+        weights = 1 / np.bincount(group)[group]
+        _, value = np.unique(y, return_inverse=True)
+        mass = np.bincount(value, weights) / len(names)
+        y = (bands * (np.cumsum(mass) - mass / 2)).astype(np.int64)[value]
+    names_y, y = np.unique(y, return_inverse=True)
+    counts = np.zeros((len(names), len(names_y)), np.int64)
+    np.add.at(counts, (group, y), 1)
+    return counts
+
+
+def mostly_one_label(counts: np.ndarray) -> bool:
+    """Tell whether most speakers have a single label, as patients and controls do."""
+    return bool(np.mean(np.count_nonzero(counts, axis=1) == 1) > 0.5)
+
+
+def speakers_in_rarest_class(counts: np.ndarray) -> int:
+    return int(np.count_nonzero(counts, axis=0).min())
+
+
+def stratified_folds(
+    groups: np.ndarray, y: np.ndarray, classes: int, *, count: int, seed: int
+) -> np.ndarray:
+    """Return each clip's fold, so that every fold gets an even share of every class.
+
+    The shares are of speakers if most have one label, and otherwise of clips.
+    """
+    counts = class_counts(groups, y, classes)
+    if mostly_one_label(counts):
+        counts = np.sign(counts)
+    shares = counts / counts.sum(axis=0)
+    count = min(count, len(shares))
+    shuffled = np.random.default_rng(seed).permutation(len(shares))
+    loads, members = np.zeros((count, shares.shape[1])), np.zeros(count)
+    fold_of_group = np.empty(len(shares), np.int64)
+    # Those who hold most of a class go first, each to the fold that has least of what they bring.
+    for group in shuffled[np.argsort(-shares[shuffled].max(axis=1), kind="stable")]:
+        fold = np.lexsort((members, (loads @ shares[group]).round(12)))[0]
+        loads[fold] += shares[group]
+        members[fold] += 1
+        fold_of_group[group] = fold
+    return fold_of_group[np.unique(groups, return_inverse=True)[1]]

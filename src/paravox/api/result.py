@@ -1,0 +1,59 @@
+"""What `evaluate` and `fuse` return."""
+
+from __future__ import annotations
+
+import html
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from paravox.evaluation.findings import Findings, Outcome
+from paravox.report.exports import prediction_tables, score_table
+from paravox.report.verdict import answer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Result:
+    """The scores and predictions of an evaluation. In a notebook it shows its report."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome = outcome
+
+    @property
+    def findings(self) -> Findings:
+        """Everything that `results.json` holds, as dataclasses."""
+        return self._outcome.findings
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row for each system on each scoreboard, with its 95 % interval. 0.8 means 80 %."""
+        import pandas as pd
+
+        return pd.DataFrame(score_table(self.findings))
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each system and held-out clip, as in `predictions.csv`."""
+        import pandas as pd
+
+        return pd.concat(map(pd.DataFrame, prediction_tables(self._outcome)), ignore_index=True)
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the report, its figures and its tables into `folder`. Return the report's path."""
+        from paravox.report.folder import save
+
+        return save(self._outcome, Path(folder).expanduser())
+
+    def __repr__(self) -> str:
+        return f"<Result: {answer(self.findings)}>"
+
+    def _repr_html_(self) -> str:
+        from paravox.report.page import render
+
+        # A frame keeps the notebook's styles, and its typesetting of `$`, apart from the page.
+        return (
+            '<iframe sandbox title="Paravox report" style="width:100%;height:42rem;border:0" '
+            f'srcdoc="{html.escape(render(self._outcome).html)}"></iframe>'
+        )

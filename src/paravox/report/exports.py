@@ -1,0 +1,90 @@
+"""An outcome as plain data: the table of scores, the table of predictions, and JSON."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import is_dataclass
+from typing import Any
+
+import numpy as np
+
+from paravox.evaluation.findings import Findings, Outcome
+from paravox.metrics import Estimate
+
+SCORE_COLUMNS = (
+    *("scoreboard", "system", "metric", "score", "low", "high", "chance"),
+    *("behind_headline", "behind_low", "behind_high", "optimistic"),
+)
+_NO_ESTIMATE = Estimate(math.nan, math.nan, math.nan)
+
+
+def score_table(findings: Findings) -> dict[str, list[Any]]:
+    """Return columns by name, with a row for each system on each scoreboard."""
+    rows = []
+    for board in findings.scoreboards:
+        for row in board.rows:
+            score, behind = row.score, row.behind_headline or _NO_ESTIMATE
+            picked = row.system == findings.headline and findings.headline_optimistic
+            rows.append(
+                (
+                    *(board.name, row.system, findings.metric),
+                    *(score.value, score.low, score.high, board.chance),
+                    *(behind.value, behind.low, behind.high),
+                    bool(board.optimistic or picked),
+                )
+            )
+    return {name: [row[column] for row in rows] for column, name in enumerate(SCORE_COLUMNS)}
+
+
+def prediction_tables(outcome: Outcome) -> Iterator[dict[str, np.ndarray]]:
+    """Yield each system's predictions as columns by name. A gap is None in text, else NaN."""
+    clips, classes = outcome.corpus.clips, outcome.findings.classes
+    about_clips = {
+        "file": np.array([clip.file for clip in clips], object),
+        "start": np.array([clip.start for clip in clips], float),
+        "end": np.array([clip.end for clip in clips], float),
+        "speaker": np.array([clip.speaker for clip in clips], object),
+    }
+    names = np.array([*classes, None], object)
+
+    def labels(values: np.ndarray) -> np.ndarray:
+        return names[np.nan_to_num(values, nan=-1).astype(int)] if classes else values
+
+    for system, predictions in outcome.predictions.items():
+        rows, scores = predictions.rows, predictions.scores
+        if scores is None:
+            scores = np.full((len(rows), len(classes)), np.nan)
+        yield {
+            "system": np.full(len(rows), system, object),
+            **{name: column[rows] for name, column in about_clips.items()},
+            "fold": predictions.folds.astype(object),
+            "truth": labels(outcome.truth[rows]),
+            "prediction": labels(predictions.predicted),
+            **{f"score_{name}": scores[:, column] for column, name in enumerate(classes)},
+        }
+
+
+def results_json(findings: Findings, files: Mapping[str, str]) -> str:
+    """Return the findings as strict JSON, with the digests of the `files` saved beside them."""
+    fields = {**vars(findings), "files": files}
+    lines = (
+        f"  {json.dumps(name)}: {json.dumps(_plain(value), ensure_ascii=False, allow_nan=False)}"
+        for name, value in fields.items()
+    )
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, int | str):
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    return value

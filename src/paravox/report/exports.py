@@ -66,12 +66,8 @@ def prediction_tables(outcome: Outcome) -> Iterator[dict[str, np.ndarray]]:
 
 def results_json(findings: Findings, files: Mapping[str, str]) -> str:
     """Return the findings as strict JSON, with the digests of the `files` saved beside them."""
-    fields = {**vars(findings), "files": files}
-    lines = (
-        f"  {json.dumps(name)}: {json.dumps(_plain(value), ensure_ascii=False, allow_nan=False)}"
-        for name, value in fields.items()
-    )
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+    fields = _plain({**vars(findings), "files": files})
+    return json.dumps(fields, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def _plain(value: Any) -> Any:

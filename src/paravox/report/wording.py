@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from paravox.metrics import Estimate
 
@@ -51,15 +51,6 @@ def difference(estimate: Estimate, metric: str) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
-def series(items: Sequence[str]) -> str:
-    """Join the items of a sentence.
-
-    >>> series(["a", "b", "c"])
-    'a, b and c'
-    """
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def setting(value: object) -> str:

@@ -1,0 +1,133 @@
+"""Figures of how well a system did."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from paravox.evaluation.findings import Calibration, Subgroup
+from paravox.metrics import Estimate
+from paravox.report.figures.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    LONGEST_NAME,
+    PALE,
+    WIDTH_IN,
+    blank,
+    label_score,
+)
+from paravox.report.wording import shorten
+
+MOST_NAMED_SPEAKERS = 24
+MOST_NUMBERED_CLASSES = 15  # A larger confusion matrix has only shades.
+MOST_VECTOR_POINTS = 1000
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f8fa", BLUE])
+
+
+def intervals(estimates: Mapping[str, Estimate], metric: str, text: str, mark: float) -> Figure:
+    """Draw named estimates with their intervals, and a dashed line at `mark`."""
+    figure, axes = _named_rows(list(estimates))
+    value, low, high = np.array([(e.value, e.low, e.high) for e in estimates.values()]).T
+    rows = np.arange(len(estimates))
+    axes.axvline(mark, color=GREY, linewidth=0.7, dashes=(3, 3))
+    axes.hlines(rows, low, high, color=BLUE)
+    axes.plot(value, rows, "o", color=BLUE)
+    label_score(axes.xaxis, metric, text)
+    return figure
+
+
+def speakers(groups: Sequence[Subgroup], metric: str, overall: float) -> Figure:
+    """Draw each speaker's score or, of many speakers, how the scores are spread."""
+    ranked = sorted(groups, key=lambda group: -group.score.value)
+    values = [group.score.value for group in ranked]
+    lowest = min(0.0, values[-1])
+    if len(ranked) <= MOST_NAMED_SPEAKERS:
+        figure, axes = _named_rows([group.name for group in ranked])
+        axes.hlines(range(len(ranked)), lowest, 1, color=PALE, linewidth=0.5)
+        axes.plot(values, range(len(ranked)), "o", color=BLUE, clip_on=False)
+    else:
+        figure = blank(2.3)
+        axes = figure.add_subplot(ylabel="Speakers")
+        axes.hist(np.clip(values, lowest, 1), 20, range=(lowest, 1), color=BLUE, rwidth=0.9)
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.axvline(overall, color=GREY, linewidth=0.7, dashes=(3, 3))
+    axes.set_xlim(lowest, 1)
+    label_score(axes.xaxis, metric)
+    return figure
+
+
+def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
+    """Draw counts, shaded by their share of the true class."""
+    size = len(classes)
+    names = [shorten(name, LONGEST_NAME) for name in classes]
+    numbered = size <= MOST_NUMBERED_CLASSES
+    margin_in = 0.35 + 0.08 * max(map(len, names))
+    cell_in = 0.09 + 0.07 * max(len(str(counts.max())), 2) if numbered else 0.135
+    side_in = max(WIDTH_IN, margin_in + size * cell_in)
+    figure = blank(side_in - 0.25, side_in)
+    axes = figure.add_subplot(xlabel="Predicted", ylabel="True", frame_on=False)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    edges = np.arange(size + 1) - 0.5
+    axes.pcolormesh(
+        *(edges, edges, shares),
+        **{"cmap": _SHADES, "vmin": 0, "vmax": 1, "rasterized": not numbered},
+        **{"edgecolors": "white", "linewidth": 0.8 if numbered else 0.2},
+    )
+    axes.invert_yaxis()
+    axes.tick_params(length=0, labelsize=8.5 if numbered else 7)
+    axes.set_yticks(range(size), names)
+    if size * max(map(len, names)) <= 28:
+        axes.set_xticks(range(size), names)
+    else:
+        angle = 45 if numbered else 90
+        upright = "top" if numbered else "center"
+        axes.set_xticks(
+            range(size), names, rotation=angle, ha="right", va=upright, rotation_mode="anchor"
+        )
+    for true, said in np.argwhere(counts) if numbered else ():
+        colour = "white" if shares[true, said] > 0.6 else INK
+        text = str(counts[true, said])
+        axes.text(said, true, text, color=colour, ha="center", va="center", in_layout=False)
+    return figure
+
+
+def scatter(truth: np.ndarray, predicted: np.ndarray, label: str) -> Figure:
+    name = shorten(label, LONGEST_NAME)
+    figure = blank(WIDTH_IN - 0.2)
+    axes = figure.add_subplot(xlabel=f"True {name}", ylabel=f"Predicted {name}")
+    ends = [np.nanmin([truth, predicted]), np.nanmax([truth, predicted])]
+    axes.plot(ends, ends, color=GREY, linewidth=0.7, dashes=(3, 3))
+    axes.plot(
+        *(truth, predicted, "o"),
+        color=BLUE,
+        markeredgewidth=0,
+        markersize=4 if len(truth) <= MOST_VECTOR_POINTS else 2,
+        alpha=float(np.clip(10 / np.sqrt(len(truth)), 0.04, 0.8)),
+        rasterized=len(truth) > MOST_VECTOR_POINTS,
+    )
+    return figure
+
+
+def calibration(bins: Calibration) -> Figure:
+    figure = blank(2.7)
+    axes = figure.add_subplot(xlim=(0, 1), ylim=(0, 1))
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, dashes=(3, 3))
+    axes.plot(bins.confidence, bins.correct, color=PALE)
+    areas = 4 + 250 * np.array(bins.weight) / np.sum(bins.weight)
+    axes.scatter(bins.confidence, bins.correct, s=areas, c=BLUE, lw=0, zorder=3, clip_on=False)
+    label_score(axes.xaxis, "accuracy", "Confidence")
+    label_score(axes.yaxis, "accuracy", "Correct")
+    return figure
+
+
+def _named_rows(names: Sequence[str]) -> tuple[Figure, Axes]:
+    figure = blank(0.65 + 0.19 * len(names))
+    axes = figure.add_subplot(ylim=(len(names) - 0.4, -0.6))
+    axes.set_yticks(range(len(names)), [shorten(name, LONGEST_NAME) for name in names])
+    axes.tick_params(axis="y", length=0, pad=6)
+    axes.spines["left"].set_visible(False)
+    return figure, axes

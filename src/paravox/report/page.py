@@ -1,0 +1,104 @@
+"""The report: one page that needs no other file, no script and no network."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import cache
+
+import jinja2
+import numpy as np
+from markupsafe import Markup
+
+from paravox.evaluation.findings import SHORTCUT, Outcome, Row, Subgroup
+from paravox.report import methods, tuning, verdict, wording
+from paravox.report.figures import draw
+from paravox.report.figures.scores import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES
+
+MOST_LISTED = 30  # Longer lists end with a pointer to results.json.
+MOST_SINGLED_OUT = 8
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    figures: dict[str, str]  # SVG documents by file name.
+
+
+def render(outcome: Outcome) -> Page:
+    findings = outcome.findings
+    board = findings.scoreboards[-1] if findings.scoreboards else None
+    figures = draw(outcome)
+
+    def inline(kind: str) -> dict[str, Markup]:
+        return {name: _inline(name, svg) for name, svg in figures.items() if name.startswith(kind)}
+
+    html = _template().render(
+        findings=findings,
+        metric=findings.metric,
+        board=board,
+        headline=board.row(findings.headline) if board else None,
+        verdict=verdict.verdict(findings),
+        sweeps=tuning.sweeps(findings.systems),
+        methods=methods.methods(findings),
+        figures=inline,
+    )
+    return Page(wording.showable(html), figures)
+
+
+def commonest_mistakes(row: Row) -> list[tuple[int, int, int, float]]:
+    """Return (true class, predicted class, count, share of the true class), largest share first."""
+    counts = np.array(row.confusion)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    mistakes = [
+        (int(true), int(said), int(counts[true, said]), float(shares[true, said]))
+        for true, said in np.argwhere(counts)
+        if true != said
+    ]
+    return sorted(mistakes, key=lambda mistake: -mistake[3])[:MOST_SINGLED_OUT]
+
+
+def weakest(groups: list[Subgroup]) -> list[Subgroup]:
+    """Return the lowest scores and, of equal ones, those that rest on the most clips."""
+    scored = (group for group in groups if math.isfinite(group.score.value))
+    return sorted(scored, key=lambda group: (group.score.value, -group.clips))[:MOST_SINGLED_OUT]
+
+
+def _inline(name: str, svg: str) -> Markup:
+    """Return a figure as an element whose ids no other figure has.
+
+    Matplotlib has escaped `<` and `>` in all text, so only real tags are matched.
+    """
+    stem = name.removesuffix(".svg")
+
+    def rename(tag: re.Match[str]) -> str:
+        return re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{stem}-", tag[0])
+
+    return Markup(re.sub(r"<[^>]+>", rename, svg[svg.index("<svg") :]))
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    helpers = (
+        *(wording.number, wording.score, wording.span, wording.count, wording.in_percent),
+        *(wording.setting, wording.settings, wording.shorten),
+        *(verdict.extent, methods.size, commonest_mistakes, weakest),
+    )
+    environment.globals.update(
+        {helper.__name__: helper for helper in helpers},
+        SHORTCUT=SHORTCUT,
+        EPOCH=tuning.EPOCH,
+        UNSETTLED_SHARE=tuning.UNSETTLED_SHARE,
+        MOST_LISTED=MOST_LISTED,
+        MOST_NAMED_SPEAKERS=MOST_NAMED_SPEAKERS,
+        MOST_NUMBERED_CLASSES=MOST_NUMBERED_CLASSES,
+        NAN=math.nan,
+    )
+    environment.tests["finite"] = math.isfinite
+    return environment.get_template("report.html")

@@ -11,15 +11,20 @@ import numpy as np
 from paravox.corpus.clips import Clip
 
 
+def speaker_of(clip: Clip) -> str:
+    """Return the clip's speaker. Where there is none but the file itself, its path stands in."""
+    return str(clip.path) if clip.speaker is None or clip.speaker == clip.file else clip.speaker
+
+
 def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:
-    """Number the speakers in order of name. Where they are unknown, files stand in for them."""
-    names = [clip.file if clip.speaker is None else clip.speaker for clip in clips]
+    """Number the speakers in order of name."""
+    names = [speaker_of(clip) for clip in clips]
     numbers = {name: number for number, name in enumerate(sorted(set(names)))}
     return np.array([numbers[name] for name in names], dtype=np.int64)
 
 
 def speaker_groups(clips: Sequence[Clip]) -> np.ndarray:
-    """Number the sets of clips that stay together: a speaker, and all who share a file with them."""
+    """Number the sets of clips that stay together: speakers, joined by any file they share."""
     speakers = speaker_numbers(clips)
     leader = list(range(speakers.max() + 1))
 

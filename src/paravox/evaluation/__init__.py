@@ -1,0 +1,1 @@
+"""Protocols, scores with intervals, and the audit of a corpus."""

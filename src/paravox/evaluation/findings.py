@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from paravox.corpus import Corpus
-from paravox.metrics import Estimate
+from paravox.metrics import Calibration, Estimate
 
 FORMAT = 1
 SHORTCUT = "shortcut"
@@ -26,6 +26,13 @@ class Finding:
     message: str  # Whole sentences: what was found, why it matters, what to do.
     clips: list[str] = field(default_factory=list)  # Every clip concerned, with its detail.
 
+    def text(self, most: int | None = None) -> str:
+        """Return the finding for a terminal, with at most so many of its clips."""
+        lines = [f"{self.severity.capitalize()}: {self.message}", *self.clips[:most]]
+        if most is not None and len(self.clips) > most:
+            lines.append(f"and {len(self.clips) - most:,} more")
+        return "\n  ".join(lines)
+
 
 @dataclass(frozen=True)
 class Subgroup:
@@ -35,16 +42,6 @@ class Subgroup:
     clips: int
     speakers: int
     score: Estimate  # Over the classes that it has. One speaker's interval says nothing.
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """Confidence against the share correct, in bins, with all classes weighing the same."""
-
-    confidence: list[float]
-    correct: list[float]
-    weight: list[float]
-    error: float  # The weighted mean gap.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ def tally(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray, classes:
     names, group = np.unique(groups, return_inverse=True)
     if classes:
         cell = (group * classes + truth) * classes + predicted
-        return np.bincount(cell, minlength=len(names) * classes**2).reshape(-1, classes, classes)
+        counts = np.bincount(cell, minlength=len(names) * classes**2)
+        return counts.reshape(len(names), classes, classes)
     # A common shift leaves the concordance alone, and keeps the squares small.
     x, y = truth - truth.mean(), predicted - truth.mean()
     terms = np.ones_like(x), x, y, x * x, y * y, x * y
@@ -37,11 +38,32 @@ def uar(confusion: np.ndarray) -> np.ndarray:
         return np.nansum(recall, axis=-1) / np.isfinite(recall).sum(axis=-1)
 
 
+def accuracy(confusion: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.trace(confusion, axis1=-2, axis2=-1) / confusion.sum(axis=(-2, -1))
+
+
 def ccc(sums: np.ndarray) -> np.ndarray:
     """Return the concordance, 2·cov(x, y) / (var x + var y + (mean x − mean y)²)."""
+    x, y, xx, yy, xy = _means(sums)
     with np.errstate(invalid="ignore", divide="ignore"):
-        _, x, y, xx, yy, xy = np.moveaxis(sums / sums[..., :1], -1, 0)
         return 2 * (xy - x * y) / (xx + yy - 2 * x * y)
+
+
+def correlation(sums: np.ndarray) -> np.ndarray:
+    x, y, xx, yy, xy = _means(sums)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return (xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y))
+
+
+def rmse(sums: np.ndarray) -> np.ndarray:
+    _, _, xx, yy, xy = _means(sums)
+    return np.sqrt(np.maximum(xx + yy - 2 * xy, 0))
+
+
+def _means(sums: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.moveaxis(sums[..., 1:] / sums[..., :1], -1, 0)
 
 
 def score_of(classes: int) -> Callable[[np.ndarray], np.ndarray]:

@@ -42,7 +42,7 @@ class Part:
         self._reached = 0.0
 
     def reach(self, fraction: float) -> None:
-        """Say how much of the job is done. Long jobs call it often, since Ctrl-C stops them here."""
+        """Say how much of the job is done. Call it often: Ctrl-C stops a job here."""
         step = max(0.0, fraction - self._reached)
         self._reached += step
         if self._advance:

@@ -37,6 +37,10 @@ class Runtime:
     device: str = "cpu"
     display: Display = no_display
 
+    @property
+    def cores(self) -> int:
+        return self.jobs or usable_cores()
+
     def map(
         self, work: Callable[[Job], Outcome], jobs: Iterable[Job], *, ahead: int = 4
     ) -> Iterator[Outcome]:
@@ -67,13 +71,18 @@ class Runtime:
 
     @contextmanager
     def _executor(self) -> Iterator[tuple[Executor | None, int]]:
-        workers = self.jobs or usable_cores()
+        if self.scheduler:
+            from paravox.runtime.cluster import connect
+
+            with connect(self.scheduler) as cluster:
+                yield cluster
+            return
         with threadpool_limits(limits=1):
-            if workers == 1:
+            if self.cores == 1:
                 yield None, 1
                 return
-            executor = ThreadPoolExecutor(workers)
+            executor = ThreadPoolExecutor(self.cores)
             try:
-                yield executor, workers
+                yield executor, self.cores
             finally:
                 executor.shutdown(wait=False, cancel_futures=True)

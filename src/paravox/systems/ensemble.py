@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from paravox.features.feature import Feature
-from paravox.features.inputs import Inputs
+from paravox.features import Input, Inputs
 from paravox.models.contract import Choice, Scores, State
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.system import System
 from paravox.systems.temperature import temper
 
-InputsByFeatures = Mapping[tuple[Feature, ...], Inputs]
+InputsByFeatures = Mapping[Input, Inputs]
 
 
 @dataclass(frozen=True, eq=False)

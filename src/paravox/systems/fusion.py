@@ -1,6 +1,6 @@
 """Joining several systems' scores into one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,6 +18,11 @@ class Fusion:
     rule: Literal["sum", "vote"] = "sum"
     # "best": the n best members, with n of two or more, as held-out speakers rank them.
     members: Literal["all", "best"] = "all"
+
+    def describe(self, members: Sequence[str]) -> str:
+        rule = "mean of the scores" if self.rule == "sum" else "majority vote"
+        choice = ", or of those best on held-out speakers" if self.members == "best" else ""
+        return f"the {rule} of {', '.join(members[:-1])} and {members[-1]}{choice}"
 
     def weigh(
         self, held: Mapping[str, Scores], merit: Callable[[Scores], float]

@@ -1,8 +1,8 @@
-"""A system, and a recipe of several."""
+"""A system, a recipe of several, and a recipe with a name."""
 
 from dataclasses import dataclass, field
 
-from paravox.features.feature import Feature
+from paravox.features import Input
 from paravox.models.contract import Choice, Learner
 from paravox.systems.fusion import FUSION, Fusion
 
@@ -10,7 +10,7 @@ from paravox.systems.fusion import FUSION, Fusion
 @dataclass(frozen=True)
 class System:
     name: str
-    features: tuple[Feature, ...]  # Side by side.
+    features: Input
     learner: Learner
     description: str
     source: str
@@ -35,3 +35,9 @@ class Recipe:
         if self.fused:
             return FUSION
         return self.systems[0].name if len(self.systems) == 1 else None
+
+
+@dataclass(frozen=True)
+class Preset:
+    recipe: Recipe
+    description: str

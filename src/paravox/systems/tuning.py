@@ -25,6 +25,10 @@ class Tuning:
     rows: np.ndarray  # The held-out clips.
     scores: Scores  # Theirs under `choice`, tempered.
 
+    def scores_of(self, rows: np.ndarray) -> Scores:
+        order = np.argsort(self.rows)
+        return self.scores[order[np.searchsorted(self.rows, rows, sorter=order)]]
+
 
 def held_out_masks(
     learner: Learner, groups: np.ndarray, y: np.ndarray, task: Task, seed: int

@@ -1,0 +1,175 @@
+"""What would make a result on a corpus untrustworthy."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+import numpy as np
+
+from paravox.corpus import Clip, Corpus
+from paravox.corpus.splits import speaker_of
+from paravox.errors import listing
+from paravox.evaluation.findings import Finding
+from paravox.features import Profile
+from paravox.systems.task import Task
+
+FEWEST_SPEAKERS = 3
+FEW_SPEAKERS = 5
+SHORT_S = 0.5
+QUIET_DB = -60
+CLIPPED_SHARE = 0.01
+
+UNREADABLE = "unreadable"
+NO_LABEL = "no label"
+
+
+def unreadable(reasons: list[str]) -> Iterator[Finding]:
+    if reasons:
+        message = (
+            f"{_clips(len(reasons))} cannot be analysed. Mend or remove each, "
+            "or add --skip-unreadable to go on without them."
+        )
+        yield Finding("fault", UNREADABLE, message, reasons)
+
+
+def without_label(clips: Sequence[Clip]) -> Iterator[Finding]:
+    if clips:
+        message = f"{_clips(len(clips))} without a label took no part."
+        yield Finding("caution", NO_LABEL, message, [clip.name for clip in clips])
+
+
+def partitions(corpus: Corpus) -> Iterator[Finding]:
+    """Find speakers and recordings that are in more than one partition."""
+    for kind, key in (("speaker", _known_speaker), ("recording", _path)):
+        found = _spread(corpus.clips, key, lambda clip: clip.partition)
+        names = [
+            f"{clips[0].speaker if kind == 'speaker' else clips[0].file}: "
+            + " and ".join(dict.fromkeys(str(clip.partition) for clip in clips))
+            for clips in found
+        ]
+        if names:
+            message = (
+                f"{len(names)} {kind}{'s are' if len(names) > 1 else ' is'} in more than one "
+                f"partition, so a score would reward knowing the voice. Keep each {kind} in one "
+                "partition, and give different people different names."
+            )
+            yield Finding("fault", f"{kind} in two partitions", message, names)
+
+
+def class_sizes(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Finding]:
+    """Count the speakers that each class can be learnt from."""
+    speakers: dict[str, set[str]] = {name: set() for name in task.classes or [task.label]}
+    for clip, value in zip(corpus.clips, truth, strict=True):
+        if clip.partition != "test":
+            speakers[task.classes[int(value)] if task.classes else task.label].add(speaker_of(clip))
+    scope = " outside test" if any(clip.partition == "test" for clip in corpus.clips) else ""
+
+    def held_by(counts: range) -> str:
+        return listing(
+            f"{name!r} has {len(own)}" for name, own in speakers.items() if len(own) in counts
+        )
+
+    if too_few := held_by(range(FEWEST_SPEAKERS)):
+        advice = "Add speakers, or merge or remove the class. If the labels are ratings, add "
+        message = (
+            f"Learning, tuning and testing on different people takes {FEWEST_SPEAKERS} "
+            f"speakers{scope}, but {too_few}. "
+        ) + (f"{advice}--task regression." if task.classes else "Add speakers.")
+        yield Finding("fault", "too few speakers", message)
+    if few := held_by(range(FEWEST_SPEAKERS, FEW_SPEAKERS)):
+        message = (
+            f"With fewer than {FEW_SPEAKERS} speakers{scope}, a result may say more about those "
+            f"people than about the label: {few}."
+        )
+        yield Finding("caution", "few speakers", message)
+
+
+def duplicates(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]:
+    """Find clips whose decoded samples are the same."""
+    by_audio = defaultdict(list)
+    for clip, profile in zip(corpus.clips, profiles, strict=True):
+        by_audio[profile.digest].append(clip)
+    leaking, harmless = [], []
+    for clips in by_audio.values():
+        if len(clips) > 1:
+            owners = {(clip.speaker, clip.partition) for clip in clips}
+            names = " = ".join(_with_owner(clip) for clip in clips)
+            (leaking if len(owners) > 1 else harmless).append(names)
+    if leaking:
+        message = (
+            "The same audio appears under different speakers or partitions, so a system would be "
+            "tested on a clip that it has learnt. Keep one copy of each."
+        )
+        yield Finding("fault", "duplicates across speakers", message, leaking)
+    if harmless:
+        message = "The same audio appears more than once, so it counts double. Keep one copy."
+        yield Finding("caution", "duplicates", message, harmless)
+
+
+def recordings(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]:
+    """Find clips that can be analysed, but badly."""
+    tests: dict[str, tuple[str, Callable[[Profile], str | bool]]] = {
+        "very short": (
+            f"shorter than {SHORT_S} s, too little for steady statistics",
+            lambda p: p.seconds < SHORT_S and f"{p.seconds:.2f} s",
+        ),
+        "nearly silent": (
+            f"below {QUIET_DB} dB of full scale, perhaps without any voice",
+            lambda p: p.level_db < QUIET_DB and f"{p.level_db:.0f} dB",
+        ),
+        "clipped": (
+            f"with over {CLIPPED_SHARE:.0%} of samples at full scale, which distorts the spectrum",
+            lambda p: p.clipped_share > CLIPPED_SHARE and f"{p.clipped_share:.1%} of samples",
+        ),
+    }
+    for kind, (phrase, detail_of) in tests.items():
+        found = [
+            f"{clip.name}: {detail}"
+            for clip, profile in zip(corpus.clips, profiles, strict=True)
+            if (detail := detail_of(profile))
+        ]
+        if found:
+            message = f"The corpus has {_clips(len(found))} {phrase}. Listen to a few."
+            yield Finding("caution", kind, message, found)
+    if len(rates := Counter(profile.original_rate for profile in profiles)) > 1:
+        counts = listing(f"{_clips(count)} at {rate} Hz" for rate, count in rates.most_common())
+        message = (
+            f"The sample rates differ ({counts}). Resampling does not hide that from a system."
+        )
+        yield Finding("caution", "mixed sample rates", message)
+
+
+def unknown_speakers(corpus: Corpus) -> Iterator[Finding]:
+    if any(clip.speaker is None for clip in corpus.clips):
+        message = (
+            "The speakers are not given, so nothing shows that the people tested are new. "
+            "If a column holds them, name it with --speaker."
+        )
+        yield Finding("caution", "unknown speakers", message)
+
+
+def _spread(
+    clips: Sequence[Clip], key: Callable[[Clip], Hashable], side: Callable[[Clip], Hashable]
+) -> list[list[Clip]]:
+    """Return the clips of each key that is on several sides. A key of None is no key."""
+    by_key = defaultdict(list)
+    for clip in clips:
+        by_key[key(clip)].append(clip)
+    by_key.pop(None, None)
+    return [own for own in by_key.values() if len({side(clip) for clip in own}) > 1]
+
+
+def _known_speaker(clip: Clip) -> str | None:
+    return clip.speaker if speaker_of(clip) == clip.speaker else None
+
+
+def _path(clip: Clip) -> Hashable:
+    return clip.path
+
+
+def _with_owner(clip: Clip) -> str:
+    known = [text for text in (_known_speaker(clip), clip.partition, clip.label) if text]
+    return f"{clip.name} ({', '.join(known)})" if known else clip.name
+
+
+def _clips(count: int) -> str:
+    return f"{count:,} clip{'s' if count != 1 else ''}"

@@ -1,0 +1,102 @@
+"""Whether the label can be told without listening to the voice."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from paravox import metrics
+from paravox.corpus import Corpus
+from paravox.corpus.splits import speaker_groups, stratified_folds
+from paravox.evaluation.findings import Finding
+from paravox.features import Inputs, Profile
+from paravox.features.feature import Feature
+from paravox.models.svm import Svm
+from paravox.systems.system import System
+from paravox.systems.task import Task
+
+SHORTCUT_SYSTEM = System(
+    "shortcut",
+    (Feature("shortcut"),),
+    Svm(C=(0.01, 0.1, 1.0)),
+    "a linear SVM on duration, level, share of silence and original sample rate alone",
+    "a control, which any system worth having should beat",
+    cost=0.2,
+)
+
+BINS = 6
+FOLDS = 5
+NOTABLE = 0.1  # Of the way from chance to a perfect score.
+
+
+def shortcut_inputs(profiles: Sequence[Profile]) -> Inputs:
+    rows = [
+        (np.log(p.seconds), p.level_db, p.silence_share, np.log(p.original_rate)) for p in profiles
+    ]
+    return Inputs.of(np.array(rows))
+
+
+def confounds(
+    corpus: Corpus, profiles: Sequence[Profile], task: Task, truth: np.ndarray
+) -> Iterator[Finding]:
+    """Predict the label of held-out speakers from each property and column on its own."""
+    rows = np.flatnonzero(~np.isnan(truth))
+    clips, y = [corpus.clips[row] for row in rows], task.targets(truth[rows])
+    if len(np.unique(y)) < 2:
+        return
+    groups, classes = speaker_groups(clips), len(task.classes)
+    folds = stratified_folds(groups, y, classes, count=FOLDS, seed=0)
+    chance = 1 / len(np.unique(y)) if classes else 0.0
+
+    clues = {
+        "duration": np.array([profiles[row].seconds for row in rows]),
+        "level": np.array([profiles[row].level_db for row in rows]),
+        "sample rate": np.array([profiles[row].original_rate for row in rows]),
+    }
+    for name in clips[0].columns:
+        if name.casefold() != task.label.casefold():
+            clues[f"column {name!r}"] = np.array([clip.columns.get(name, "") for clip in clips])
+    for name, clue in clues.items():
+        guesses = _guess(_cells(clue), y, classes, folds)
+        tallies = metrics.tally(y, guesses, groups, classes)
+        score = metrics.jackknife(metrics.score_of(classes), tallies).estimate(-1, 1)
+        if score.low > chance and score.value > chance + NOTABLE * (1 - chance):
+            figures = (
+                f"{score.value:.0%} (chance: {chance:.0%})" if classes else f"{score.value:.2f}"
+            )
+            message = (
+                f"The {name} alone predicts {task.label} for unseen speakers with a {task.metric} "
+                f"of {figures}. Unless that is in the nature of the label, a system may learn it "
+                "in place of the voice."
+            )
+            yield Finding("caution", "confound", message)
+
+
+def _cells(clue: np.ndarray) -> np.ndarray:
+    """Number a clue's values, after putting many different numbers into a few bins."""
+    values, cells = np.unique(clue, return_inverse=True)
+    if len(values) <= 2 * BINS:
+        return cells
+    try:
+        numbers = np.array([float(str(value).replace(",", ".") or "nan") for value in values])[
+            cells
+        ]
+    except ValueError:
+        return cells
+    borders = np.nanquantile(numbers, np.arange(1, BINS) / BINS)
+    return np.where(np.isnan(numbers), BINS, np.searchsorted(borders, numbers))
+
+
+def _guess(cells: np.ndarray, y: np.ndarray, classes: int, folds: np.ndarray) -> np.ndarray:
+    """Give each clip the likeliest class, or the mean rating, of its cell in the other folds."""
+    guesses, count = np.zeros_like(y), cells.max() + 1
+    for fold in range(folds.max() + 1 if folds.any() else 0):
+        held, known, known_y = folds == fold, cells[folds != fold], y[folds != fold]
+        if classes:
+            table = np.bincount(known * classes + known_y, minlength=count * classes)
+            table = table.reshape(count, classes)
+            by_cell = (table / np.maximum(table.sum(axis=0), 1)).argmax(axis=1)
+        else:
+            sums = np.bincount(known, known_y, count) + known_y.mean()
+            by_cell = sums / (np.bincount(known, minlength=count) + 1)
+        guesses[held] = by_cell[cells[held]]
+    return guesses

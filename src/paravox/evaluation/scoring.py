@@ -1,0 +1,228 @@
+"""From predictions to scoreboards."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from paravox import metrics
+from paravox.corpus import Corpus
+from paravox.corpus.splits import speaker_groups, speaker_numbers, speaker_of
+from paravox.errors import InputError, unknown
+from paravox.evaluation.findings import SHORTCUT, Predictions, Row, Scoreboard, Subgroup
+from paravox.evaluation.protocol import Board
+from paravox.metrics import Estimate, Jackknife
+from paravox.systems.task import Task
+
+MOST_SUBGROUPS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """What is scored: clips, or speakers with the mean of their clips' scores."""
+
+    y: np.ndarray
+    predicted: np.ndarray
+    scores: np.ndarray | None
+    folds: np.ndarray
+    groups: np.ndarray
+    classes: int
+
+    @cached_property
+    def tallies(self) -> np.ndarray:
+        return metrics.tally(self.y, self.predicted, self.groups, self.classes)
+
+    @cached_property
+    def score(self) -> Jackknife:
+        return metrics.jackknife(metrics.score_of(self.classes), self.tallies)
+
+    def estimate(self, metric: Callable[[np.ndarray], np.ndarray] | None = None) -> Estimate:
+        score = metrics.jackknife(metric, self.tallies) if metric else self.score
+        estimate = score.estimate(0 if self.classes else -1, 1)
+        if self.classes and estimate.low == 1:
+            # Without errors the jackknife sees no doubt. The exact binomial bound does.
+            return Estimate(1.0, 0.025 ** (1 / len(self.y)), 1.0)
+        return estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    corpus: Corpus
+    task: Task
+    truth: np.ndarray
+    by_speaker: bool
+    positive: int | None
+    by: np.ndarray | None  # Each clip's subgroup.
+
+    @classmethod
+    def of(
+        cls, corpus: Corpus, task: Task, unit: str | None, positive: str | None, by: str | None
+    ) -> "Scorer":
+        """Check the options against the corpus."""
+        truth = task.truth(corpus)
+        if positive is not None and not task.classes:
+            raise InputError("--positive names a class, and ratings have none. Leave it out.")
+        number = None if positive is None else task.number(positive, where="--positive")
+        subgroups = None if by is None else np.array(corpus.column(by))
+        if subgroups is not None and (count := len(set(subgroups))) > MOST_SUBGROUPS:
+            raise InputError(
+                f"--by {by}: the column has {count} different values, and the limit is "
+                f"{MOST_SUBGROUPS}. Add a column that groups them."
+            )
+        return cls(corpus, task, truth, _by_speaker(corpus, truth, unit), number, subgroups)
+
+    @cached_property
+    def _speakers(self) -> np.ndarray:
+        return speaker_numbers(self.corpus.clips)
+
+    @cached_property
+    def _groups(self) -> np.ndarray:
+        return speaker_groups(self.corpus.clips)
+
+    def labelled(self, output: Predictions, board: Board) -> np.ndarray:
+        """Return the places in `output` that count on a board."""
+        return np.flatnonzero(
+            np.isin(output.folds, board.folds) & ~np.isnan(self.truth[output.rows])
+        )
+
+    def cases(self, output: Predictions, places: np.ndarray) -> Cases:
+        rows, classes = output.rows[places], len(self.task.classes)
+        predicted, folds = output.predicted[places], output.folds[places]
+        scores = None if output.scores is None else output.scores[places]
+        if self.by_speaker:
+            _, first, speaker = np.unique(self._speakers[rows], True, True)
+            votes = np.eye(classes)[predicted] if classes else predicted[:, None]
+            columns = (votes if scores is None else scores).T
+            means = np.column_stack(
+                [np.bincount(speaker, c) / np.bincount(speaker) for c in columns]
+            )
+            rows, folds, predicted = rows[first], folds[first], self.task.decide(means)
+            scores = None if scores is None else means
+        y = self.task.targets(self.truth[rows])
+        return Cases(y, predicted, scores, folds, self._groups[rows], classes)
+
+    def scoreboards(
+        self, boards: Sequence[Board], outputs: Mapping[str, Predictions], headline: str | None
+    ) -> tuple[list[Scoreboard], str, str | None]:
+        """Return the boards that have labels, the headline, and why it is optimistic, if it is.
+
+        Without a given headline, the best system on the first board becomes it.
+        """
+        first = next(iter(outputs.values()))
+        scored = [(b, places) for b in boards if len(places := self.labelled(first, b))]
+        optimistic = None
+        if headline is None:
+            rivals = [name for name in outputs if name != SHORTCUT]
+            merits = [self.cases(outputs[n], scored[0][1]).score.value for n in rivals if scored]
+            headline = rivals[np.nan_to_num(merits).argmax() if merits else 0]
+            if len(scored) == 1 and len(rivals) > 1:
+                optimistic = (
+                    f"It is the best of {len(rivals)} systems on these very clips, so its score "
+                    "is optimistic."
+                )
+        made = [self._scoreboard(board, places, outputs, headline) for board, places in scored]
+        return made, headline, optimistic
+
+    def _scoreboard(
+        self, board: Board, places: np.ndarray, outputs: Mapping[str, Predictions], headline: str
+    ) -> Scoreboard:
+        rows, leader = outputs[headline].rows[places], self.cases(outputs[headline], places)
+        known = self.corpus.clips[rows[0]].speaker is not None
+        return Scoreboard(
+            name=board.name,
+            folds=board.folds,
+            optimistic=board.optimistic,
+            unit="speaker" if self.by_speaker else "clip",
+            intervals_over="speakers" if known else "clips",
+            clips=len(rows),
+            speakers=len(np.unique(self._speakers[rows])) if known else None,
+            chance=1 / len(np.unique(leader.y)) if self.task.classes else 0.0,
+            rows=[
+                self._row(name, output, places, None if name == headline else leader.score)
+                for name, output in outputs.items()
+            ],
+        )
+
+    def _row(
+        self, name: str, output: Predictions, places: np.ndarray, leader: Jackknife | None
+    ) -> Row:
+        cases = self.cases(output, places)
+        confusion = cases.tallies.sum(axis=0) if cases.classes else np.zeros((0, 0))
+        return Row(
+            system=name,
+            score=cases.estimate(),
+            behind_headline=None if leader is None else (leader - cases.score).estimate(-2, 2),
+            recalls=metrics.recalls(confusion).tolist(),
+            confusion=confusion.tolist(),
+            others=self._other_metrics(cases),
+            calibration=None
+            if cases.scores is None
+            else metrics.calibration(cases.y, cases.scores),
+            speakers=self._per_speaker(output, places),
+            by=self._subgroups(output, places),
+        )
+
+    def _other_metrics(self, cases: Cases) -> dict[str, Estimate]:
+        if not cases.classes:
+            rmse = metrics.jackknife(metrics.rmse, cases.tallies).estimate(0, np.inf)
+            return {"RMSE": rmse, "r": cases.estimate(metrics.correlation)}
+        others = {"accuracy": cases.estimate(metrics.accuracy)}
+        if (positive := self.positive) is not None:
+            # One class against the rest: sensitivity and specificity are the two recalls.
+            for name, side in (("sensitivity", True), ("specificity", False)):
+                own = (cases.y == positive) == side
+                wrong = ((cases.predicted[own] == positive) != side).astype(np.int64)
+                one_side = Cases(0 * wrong, wrong, None, cases.folds[own], cases.groups[own], 2)
+                others[name] = one_side.estimate()
+            if cases.scores is not None:
+                is_positive, scores = cases.y == positive, cases.scores[:, positive]
+                others["AUC"] = metrics.auc(
+                    is_positive, scores, cases.folds, cases.groups
+                ).estimate(0, 1)
+        return others
+
+    def _per_speaker(self, output: Predictions, places: np.ndarray) -> list[Subgroup]:
+        """Score each speaker's clips, whatever the unit."""
+        rows, classes = output.rows[places], len(self.task.classes)
+        if speaker_of(self.corpus.clips[rows[0]]) != self.corpus.clips[rows[0]].speaker:
+            return []
+        y, speakers = self.task.targets(self.truth[rows]), self._speakers[rows]
+        scores = metrics.score_of(classes)(
+            metrics.tally(y, output.predicted[places], speakers, classes)
+        )
+        _, first, clips = np.unique(speakers, return_index=True, return_counts=True)
+        return [
+            Subgroup(str(self.corpus.clips[row].speaker), count, 1, Estimate(score, np.nan, np.nan))
+            for row, count, score in zip(rows[first], clips.tolist(), scores.tolist(), strict=True)
+        ]
+
+    def _subgroups(self, output: Predictions, places: np.ndarray) -> list[Subgroup]:
+        if self.by is None:
+            return []
+        values, found = self.by[output.rows[places]], []
+        for value in np.unique(values).tolist():
+            own = places[values == value]
+            speakers = len(np.unique(self._speakers[output.rows[own]]))
+            score = self.cases(output, own).estimate()
+            found.append(Subgroup(value or "(empty)", len(own), speakers, score))
+        return found
+
+
+def _by_speaker(corpus: Corpus, truth: np.ndarray, unit: str | None) -> bool:
+    if unit not in (None, "clip", "speaker"):
+        raise unknown("unit", str(unit), ("clip", "speaker"))
+    labels: dict[str | None, set[float]] = {}
+    labelled = np.flatnonzero(~np.isnan(truth))
+    for row in labelled:
+        clip = corpus.clips[row]
+        labels.setdefault(clip.speaker and speaker_of(clip), set()).add(truth[row])
+    varied = [speaker for speaker, own in labels.items() if len(own) > 1]
+    if unit == "speaker" and (None in labels or varied):
+        found = "no speakers" if None in labels else f"several labels for {varied[0]!r}"
+        raise InputError(
+            f"--unit speaker takes one label per speaker, but {corpus.source} has {found}. "
+            "Use --unit clip."
+        )
+    constant = None not in labels and not varied and len(labels) < len(labelled)
+    return constant if unit is None else unit == "speaker"

@@ -1,0 +1,50 @@
+"""Standardising features within each speaker: a protocol of its own, since it uses test clips."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from paravox.corpus import splits
+from paravox.errors import InputError, listing
+from paravox.evaluation.study import Study
+from paravox.features import Inputs
+from paravox.models.scaling import Scaler
+from paravox.systems.material import Material
+
+FEWEST_CLIPS = 10
+PROTOCOL = (
+    "Features were standardised within each speaker, test speakers included. That is a different "
+    "protocol: it takes many clips of every new speaker, and its scores cannot be compared with "
+    "those of systems that judge each clip on its own."
+)
+
+
+def check(study: Study) -> None:
+    clips, where = study.corpus.clips, f"--scale-per-speaker does not suit {study.corpus.source}"
+    if any(clip.speaker is None for clip in clips):
+        raise InputError(f"{where}, which does not give the speakers. Leave it out.")
+    speakers, labelled = splits.speaker_numbers(clips), ~np.isnan(study.truth)
+    y = study.truth[labelled]
+    if splits.mostly_one_label(splits.class_counts(speakers[labelled], y, len(study.task.classes))):
+        raise InputError(
+            f"{where}: most speakers have one label, so taking away what is typical of a speaker "
+            "would take away the label. Leave it out."
+        )
+    scarce = np.bincount(speakers)[speakers] < FEWEST_CLIPS
+    if names := sorted({str(clips[row].speaker) for row in np.flatnonzero(scarce)}):
+        raise InputError(
+            f"{where}: it takes {FEWEST_CLIPS} clips of every speaker, and there are fewer of "
+            f"{listing(names)}. Remove those speakers, or leave it out."
+        )
+
+
+def scaled(material: Material) -> Material:
+    inputs = {}
+    for features, x in material.inputs.items():
+        inputs[features] = own = Inputs(np.empty(x.values.shape, np.float32), x.spans)
+        for speaker in range(material.speakers.max() + 1):
+            rows = material.in_order(np.flatnonzero(material.speakers == speaker))
+            scaler = Scaler.fit(x.take(rows))
+            for row in rows:
+                own[row][:] = scaler(x[row])
+    return replace(material, inputs=inputs)

@@ -1,0 +1,151 @@
+"""From a corpus to the material that systems learn from, by way of the audit."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from paravox.corpus import Clip, Corpus
+from paravox.corpus.splits import speaker_groups, speaker_numbers
+from paravox.errors import InputError
+from paravox.evaluation import audit
+from paravox.evaluation.confounds import confounds
+from paravox.evaluation.findings import Finding
+from paravox.features import Input, Profile, extract_inputs, inspect_clips
+from paravox.runtime import Runtime
+from paravox.systems.material import NOBODY, WITHHELD, Material
+from paravox.systems.system import Recipe
+from paravox.systems.task import Task
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The clips that can be analysed, and have a label or are in test."""
+
+    corpus: Corpus
+    task: Task
+    truth: np.ndarray
+    profiles: list[Profile]
+    audit: list[Finding]
+
+    def rows(self, *partitions: str | None) -> np.ndarray:
+        return np.flatnonzero([clip.partition in partitions for clip in self.corpus.clips])
+
+
+def require_speakers(corpus: Corpus) -> None:
+    first = corpus.clips[0]
+    if first.speaker is None and first.partition is None:
+        raise InputError(
+            f"{corpus.source} does not say who speaks in each clip, and a system tested on voices "
+            "that it has heard scores too high. Name the column with --speaker COL (or, for a "
+            "folder, give a --pattern with {speaker}). If every file is another person, add "
+            "--speaker none."
+        )
+
+
+def examine(corpus: Corpus, task: Task, runtime: Runtime) -> Study:
+    """Read every clip once and audit the corpus. Faults are listed, not raised."""
+    idle = [clip.label is None and clip.partition != "test" for clip in corpus.clips]
+    findings = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
+    findings += audit.partitions(corpus)
+    corpus = corpus.take(np.flatnonzero(np.logical_not(idle)))
+
+    inspected = inspect_clips(corpus.clips, runtime)
+    findings += audit.unreadable([reason for reason in inspected if isinstance(reason, str)])
+    profiles = [profile for profile in inspected if isinstance(profile, Profile)]
+    corpus = corpus.take(row for row, one in enumerate(inspected) if isinstance(one, Profile))
+
+    truth = task.truth(corpus)
+    findings += audit.duplicates(corpus, profiles)
+    findings += audit.class_sizes(corpus, task, truth)
+    findings += audit.unknown_speakers(corpus)
+    findings += audit.recordings(corpus, profiles)
+    findings += confounds(corpus, profiles, task, truth)
+    findings.sort(key=lambda finding: finding.severity != "fault")
+    return Study(corpus, task, truth, profiles, findings)
+
+
+def cleared(study: Study, *, skip_unreadable: bool) -> Study:
+    """Raise all faults as one error, or else log the cautions."""
+    findings = [
+        _skipped(finding) if skip_unreadable and finding.kind == audit.UNREADABLE else finding
+        for finding in study.audit
+    ]
+    if faults := [finding for finding in findings if finding.severity == "fault"]:
+        listed = "\n".join(fault.text() for fault in faults)
+        raise InputError(f"{study.corpus.source} cannot be used as it is.\n{listed}")
+    for finding in findings:
+        # Clips that take no part are named even in a quiet run.
+        left_out = finding.kind in (audit.UNREADABLE, audit.NO_LABEL)
+        logger.log(logging.WARNING if left_out else logging.INFO, "%s", finding.text(most=5))
+    return replace(study, audit=findings)
+
+
+def gather(
+    study: Study,
+    recipe: Recipe,
+    runtime: Runtime,
+    unlabelled: Sequence[Clip] = (),
+    withheld: Sequence[Clip] = (),
+) -> Material:
+    """Extract what the recipe's systems read. No `unlabelled` copy of `withheld` is used."""
+    clips = study.corpus.clips
+    material = Material(
+        task=study.task,
+        inputs={},
+        truth=study.truth,
+        speakers=speaker_numbers(clips),
+        groups=speaker_groups(clips),
+        digests=np.array([profile.digest for profile in study.profiles]),
+        seconds=np.array([profile.seconds for profile in study.profiles]),
+    )
+    if unlabelled:
+        wanted = [s.features for s in recipe.systems if getattr(s.learner, "pretrains", False)]
+        material = _with_unlabelled(material, clips, unlabelled, withheld, wanted, runtime)
+    inputs = extract_inputs(clips, dict.fromkeys(s.features for s in recipe.systems), runtime)
+    return replace(material, inputs=inputs)
+
+
+def _with_unlabelled(
+    material: Material,
+    clips: Sequence[Clip],
+    unlabelled: Sequence[Clip],
+    withheld: Sequence[Clip],
+    wanted: Collection[Input],
+    runtime: Runtime,
+) -> Material:
+    if not wanted:
+        raise InputError(
+            "None of these systems pre-trains, so --unlabelled would go unused. "
+            "Leave it out, or add raw-pretrained-gru or audeep-svm."
+        )
+    # An extra clip repeats a clip of the corpus if it has the same samples or the same file.
+    owners: dict[object, int] = dict(zip(material.digests.tolist(), material.groups, strict=True))
+    owners |= {
+        clip.path.resolve(): group for clip, group in zip(clips, material.groups, strict=True)
+    }
+    for clip, profile in zip(withheld, inspect_clips(withheld, runtime), strict=True):
+        owners[clip.path.resolve()] = WITHHELD
+        owners[getattr(profile, "digest", None)] = WITHHELD
+
+    usable, repeats = [], []
+    for clip, profile in zip(unlabelled, inspect_clips(unlabelled, runtime), strict=True):
+        if isinstance(profile, str):
+            logger.warning("Left out of the unlabelled audio: %s", profile)
+        else:
+            usable.append(clip)
+            repeats.append(owners.get(profile.digest, owners.get(clip.path.resolve(), NOBODY)))
+    if not usable:
+        raise InputError(
+            "None of the --unlabelled audio can be analysed. Mend it, or leave it out."
+        )
+    inputs = extract_inputs(usable, wanted, runtime)
+    return replace(material, unlabelled=inputs, repeats=np.array(repeats))
+
+
+def _skipped(finding: Finding) -> Finding:
+    message = f"Clips that cannot be analysed were skipped: {len(finding.clips):,} in all."
+    return replace(finding, severity="caution", message=message)

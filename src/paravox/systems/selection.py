@@ -1,0 +1,89 @@
+"""From the names and settings that a user gave to a recipe."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from paravox import features
+from paravox.errors import InputError, require, unknown
+from paravox.features import Feature
+from paravox.systems.fusion import FUSION
+from paravox.systems.settings import changed
+from paravox.systems.system import Recipe, System
+from paravox.systems.table import DEFAULT, PRESETS, SYSTEMS
+from paravox.systems.task import Task
+
+
+def select(
+    names: str | Sequence[str] | None = None,
+    *,
+    epochs: int | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Recipe:
+    """Return the recipe, once all that it needs is known to be installed.
+
+    One preset keeps its own fusion; a list fuses everything in it. `settings` has keys such as
+    "compare-svm.C".
+    """
+    spelled = names.split(",") if isinstance(names, str) else names or ()
+    wanted = dict.fromkeys(name.strip().casefold() for name in spelled if name.strip())
+    recipe, *others = (_named(name) for name in wanted or [DEFAULT])
+    if others:
+        systems: dict[str, System] = {}
+        for system in (system for one in (recipe, *others) for system in one.systems):
+            systems.setdefault(system.name, system)
+        recipe = Recipe(tuple(systems.values()), fused=tuple(systems))
+
+    changes: dict[str, dict[str, object]] = {system.name: {} for system in recipe.systems}
+    for system in recipe.systems:
+        if epochs is not None and hasattr(system.learner, "epochs"):
+            changes[system.name]["epochs"] = epochs
+    if recipe.fused:
+        changes[FUSION] = {}
+    for key, value in (settings or {}).items():
+        owner, _, setting = key.strip().partition(".")
+        if not setting:
+            raise InputError(f"The setting {key!r} names no system. Write SYSTEM.SETTING=VALUE.")
+        if owner.casefold() not in changes:
+            raise unknown("system in this run named", owner, changes)
+        changes[owner.casefold()][setting] = value
+
+    return Recipe(
+        tuple(_ready(system, changes[system.name]) for system in recipe.systems),
+        recipe.fused,
+        changed(recipe.fusion, changes.get(FUSION, {}), owner=FUSION),
+    )
+
+
+def check_task(recipe: Recipe, task: Task) -> None:
+    """Refuse ratings to whatever rests on class probabilities."""
+    if task.classes:
+        return
+    if unable := [system.name for system in recipe.systems if not system.learner.rates]:
+        raise InputError(
+            f"{unable[0]} rests on class probabilities, so it cannot learn ratings. "
+            "Leave it out of --systems."
+        )
+    if recipe.fusion.rule == "vote":
+        raise InputError("Ratings cannot be fused by vote. Use the rule 'sum'.")
+
+
+def _named(name: str) -> Recipe:
+    if name in SYSTEMS:
+        return Recipe((SYSTEMS[name],))
+    if name not in PRESETS:
+        raise unknown("system or preset", name, [*PRESETS, *SYSTEMS])
+    return PRESETS[name].recipe
+
+
+def _ready(system: System, changes: dict[str, object]) -> System:
+    for module in system.needs:
+        require(module, system.name)
+    if "features" in changes and system.features[0].level == "functionals":
+        names = [name.strip() for name in str(changes.pop("features")).split(",")]
+        description = f"{system.description}, with {' and '.join(names)} as its features instead"
+        system = replace(system, features=tuple(map(Feature, names)), description=description)
+    return replace(
+        system,
+        features=tuple(map(features.resolve, system.features)),
+        learner=changed(system.learner, changes, owner=system.name),
+    )

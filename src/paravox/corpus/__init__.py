@@ -1,9 +1,9 @@
 """Clips from each layout, and speaker-disjoint splits of them."""
 
 from paravox.corpus.clips import Challenge, Clip, Corpus, Partition
-from paravox.corpus.compare import write_submission
 from paravox.corpus.predictions import Predictions, read_predictions
 from paravox.corpus.reading import read_corpus, read_inputs
+from paravox.corpus.submission import write_submission
 
 __all__ = [
     "Challenge",

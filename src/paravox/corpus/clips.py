@@ -1,6 +1,5 @@
 """What a corpus is, whichever layout it came from."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,7 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from paravox.errors import InputError, unknown
+from paravox.corpus.cells import one_spelling, with_decimal_points
+from paravox.corpus.table import Table, find_column
+from paravox.errors import unknown
 
 Partition = Literal["train", "devel", "test"]
 
@@ -24,7 +25,7 @@ class Clip:
     speaker: str | None = None
     partition: Partition | None = None
     label: str | None = None  # Text, for ratings too. None: hidden or missing.
-    columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # The rest of its row.
+    columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # Its whole row.
 
     @property
     def name(self) -> str:
@@ -41,6 +42,7 @@ class Challenge:
 
     year: int
     task: str
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Corpus:
     source: str  # The table or folder, as the user spelled it.
     label_name: str | None = None
     challenge: Challenge | None = None
+    tables: tuple[Path, ...] = ()  # The files that describe it, which no output may replace.
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -59,13 +62,19 @@ class Corpus:
         return replace(self, clips=tuple(self.clips[row] for row in rows))
 
     def column(self, name: str) -> list[str]:
-        known = {key.casefold(): key for key in self.clips[0].columns}
-        if name.casefold() not in known:
-            raise unknown("column", name, known.values(), where=self.source)
-        return [clip.columns[known[name.casefold()]] for clip in self.clips]
+        """Return a column by its name in any letter case, with one spelling for each value."""
+        known = dict.fromkeys(column for clip in self.clips for column in clip.columns)
+        cells = {
+            column: [clip.columns.get(column, "") for clip in self.clips]
+            for column in find_column(known, name)
+        }
+        if (column := Table(self.source, cells, ()).find(name)) is None:
+            raise unknown("column", name, known, where=self.source)
+        return one_spelling(cells[column])
 
     def ratings(self) -> np.ndarray:
-        try:
-            return np.array([float(c.label) if c.label else math.nan for c in self.clips])
-        except ValueError as error:
-            raise InputError(f"{self.source}: {error}") from None
+        """Return the labels as floats, with NaN for a clip that has none."""
+        name = self.label_name or "label"
+        labels = with_decimal_points([clip.label or "" for clip in self.clips])
+        places = [f"{self.source}, {clip.name}" for clip in self.clips]
+        return np.array(Table(self.source, {name: labels}, places).numbers(name), dtype=float)

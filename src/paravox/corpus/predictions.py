@@ -1,9 +1,35 @@
 """Prediction files: ours, the challenges' and other people's."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+from paravox.corpus.arff import is_arff, parse_arff
+from paravox.corpus.cells import NO_NUMBER, folded, number, one_spelling
+from paravox.corpus.files import read_text
+from paravox.corpus.roles import HIDDEN, files_in
+from paravox.corpus.table import FILE_COLUMNS, Table, column_key
+from paravox.corpus.tables import BINARY_SUFFIXES, Wanted, parse_delimited, read_table
+from paravox.errors import InputError, listing
+
+_PREDICTION_COLUMNS = (
+    "prediction",
+    "predictions",
+    "predicted",
+    "predicted_label",
+    "predicted_class",
+    "pred",
+    "pred_label",
+    "y_pred",
+)
+_OTHER_COLUMNS = (
+    *("system", "start", "end", "duration", "speaker", "partition", "fold", "warning"),
+    *("truth", "true", "true_label", "y_true", "ground_truth", "actual", "target"),
+)
+_SCORE_COLUMN = re.compile(r"(?:score|prob|proba|probability)[_ .](.+)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -22,4 +48,96 @@ class Predictions:
 
 
 def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[Predictions]:
-    raise NotImplementedError
+    """Return each system in a table or ARFF file. With no `system` column, the file names it."""
+    table = _read(Path(path), encoding)
+    rows_of = defaultdict(list)
+    names = table.columns.get(table.find("system") or "", [""] * len(table))
+    for row, name in enumerate(names):
+        rows_of[name or Path(path).stem].append(row)
+    return [_predictions(name, table.take(rows)) for name, rows in rows_of.items()]
+
+
+def _read(path: Path, encoding: str) -> Table:
+    header = Wanted(FILE_COLUMNS, _PREDICTION_COLUMNS, advice="Add a header that does.")
+    if path.suffix.lower() in BINARY_SUFFIXES:
+        return read_table(path, header)
+    text = read_text(path, encoding)
+    return (
+        parse_arff(text, str(path)) if is_arff(text) else parse_delimited(text, str(path), header)
+    )
+
+
+def _predictions(system: str, table: Table) -> Predictions:
+    files = files_in(table, table.require(*FILE_COLUMNS))
+    predicted, score_columns = _answer_columns(table)
+    classes = one_spelling(list(score_columns.values()))
+    if len(set(classes)) < len(classes):
+        raise InputError(
+            f"{table.source}: a class has two score columns: {listing(score_columns)}."
+        )
+    scores = np.array([table.numbers(column) for column in score_columns], dtype=float).T
+    if predicted:
+        labels = _labels(table, predicted, classes)
+    else:
+        labels = [None if np.isnan(row).any() else classes[row.argmax()] for row in scores]
+    starts, ends = table.segments()
+    has_times = table.find("start", "end") is not None
+    fold = table.find("fold")
+    return Predictions(
+        system,
+        table.source,
+        tuple(files),
+        tuple(labels),
+        starts=tuple(starts) if has_times else None,
+        ends=tuple(ends) if has_times else None,
+        classes=tuple(classes) or None,
+        scores=scores if classes else None,
+        folds=tuple(table.columns[fold]) if fold else None,
+    )
+
+
+def _answer_columns(table: Table) -> tuple[str | None, dict[str, str]]:
+    """Return the column of predictions, and the class of each column of scores."""
+    predicted = table.find(*_PREDICTION_COLUMNS)
+    scores = {name: match[1] for name in table.columns if (match := _SCORE_COLUMN.fullmatch(name))}
+    known = set(map(column_key, FILE_COLUMNS + _PREDICTION_COLUMNS + _OTHER_COLUMNS))
+    rest = [name for name in table.columns if column_key(name) not in known | {""}]
+    if not scores:
+        scores = {name: name for name in _probability_columns(table, rest)}
+    if predicted and len(scores) == 1:  # The confidence of the prediction, or of one class of two.
+        scores = {}
+    if predicted or len(scores) > 1:
+        return predicted, scores
+    if len(rest) == 1 and not scores:  # As in `file,label`.
+        return rest[0], {}
+    raise InputError(
+        f"{table.source}: there is no column 'prediction', and no column score_<class> for each "
+        f"class. Its columns are {listing(table.columns, most=12)}. Rename the one that you mean."
+    )
+
+
+def _probability_columns(table: Table, names: list[str]) -> list[str]:
+    """Return the columns that are named after classes alone: their numbers add up to 1."""
+    columns = {}
+    for name in names:
+        cells = table.columns[name]
+        values = np.array(list(map(number, cells)), dtype=float)
+        blank = np.array([cell.lower() in NO_NUMBER for cell in cells])
+        if not blank.all() and (blank | ((values >= 0) & (values <= 1))).all():
+            columns[name] = values
+    totals = np.sum(list(columns.values()), axis=0)
+    return list(columns) if len(columns) > 1 and not (abs(totals - 1) > 0.03).any() else []
+
+
+def _labels(table: Table, column: str, classes: list[str]) -> list[str | None]:
+    cells = one_spelling(table.columns[column])
+    if not classes:
+        return [None if cell in HIDDEN else cell for cell in cells]
+    by_key = {folded(name): name for name in classes}
+    for cell in dict.fromkeys(cells):
+        if cell not in HIDDEN and folded(cell) not in by_key:
+            raise InputError(
+                f"{table.places[cells.index(cell)]}: the prediction is {cell!r}, but there are "
+                f"scores only for {listing(classes, most=12)}."
+            )
+    return [by_key.get(folded(cell)) for cell in cells]

@@ -1,16 +1,31 @@
 """From what the user names to a corpus."""
 
-import csv
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby
+from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from paravox.corpus.clips import Clip, Corpus
-from paravox.errors import unknown
+from paravox.corpus.files import AUDIO_SUFFIXES, locate, suffix_of
+from paravox.corpus.layouts import read_layout
+from paravox.corpus.layouts.contract import Listing, Options
+from paravox.corpus.pattern import columns_from_names
+from paravox.corpus.roles import files_in, labels_in, partitions_in, speakers_in
+from paravox.corpus.table import Table, column_key
+from paravox.corpus.tables import TABLE_SUFFIXES, from_frame
+from paravox.errors import InputError, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
 
 
 def read_corpus(
-    source: Any,
+    source: "str | PathLike[str] | pd.DataFrame",
     *,
     label: str | None = None,
     file: str | None = None,
@@ -20,39 +35,153 @@ def read_corpus(
     encoding: str = "utf-8",
     keep_missing: bool = False,
 ) -> Corpus:
-    rows: list[dict[str, Any]]
-    if not isinstance(source, str | Path):
-        rows, root, source = source.astype(str).to_dict("records"), Path(), "the DataFrame"
-    elif Path(source).is_dir():
-        root = Path()
-        paths = sorted(p for p in Path(source).rglob("*") if p.suffix in (".wav", ".flac"))
-        rows = [{"file": str(path), "label": path.parent.name} for path in paths]
+    """Read a table, a DataFrame, or a folder in a known layout.
+
+    `label`, `file`, `speaker` and `partition` name columns; left out, they mean the columns of
+    those names, if any. `speaker="none"` makes each file another person. `pattern` adds columns
+    from the file names. Files that do not exist are an error, unless `keep_missing` is set.
+    """
+    options = Options(label, file, speaker, partition, pattern, encoding)
+    if isinstance(source, str | PathLike):
+        if suffix_of(fspath(source)) in AUDIO_SUFFIXES and not Path(source).is_dir():
+            raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
+        found = _layout(source, options)
+    elif hasattr(source, "columns") and hasattr(source, "index"):
+        found = Listing(from_frame(source), (Path(),))
     else:
-        with Path(source).open(encoding=encoding, newline="") as text:
-            rows, root = list(csv.DictReader(text)), Path(source).parent
-    if label and label not in rows[0]:
-        raise unknown("column", label, rows[0], where=str(source))
-    clips = tuple(
-        Clip(
-            row[file or "file"],
-            root / row[file or "file"],
-            float(row.get("start") or 0),
-            float(row.get("end") or 0) or None,
-            row.get((file or "file") if speaker == "none" else speaker or "speaker"),
-            row.get(partition or "partition"),
-            row[label] if label and row[label] not in ("", "?") else None,
-            row,
-        )
-        for row in rows
-    )
-    return Corpus(clips, str(source), label)
+        raise InputError(f"A corpus is a path or a pandas DataFrame, not {type(source).__name__}.")
+    found = _with_pattern(found, options)
+    options = replace(options, label=label or found.table.find(found.label))
+    return _corpus(found, options, keep_missing=keep_missing, for_splitting=True)
 
 
-def read_inputs(inputs: Sequence[str | Path], **options: Any) -> Corpus:
-    clips: list[Clip] = []
-    for source in inputs:
-        if Path(source).is_dir() or Path(source).suffix == ".csv":
-            clips += read_corpus(source, **options).clips
+def read_inputs(inputs: Sequence[str | PathLike[str]], **options: Any) -> Corpus:
+    """Read audio files, folders and corpora into one list, with `read_corpus`'s options.
+
+    A missing file stays in as a clip, and there are labels only if `label` names them.
+    """
+    if not inputs:
+        raise InputError("No input is given. Name audio files, folders or a table.")
+    settings = Options(**options)
+    names = list(map(fspath, inputs))
+    listings = []
+    for is_corpus, group in groupby(names, _is_corpus):
+        if is_corpus:
+            listings += [_layout(name, settings) for name in group]
         else:
-            clips.append(Clip(str(source), Path(source)))
-    return Corpus(tuple(clips), ", ".join(map(str, inputs)), options.get("label"))
+            files = list(group)
+            listings.append(Listing(Table(listing(files), {"file": files}, files), roots=()))
+    listings = [_with_pattern(found, settings) for found in listings]
+    # A column need only be in one of the inputs: loose files beside a table have no label.
+    asked = {
+        role: name
+        for role in ("label", "file", "speaker", "partition")
+        if (name := options.get(role)) and any(found.table.find(name) for found in listings)
+    }
+    parts = []
+    for found in listings:
+        absent: dict[str, Any] = {role: None for role in asked if not found.table.find(asked[role])}
+        parts.append(
+            _corpus(found, replace(settings, **absent), keep_missing=True, for_splitting=False)
+        )
+    return parts[0] if len(parts) == 1 else _joined(parts, listing(names))
+
+
+def _is_corpus(name: str) -> bool:
+    return suffix_of(name) in (*TABLE_SUFFIXES, ".scp", ".yaml") or os.path.isdir(name)  # noqa: PTH112
+
+
+def _layout(source: str | PathLike[str], options: Options) -> Listing:
+    if not fspath(source):
+        raise InputError("The path of the corpus is empty.")
+    try:
+        found = read_layout(Path(source), options)
+    except OSError as error:
+        raise InputError(f"{error.filename}: it cannot be read ({error.strerror}).") from None
+    return replace(found, table=replace(found.table, source=fspath(source)))
+
+
+def _with_pattern(found: Listing, options: Options) -> Listing:
+    if not options.pattern:
+        return found
+    files = files_in(found.table, found.table.require(*options.header.one_of))
+    columns = columns_from_names(options.pattern, files)
+    return replace(found, table=found.table.with_columns(columns))
+
+
+def _corpus(found: Listing, options: Options, *, keep_missing: bool, for_splitting: bool) -> Corpus:
+    table = found.table
+    nothing = [None] * len(table)
+
+    def required(*names: str) -> str:
+        try:
+            return table.require(*names)
+        except InputError as error:
+            raise InputError(f"{error}{found.advice}") from None
+
+    def role(
+        read: Callable[[Table, str], Sequence[T]], named: str | None, usual: str
+    ) -> Sequence[T | None]:
+        column = required(named) if named else table.find(usual)
+        try:
+            return read(table, column) if column else nothing
+        except InputError:
+            # A gap in who speaks matters to a split, but should not stop an extraction.
+            if for_splitting or named:
+                raise
+            return nothing
+
+    label = required(options.label) if options.label else None
+    files = files_in(table, required(*options.header.one_of))
+    starts, ends = table.segments()
+    _check_times_are_found(table, files)
+    paths, missing = locate(files, found.roots)
+    if missing and not keep_missing:
+        raise _missing_files(found, files, missing)
+    speakers: Sequence[str | None]
+    if (options.speaker or "").casefold() == "none":
+        first_spelling: dict[str, str] = {}
+        speakers = [first_spelling.setdefault(os.path.abspath(paths[f]), f) for f in files]  # noqa: PTH100
+    else:
+        speakers = role(speakers_in, options.speaker, "speaker")
+    partitions = role(partitions_in, options.partition, "partition")
+    labels = labels_in(table, label) if label else nothing
+    located = [paths[file] for file in files]
+    clips = map(Clip, files, located, starts, ends, speakers, partitions, labels, table.rows())
+    return Corpus(tuple(clips), table.source, label, found.challenge, found.files)
+
+
+def _check_times_are_found(table: Table, files: list[str]) -> None:
+    """Segments under other column names would each be read as the whole file."""
+    if table.find("start") or len(set(files)) == len(files):
+        return
+    for name in table.columns:
+        if column_key(name).startswith(("start", "begin", "onset", "offset", "tmin", "xmin")):
+            raise InputError(
+                f"{table.source}: files are listed more than once, and {name!r} looks like the "
+                "start of a segment. Name the columns 'start' and 'end', and give seconds."
+            )
+
+
+def _missing_files(found: Listing, files: list[str], missing: list[str]) -> InputError:
+    where = " and in ".join(str(root.absolute()) for root in found.roots)
+    first = found.table.places[files.index(missing[0])]
+    return InputError(
+        f"{found.table.source}: {len(missing)} of {len(set(files))} audio files cannot be found: "
+        f"{listing(missing, most=20)}. The first is named in {first}. Relative paths were looked "
+        f"for in {where}. Correct the paths, or go on without them with --skip-unreadable."
+    )
+
+
+def _joined(parts: list[Corpus], source: str) -> Corpus:
+    clips = [clip for part in parts for clip in part.clips]
+    partly: dict[str, Any] = {
+        role: None
+        for role in ("speaker", "partition")
+        if len({getattr(part.clips[0], role) is None for part in parts}) > 1
+    }
+    if partly:
+        clips = [replace(clip, **partly) for clip in clips]
+    label = next((part.label_name for part in parts if part.label_name), None)
+    tables = tuple(path for part in parts for path in part.tables)
+    return Corpus(tuple(clips), source, label, tables=tables)

@@ -1,0 +1,54 @@
+"""What the two decoding libraries have in common."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from paravox.errors import InputError
+
+BLOCK_VALUES = 1 << 19  # Samples of all channels in one block: 2 MB.
+
+# A lossy codec carries state from frame to frame. Near the start it is cheap to decode everything
+# before a segment, which is exact; later, the decoder gets a run-up in which to settle.
+EXACT_SECONDS = 30
+RUN_UP_SECONDS = 1
+
+
+class UnsupportedError(Exception):
+    """The file may be sound, but it is not for this decoder."""
+
+
+class Decoder(Protocol):
+    """An open recording, good for one call of `blocks`. A frame is a sample of each channel."""
+
+    rate: int
+    channels: int
+    frames: int | None  # None: the header does not say, or only guesses.
+
+    def blocks(self, first: int, last: int | None) -> Iterator[np.ndarray]:
+        """Yield frames `first` up to `last` as float32 arrays of shape (frames, channels).
+
+        Raises `InputError` on reaching an end that comes earlier than the header says.
+        """
+
+    def close(self) -> None: ...
+
+
+def entry_point(first: int, rate: int) -> int:
+    """Return the frame at which a lossy decoder starts, so as to be right from `first` on."""
+    return 0 if first <= EXACT_SECONDS * rate else first - RUN_UP_SECONDS * rate
+
+
+def cut_off(found: float, claimed: float, unit: str) -> InputError:
+    return InputError(
+        f"the file is cut off: it holds {round(found, 2):,} of the {round(claimed, 2):,} {unit} "
+        "that its header announces. Copy it again, or save what is left as a new file."
+    )
+
+
+def damaged(reason: str) -> InputError:
+    return InputError(
+        f"the file is damaged or cut off ({reason.rstrip('.')}). "
+        "Copy it again, or save what is left as a new file."
+    )

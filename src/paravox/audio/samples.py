@@ -1,0 +1,131 @@
+"""Decoded samples to mono float32 at one rate.
+
+Files, segments, streams and arrays all pass through `convert`, and nothing in it depends on where
+the blocks are cut, so the same samples always give the same values.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import soxr
+
+from paravox.errors import InputError
+
+RATE = 16000
+LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
+
+# Samples beyond full scale are clipped; but this far beyond it they are in another unit.
+_HIGHEST_PEAK = 100.0
+
+# The power of the channels' sum, over the sum of their powers: 1 if they are unrelated, 2 for
+# equal stereo channels, and 0 if one is the other inverted.
+_LEAST_MIX_POWER = 0.05
+_AUDIBLE_POWER = 1e-5
+
+
+@dataclass(frozen=True, slots=True)
+class Audio:
+    """Mono float32 samples within [-1, 1]. They may be a caller's own array: never write to it."""
+
+    samples: np.ndarray
+    rate: int
+    original_rate: int
+
+
+def checked_rate(rate: object) -> int:
+    if not isinstance(rate, Real) or not LOWEST_RATE <= float(rate) <= HIGHEST_RATE or rate % 1:
+        raise InputError(
+            f"a sample rate of {rate} Hz is not one of audio. It must be a whole number "
+            f"from {LOWEST_RATE} to {HIGHEST_RATE}, such as {RATE}."
+        )
+    return int(float(rate))
+
+
+def convert(
+    blocks: Iterable[np.ndarray], original_rate: int, rate: int, channel: int | None
+) -> Iterator[np.ndarray]:
+    """Turn float32 blocks of shape (frames, channels) into mono blocks at `rate`, none empty."""
+    mono = _mono(blocks, original_rate, channel)
+    return mono if rate == original_rate else _resampled(mono, original_rate, rate)
+
+
+def join(blocks: Iterator[np.ndarray]) -> np.ndarray:
+    first = next(blocks, np.empty(0, np.float32))
+    if (second := next(blocks, None)) is None:
+        return first
+    # A bytearray grows in place, where np.concatenate would hold everything twice.
+    joined = bytearray(first.data)
+    joined += second.data
+    for block in blocks:
+        joined += block.data
+    return np.frombuffer(joined, np.float32)
+
+
+def _mono(blocks: Iterable[np.ndarray], rate: int, channel: int | None) -> Iterator[np.ndarray]:
+    frames, power_apart, power_together = 0, 0.0, 0.0
+    for block in blocks:
+        if channel is not None:
+            block = _one_channel(block, channel)
+        block = _within_full_scale(block, frames, rate)
+        frames += len(block)
+        if block.shape[1] == 1:
+            yield np.ascontiguousarray(block[:, 0])
+            continue
+        total = block[:, 0] + block[:, 1]
+        for other in block.T[2:]:
+            total += other
+        power_apart += float(np.einsum("ij,ij->", block, block))
+        power_together += float(np.einsum("i,i->", total, total))
+        # A long recording need not be read to its end to be refused.
+        if frames > 60 * rate and power_apart > _AUDIBLE_POWER * frames:
+            _check_mix(power_together, power_apart)
+        total /= block.shape[1]
+        yield total
+    if frames == 0:
+        raise InputError("it holds no samples.")
+    _check_mix(power_together, power_apart)
+
+
+def _one_channel(block: np.ndarray, channel: int) -> np.ndarray:
+    if not 0 <= channel < block.shape[1]:
+        raise InputError(f"there is no channel {channel}: it has {block.shape[1]}, counted from 0.")
+    return block[:, channel : channel + 1]
+
+
+def _within_full_scale(block: np.ndarray, frames_before: int, rate: int) -> np.ndarray:
+    peak = max(block.max(), -block.min())
+    if peak <= 1:
+        return block
+    if not np.isfinite(peak):
+        frame = frames_before + np.isfinite(block).all(axis=1).argmin()
+        raise InputError(
+            f"a sample at {frame / rate:.3f} s is NaN or infinite. Repair the step that wrote it."
+        )
+    if peak > _HIGHEST_PEAK:
+        raise InputError(
+            f"its floating-point samples reach {peak:g}, but full scale is 1. If they are "
+            "16-bit values, divide them by 32768 or store them as int16."
+        )
+    return block.clip(-1, 1)
+
+
+def _check_mix(power_together: float, power_apart: float) -> None:
+    if power_together < _LEAST_MIX_POWER * power_apart:
+        raise InputError(
+            "its channels cancel each other when mixed to mono, because one is inverted. "
+            "Keep one channel only (`extract` has --channel)."
+        )
+
+
+def _resampled(blocks: Iterator[np.ndarray], original_rate: int, rate: int) -> Iterator[np.ndarray]:
+    resampler = soxr.ResampleStream(original_rate, rate, 1)
+    block = next(blocks, None)
+    while block is not None:
+        following = next(blocks, None)
+        resampled = resampler.resample_chunk(block, last=following is None)
+        if len(resampled):
+            # The filter rings past full scale around loud peaks.
+            yield resampled.clip(-1, 1, out=resampled)
+        block = following

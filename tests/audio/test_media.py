@@ -1,0 +1,99 @@
+import os
+
+import numpy as np
+import pytest
+import soundfile
+
+from paravox import audio, errors
+from paravox.corpus import Clip
+from paravox.errors import InputError
+
+av = pytest.importorskip("av")
+
+RATE = 16000
+
+
+def sweep(seconds):
+    time = np.arange(seconds * RATE) / RATE
+    return (0.5 * np.sin(2 * np.pi * (100 + 500 * time / seconds) * time)).astype(np.float32)
+
+
+def encoded(path, samples, codec, *, options=None, codec_options=None):
+    with av.open(path, "w", options=options) as container:
+        stream = container.add_stream(codec, RATE, options=codec_options, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.rate, frame.pts = RATE, 0
+        container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return Clip(path.name, path)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "tolerance"),
+    [("a.m4a", "alac", 1e-4), ("a.mka", "flac", 1e-4), ("a.m4a", "aac", 0.05)],
+)
+def test_segments_are_found_early_and_late_in_a_phone_format(tmp_path, name, codec, tolerance):
+    samples = sweep(36)
+    clip = encoded(tmp_path / name, samples, codec, codec_options={"aac_coder": "fast"})
+
+    for start in (1.25, 33.5):
+        segment = audio.read(Clip(name, clip.path, start, start + 1)).samples
+        expected = samples[int(start * RATE) :][:RATE]
+        np.testing.assert_allclose(segment, expected, atol=tolerance)
+    assert audio.probe(clip).seconds == pytest.approx(36, abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.m4a", "aac", {}),
+        ("a.m4a", "aac", {"movflags": "faststart"}),
+        ("a.webm", "libopus", {}),
+        ("a.caf", "adpcm_ima_qt", {}),
+    ],
+)
+def test_a_cut_off_phone_recording_is_named(tmp_path, name, codec, options):
+    clip = encoded(tmp_path / name, sweep(3), codec, options=options)
+    assert len(audio.read(clip).samples) == pytest.approx(3 * RATE, abs=1024)
+
+    os.truncate(clip.path, clip.path.stat().st_size * 2 // 3)
+
+    with pytest.raises(InputError, match=rf"^{name}: .*(cut off|damaged)"):
+        audio.read(clip)
+
+
+def test_an_mp3_of_variable_rate_and_no_length_is_read_to_its_end(tmp_path):
+    # From the loud start, libsndfile guesses a fraction of the length, and would stop there.
+    samples = np.zeros(10 * RATE, np.float32)
+    samples[:RATE] = np.random.default_rng(0).uniform(-0.5, 0.5, RATE)
+    variable = {"flags": "qscale", "global_quality": "236"}
+    path = tmp_path / "a.mp3"
+    clip = encoded(path, samples, "libmp3lame", options={"write_xing": "0"}, codec_options=variable)
+    assert soundfile.info(path).duration < 5
+
+    assert len(audio.read(clip).samples) == pytest.approx(10 * RATE, abs=2000)
+
+
+@pytest.mark.parametrize(
+    ("name", "script"),
+    [
+        ("list.m4a", "ffconcat version 1.0\nfile other.aac\n"),
+        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.aac\n#EXT-X-ENDLIST\n"),
+    ],
+)
+def test_a_playlist_does_not_open_other_files(tmp_path, name, script):
+    encoded(tmp_path / "other.aac", sweep(1), "aac")
+    (tmp_path / name).write_text(script)
+    with av.open(tmp_path / name) as unguarded:
+        assert unguarded.streams.audio
+
+    with pytest.raises(InputError, match="not audio in a known format"):
+        audio.read(Clip(name, tmp_path / name))
+
+
+def test_without_the_extra_the_message_gives_the_install_command(tmp_path, monkeypatch):
+    clip = encoded(tmp_path / "a.m4a", sweep(1), "aac")
+    monkeypatch.setattr(errors, "installed", lambda module: False)
+
+    with pytest.raises(InputError, match=r"^a\.m4a: .*pip install .*\[media\]"):
+        audio.read(clip)

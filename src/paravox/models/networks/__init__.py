@@ -1,5 +1,22 @@
 """Trained networks. Their settings can be imported without PyTorch."""
 
-from paravox.models.networks.learners import AttentionRnn
+from paravox.models.networks.learners import (
+    AttentionRnn,
+    CnnLstm,
+    End2You,
+    FrameGru,
+    RawGru,
+    WindowCnn,
+)
+from paravox.models.networks.svm_learners import AuDeep, PosteriorSvm
 
-__all__ = ["AttentionRnn"]
+__all__ = [
+    "AttentionRnn",
+    "AuDeep",
+    "CnnLstm",
+    "End2You",
+    "FrameGru",
+    "PosteriorSvm",
+    "RawGru",
+    "WindowCnn",
+]

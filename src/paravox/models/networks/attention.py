@@ -69,7 +69,7 @@ class AttentionNetwork(Network):
     def examples(self, x: Inputs) -> tuple[Inputs, np.ndarray]:
         return parts(x, self.attention.frames) if self.attention.frames else super().examples(x)
 
-    def before_step(self, optimiser: torch.optim.Optimizer, done: float) -> None:
+    def before_step(self, optimiser: torch.optim.Optimizer, epoch: int) -> None:
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
 
     def forward(self, clips: Clips) -> Tensor:

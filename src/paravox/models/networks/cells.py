@@ -124,7 +124,7 @@ def lstm_backward(
 def gru_forward(
     steps: np.ndarray, gates: np.ndarray, weights: np.ndarray, bias: np.ndarray, state: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each row's output, the output of the step before it, and that one's share of each gate.
+    """Return each row's output, the output before it, and that one's share of each gate.
 
     `gates` is (rows, 3 cells), `weights` (cells, 3 cells) and `state` (clips, cells).
     """

@@ -5,17 +5,31 @@ import torch
 from torch import Tensor, nn
 
 from paravox.features.inputs import Inputs
+from paravox.models.scaling import Scaler
 
 
-class Dropout(nn.Module):
-    """Dropout that draws from its network's own generator."""
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
+class Random(nn.Module):
+    """A layer that, in training, draws from its network's own generator."""
 
     def initialise(self, x: Inputs, generator: torch.Generator) -> None:
         self.generator = generator
+
+
+class Noise(Random):
+    def __init__(self, deviation: float) -> None:
+        super().__init__()
+        self.deviation = deviation
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training:
+            return values
+        return torch.normal(values, self.deviation, generator=self.generator)
+
+
+class Dropout(Random):
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
 
     def forward(self, values: Tensor) -> Tensor:
         if not self.training or not self.rate:
@@ -23,13 +37,14 @@ class Dropout(nn.Module):
         # Drawing is the costly part, so each 64-bit draw decides on four values.
         draws = values.new_empty(values.numel() // 4 + 1, dtype=torch.int64)
         draws.random_(-(2**63), None, generator=self.generator)
-        chances = draws.view(torch.int16)[: values.numel()].view(values.shape)
-        kept = chances.float().gt_(2**16 * self.rate - 2**15 - 0.5)
+        kept = torch.empty_like(values)
+        chances = draws.view(torch.int16).as_strided(kept.shape, kept.stride())
+        kept.copy_(chances).gt_(2**16 * self.rate - 2**15 - 0.5)
         return values * kept.mul_(1 / (1 - self.rate))
 
 
 class Standardise(nn.Module):
-    """Gives each column mean 0 and variance 1 over the training frames; a constant one becomes 0."""
+    """Gives each column mean 0 and variance 1 over the training frames; a constant one is 0."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -37,15 +52,12 @@ class Standardise(nn.Module):
         self.gain = nn.Buffer(torch.empty(width))
 
     def initialise(self, x: Inputs, generator: torch.Generator) -> None:
-        centre, spread = self.measure(x)
-        varies = spread > 1e-6 * np.abs(centre) + 1e-30
-        self.centre.copy_(torch.as_tensor(centre))
-        self.gain.copy_(torch.as_tensor(varies / np.where(varies, spread, 1)))
+        scaler = self.measure(x)
+        self.centre.copy_(torch.as_tensor(scaler.mean))
+        self.gain.copy_(torch.as_tensor(scaler.gain))
 
-    def measure(self, x: Inputs) -> tuple[np.ndarray, np.ndarray]:
-        frames = x.lengths.sum()
-        mean = sum(clip.sum(axis=0, dtype=np.float64) for clip in x) / frames
-        return mean, np.sqrt(sum(np.square(clip - mean).sum(axis=0) for clip in x) / frames)
+    def measure(self, x: Inputs) -> Scaler:
+        return Scaler.fit(x)
 
     def forward(self, frames: Tensor) -> Tensor:
         """Works in place."""
@@ -55,10 +67,23 @@ class Standardise(nn.Module):
 class UnitRange(Standardise):
     """Maps each column's range over the training frames to [-1, 1], and clips what lies beyond."""
 
-    def measure(self, x: Inputs) -> tuple[np.ndarray, np.ndarray]:
-        low = np.min([clip.min(axis=0) for clip in x], axis=0).astype(np.float64)
-        high = np.max([clip.max(axis=0) for clip in x], axis=0).astype(np.float64)
-        return (high + low) / 2, (high - low) / 2
+    def measure(self, x: Inputs) -> Scaler:
+        low, high = self.limits(x)
+        gain = np.divide(2, high - low, out=np.zeros_like(low), where=high - low > 1e-30)
+        return Scaler((high + low) / 2, gain)
+
+    def limits(self, x: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        low = np.min([clip.min(axis=0) for clip in x], axis=0)
+        high = np.max([clip.max(axis=0) for clip in x], axis=0)
+        return low.astype(np.float64), high.astype(np.float64)
 
     def forward(self, frames: Tensor) -> Tensor:
         return super().forward(frames).clamp_(-1, 1)
+
+
+class UnitPeak(UnitRange):
+    """Divides by the largest training amplitude, so that silence stays 0."""
+
+    def limits(self, x: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        peak = np.abs(super().limits(x)).max(axis=0)
+        return -peak, peak

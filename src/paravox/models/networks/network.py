@@ -26,6 +26,9 @@ class Network(nn.Module):
     # A batch is worked through in pieces of so many rows. They stay in the processor's cache, and
     # memory does not grow with the batch.
     piece_rows: float = 8192
+    # Whether scores pass a threshold. Then a clip is computed alone, so that its rounding, which
+    # could tip one, never depends on the batch.
+    scores_alone = False
 
     def examples(self, x: Inputs) -> tuple[Inputs, np.ndarray]:
         """Return the stretches that the network reads, in order, and the clip of each."""
@@ -56,8 +59,8 @@ class Network(nn.Module):
     def optimiser(self, learning_rate: float) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), learning_rate, fused=True)
 
-    def before_step(self, optimiser: torch.optim.Optimizer, done: float) -> None:
-        """Clip the gradients, or follow a schedule: `done` rises from 0 to 1 over all epochs."""
+    def before_step(self, optimiser: torch.optim.Optimizer, epoch: int) -> None:
+        """Clip the gradients, or follow a schedule. Epochs count from 0."""
 
     def pieces(self, clips: Clips) -> list[np.ndarray]:
         larger = 1 if clips.device.type == "cpu" else 32
@@ -95,6 +98,7 @@ def create(make: Callable[[], AnyNetwork], x: Inputs, context: Context) -> AnyNe
     with torch.device("meta"):
         network = make()
     network.to_empty(device=context.device)
+    x, _ = network.examples(x)
     generator = torch.Generator(context.device).manual_seed(context.seed)
 
     def initialise(module: nn.Module) -> None:
@@ -116,7 +120,7 @@ def state_of(network: Network) -> State:
 
 
 def restore(make: Callable[[], AnyNetwork], state: State) -> AnyNetwork:
-    """Return the trained network, on the CPU. Nothing reaches a kernel unless every shape is right."""
+    """Return the trained network, on the CPU. Every shape is checked, since the kernels do not."""
     with torch.device("meta"):
         network = make()
     wanted = {name: tuple(values.shape) for name, values in network.state_dict().items()}

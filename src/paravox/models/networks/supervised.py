@@ -16,7 +16,7 @@ from paravox.models.contract import Choice, Context, Examples, Scores, State
 from paravox.models.networks import training
 from paravox.models.networks.batches import Clips
 from paravox.models.networks.network import Network, create, one_thread, restore, state_of
-from paravox.models.networks.targets import Classes, Ratings, saved_target, target_of
+from paravox.models.networks.targets import Target, saved_target, target_of
 
 if TYPE_CHECKING:
     from paravox.models.networks.learners import NetworkLearner
@@ -91,23 +91,36 @@ def predict(learner: NetworkLearner, state: State, x: Inputs) -> Scores:
     return _scores(network, saved_target(state), Clips.on("cpu", stretches), clip)
 
 
+@one_thread()
+def stretch_scores(learner: NetworkLearner, state: State, x: Inputs) -> list[Scores]:
+    """Return the scores of each clip's stretches."""
+    network, target = trained(learner, state, x.width), saved_target(state)
+    each = [network.examples(x.take(slice(clip, clip + 1)))[0] for clip in range(len(x))]
+    return [_scored(network, target, Clips.on("cpu", stretches))[0] for stretches in each]
+
+
 def trained(learner: NetworkLearner, state: State, width: int) -> Network:
     target = saved_target(state)
     weights = {name: values for name, values in state.items() if name not in target.state()}
     return restore(lambda: learner.network(width, target.outputs), weights)
 
 
-@torch.no_grad()
-def _scores(
-    network: Network, target: Classes | Ratings, stretches: Clips, clip: np.ndarray
-) -> Scores:
+def _scores(network: Network, target: Target, stretches: Clips, clip: np.ndarray) -> Scores:
     """Return each clip's weighted mean over the scores of its stretches."""
-    count = clip.max(initial=-1) + 1
-    sums, totals = np.zeros((count, target.outputs)), np.zeros((count, 1))
+    firsts = np.flatnonzero(np.diff(clip, prepend=-1))
+    groups = np.split(np.arange(len(clip)), firsts[1:] if network.scores_alone else [])
+    scored = [_scored(network, target, stretches.take(group)) for group in groups]
+    scores, shares = map(np.concatenate, zip(*scored, strict=True))
+    return np.add.reduceat(shares * scores, firsts) / np.add.reduceat(shares, firsts)
+
+
+@torch.no_grad()
+def _scored(network: Network, target: Target, stretches: Clips) -> tuple[Scores, np.ndarray]:
+    """Return each stretch's scores, and its share in its clip's."""
+    scores, shares = np.empty((len(stretches), target.outputs)), np.empty((len(stretches), 1))
     for piece in network.pieces(stretches):
         read = stretches.take(piece)
-        scores = target.scores(network, network(read).double())
-        shares = network.shares(scores, read)[:, None]
-        np.add.at(sums, clip[piece], (shares * scores).numpy(force=True))
-        np.add.at(totals, clip[piece], shares.numpy(force=True))
-    return sums / totals
+        found = target.scores(network, network(read).double())
+        scores[piece] = found.numpy(force=True)
+        shares[piece, 0] = network.shares(found, read).numpy(force=True)
+    return scores, shares

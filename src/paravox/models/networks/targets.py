@@ -63,6 +63,9 @@ class Ratings:
         return {"target.moments": np.array([self.mean, self.deviation])}
 
 
+Target = Classes | Ratings
+
+
 def concordance(x: Tensor, y: Tensor) -> Tensor:
     """Return Lin's CCC, from population moments."""
     covariance = torch.mean((x - x.mean()) * (y - y.mean()))
@@ -70,13 +73,13 @@ def concordance(x: Tensor, y: Tensor) -> Tensor:
     return 2 * covariance / (spread + 1e-8)
 
 
-def target_of(train: Examples) -> Classes | Ratings:
+def target_of(train: Examples) -> Target:
     if train.classes:
         return Classes(np.bincount(train.y, minlength=train.classes) > 0)
     return Ratings(float(train.y.mean()), float(train.y.std()))
 
 
-def saved_target(state: State) -> Classes | Ratings:
+def saved_target(state: State) -> Target:
     if (present := state.get("target.present")) is not None and present.ndim == 1:
         return Classes(present)
     if (moments := state.get("target.moments")) is not None and moments.shape == (2,):

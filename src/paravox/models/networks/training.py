@@ -39,7 +39,7 @@ def train(
             for term in loss_terms(batch):
                 term.backward()
                 total += term.detach()
-            network.before_step(optimiser, epoch / max(recipe.epochs - 1, 1))
+            network.before_step(optimiser, epoch)
             optimiser.step()
             context.progress.reach((epoch + number / batches) / until)
         if not total.isfinite():

@@ -1,0 +1,113 @@
+"""Training time of each recurrent family on one core, beside its plain PyTorch version.
+
+    python -m benchmarks.networks [SYSTEM...]
+
+The values are synthetic noise. The clips' lengths are drawn like EmoDB's (log-normal, 2.8 s on
+average). Both versions go through the product's training loop, on the same batches with the
+papers' settings, and take turns. An epoch is a few batches, so times are given per clip.
+"""
+
+import sys
+import time
+from functools import partial
+
+import numpy as np
+import torch
+
+from benchmarks import plain_networks as plain
+from paravox.features.inputs import Inputs
+from paravox.models.contract import Context, Examples
+from paravox.models.networks import AttentionRnn, AuDeep, CnnLstm, End2You, FrameGru, RawGru
+from paravox.models.networks.autoencoder import Autoencoder
+from paravox.models.networks.batches import Clips
+from paravox.models.networks.network import create, one_thread
+from paravox.models.networks.supervised import Fit
+from paravox.models.networks.training import train
+
+CLASSES = 7
+EPOCHS = 2  # Timed, after one to warm up.
+
+# The learner, its plain version, rows per second, columns, and the clips of an epoch.
+SYSTEMS = {
+    "blstm-modattn": (AttentionRnn(modified=True), plain.Attention, 100, 130, 256),
+    "bgru-attn": (AttentionRnn(cell="gru"), plain.Attention, 100, 130, 256),
+    "mel-gru": (FrameGru(frames_per_second=50), plain.Frames, 50, 64, 128),
+    "compare-gru": (FrameGru(), plain.Frames, 100, 65, 128),
+    "raw-gru": (RawGru(), plain.Raw, 16000, 1, 32),
+    "end2you": (End2You(), plain.End2You, 16000, 1, 8),
+    "cnn-lstm": (CnnLstm(), plain.CnnLstm, 16000, 1, 8),
+    "audeep-svm": (AuDeep(), plain.Autoencoder, None, 128, 128),
+}
+
+
+def synthetic(rate, width, clips):
+    rng = np.random.default_rng(0)
+    seconds = rng.lognormal(np.log(2.6), 0.35, clips).clip(1.2, 6 if width == 1 else 8)
+    lengths = (seconds * rate).astype(int) if rate else np.full(clips, 124)
+    x = Inputs.of([0.2 * rng.standard_normal((length, width), np.float32) for length in lengths])
+    return Examples(x, np.arange(clips) % CLASSES, np.arange(clips), CLASSES)
+
+
+def contestants(learner, plain_version, examples):
+    """Return both training runs, and the function that gives both versions' outputs."""
+    clips, numbers = Clips.on("cpu", examples.x), np.arange(len(examples))
+    if isinstance(learner, AuDeep):
+        network = create(partial(Autoencoder, learner), examples.x, Context())
+        ours = train(
+            network,
+            lambda batch: network.loss_terms(clips.take(batch)),
+            numbers,
+            learner,
+            Context(),
+        )
+    else:
+        run = Fit(learner, examples, Context())
+        network, ours = run.network, run.epochs()
+    reference = plain_version(network)
+
+    def plain_loss(batch):
+        outputs = reference([clips[clip] for clip in batch])
+        if isinstance(learner, AuDeep):
+            return [outputs]
+        return [network.class_losses(outputs, torch.as_tensor(examples.y[batch])).mean()]
+
+    @torch.no_grad()
+    def difference():
+        few = clips.take(numbers[:4])
+        found = sum(network.loss_terms(few)).sqrt() if isinstance(learner, AuDeep) else network(few)
+        return (found - reference.eval()([few[clip] for clip in range(4)])).abs().max().item()
+
+    return ours, train(network, plain_loss, numbers, learner, Context()), difference
+
+
+def cpu_seconds(epochs):
+    start = time.process_time()
+    next(epochs)
+    return time.process_time() - start
+
+
+def row(name):
+    learner, plain_version, *shape = SYSTEMS[name]
+    examples = synthetic(*shape)
+    ours, theirs, difference = contestants(learner, plain_version, examples)
+    times = []
+    for _ in range(1 + EPOCHS):
+        with one_thread():
+            fast = cpu_seconds(ours)
+        times.append((fast, cpu_seconds(theirs)))
+    fast, slow = 1000 * np.mean(times[1:], axis=0) / len(examples)
+    return f"| `{name}` | {fast:.2f} | {slow:.2f} | {slow / fast:.1f} | {difference():.0e} |"
+
+
+def main():
+    torch.set_num_threads(1)
+    print(
+        "| System | Ours, ms a clip | Plain, ms a clip | Plain / ours | Largest output difference |"
+    )
+    print("|---|---|---|---|---|")
+    for name in sys.argv[1:] or SYSTEMS:
+        print(row(name), flush=True)
+
+
+if __name__ == "__main__":
+    main()

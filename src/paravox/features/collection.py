@@ -69,7 +69,7 @@ def rough_seconds(clip: Clip) -> float:
     """Guess a clip's length without opening it, at about the byte rate of 16 kHz FLAC."""
     if clip.end is not None:
         return clip.end - clip.start
-    with suppress(OSError):
+    with suppress(OSError, ValueError):
         return clip.path.stat().st_size / 20_000
     return 0.0
 
@@ -78,7 +78,8 @@ def _each(
     title: str, work: Callable[[list[Clip]], list[Item]], clips: Sequence[Clip], runtime: Runtime
 ) -> Iterator[Item]:
     with runtime.track(title, len(clips)) as tracker:
-        for outcomes in runtime.map(work, batches(clips, rough_seconds)):
+        jobs = batches(clips, rough_seconds)
+        for outcomes in runtime.map(work, jobs, reads=lambda job: (clip.path for clip in job)):
             yield from outcomes
             tracker.advance(len(outcomes))
 
@@ -97,7 +98,7 @@ def _extract(
     store: Store, wanted: Collection[Input], clips: list[Clip]
 ) -> list[dict[Input, np.ndarray]]:
     features = features_of(wanted)
-    return [assemble(wanted, store.features(clip, features)[0]) for clip in clips]
+    return [assemble(wanted, store.features(clip, features).arrays) for clip in clips]
 
 
 class _Pile:

@@ -37,6 +37,7 @@ FAMILIES = (
 )
 # Any other name is a pretrained encoder's: a short name, a hub name or a folder.
 ENCODERS = Family("encoders", cached=True)
+OFFERED = tuple(name for family in FAMILIES if family.offered for name in family.module.LEVELS)
 
 
 @cache
@@ -50,8 +51,11 @@ def levels(name: str) -> tuple[Level, ...]:
         return family(name).module.LEVELS[name]
     if ENCODERS.module.claims(name):
         return ("functionals",)
-    offered = [name for family in FAMILIES if family.offered for name in family.module.LEVELS]
-    raise unknown("feature set", name, [*offered, *ENCODERS.module.NAMES])
+    raise unknown_set(name)
+
+
+def unknown_set(name: str) -> InputError:
+    return unknown("feature set", name, [*OFFERED, *ENCODERS.module.NAMES])
 
 
 def resolve(feature: Feature) -> Feature:
@@ -87,18 +91,17 @@ def compute(signal: np.ndarray, rate: int, features: Sequence[Feature]) -> list[
 
 def compute_inputs(signal: np.ndarray, wanted: Collection[Input]) -> dict[Input, np.ndarray]:
     """Return each input of one clip at 16 kHz, as a (rows, width) array."""
-    features = features_of(wanted)
-    return assemble(wanted, dict(zip(features, compute(signal, RATE, features), strict=True)))
+    return assemble(wanted, compute(signal, RATE, features_of(wanted)))
 
 
 def features_of(wanted: Collection[Input]) -> list[Feature]:
     return list(dict.fromkeys(feature for features in wanted for feature in features))
 
 
-def assemble(
-    wanted: Collection[Input], arrays: dict[Feature, np.ndarray]
-) -> dict[Input, np.ndarray]:
-    return {features: side_by_side([arrays[one] for one in features]) for features in wanted}
+def assemble(wanted: Collection[Input], arrays: list[np.ndarray]) -> dict[Input, np.ndarray]:
+    """Make the inputs from the arrays of `features_of(wanted)`."""
+    by_feature = dict(zip(features_of(wanted), arrays, strict=True))
+    return {features: side_by_side([by_feature[one] for one in features]) for features in wanted}
 
 
 def side_by_side(arrays: Sequence[np.ndarray]) -> np.ndarray:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from paravox.errors import InputError
+
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
@@ -62,4 +64,10 @@ class Inputs:
 
 
 def _mapped(path: str, width: int, spans: np.ndarray) -> Inputs:
-    return Inputs(np.memmap(path, np.float32, "r").reshape(-1, width), spans)
+    try:
+        return Inputs(np.memmap(path, np.float32, "r").reshape(-1, width), spans)
+    except FileNotFoundError:
+        raise InputError(
+            f"{path} holds the frames, but the cluster cannot see it. With --cache, name a folder "
+            "that the scheduler and every worker share, under the same path."
+        ) from None

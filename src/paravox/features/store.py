@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -26,8 +27,16 @@ from paravox.runtime.cache import Arrays
 # What a file system says of a file's state: inode, size, and two times of change.
 _Stamp = tuple[int, int, int, int]
 
+_LAYOUT = 2  # Raised when entries change their form.
+
 # Threads that meet segments of one file wait for the first of them to hash it.
 _HASHING = [threading.Lock() for _ in range(61)]
+
+
+class Analysis(NamedTuple):
+    arrays: list[np.ndarray]  # One per feature.
+    samples: int
+    rate: int
 
 
 @dataclass(frozen=True)
@@ -39,26 +48,23 @@ class Store:
     channel: int | None = None
     run: str = field(default_factory=secrets.token_hex)
 
-    def features(
-        self, clip: Clip, features: Sequence[Feature]
-    ) -> tuple[dict[Feature, np.ndarray], float]:
-        """Return a clip's features and its length in seconds."""
+    def features(self, clip: Clip, features: Sequence[Feature]) -> Analysis:
         worthwhile = [feature for feature in features if family(feature.name).cached]
         shelf = self._shelf(clip) if worthwhile else None
-        arrays, seconds = {}, 0.0
+        arrays, size = {}, [0, 0]
         for feature in worthwhile:
             if shelf and (entry := shelf.get(family(feature.name).module_name, feature)):
-                arrays[feature], seconds = entry["values"], float(entry["seconds"])
+                arrays[feature], size = entry["values"], entry["size"].tolist()
 
         if missing := [feature for feature in features if feature not in arrays]:
             sound = audio.read(clip, rate=self.rate, channel=self.channel)
-            seconds = len(sound.samples) / sound.rate
+            size = [len(sound.samples), sound.rate]
             for feature, values in zip(missing, analyse(sound, missing, clip.name), strict=True):
                 arrays[feature] = values
                 if shelf and feature in worthwhile:
-                    entry = {"values": values, "seconds": np.array(seconds)}
+                    entry = {"values": values, "size": np.array(size)}
                     shelf.put(family(feature.name).module_name, feature, entry)
-        return arrays, seconds
+        return Analysis([arrays[feature] for feature in features], *size)
 
     def profile(self, clip: Clip) -> Profile:
         shelf = self._shelf(clip)
@@ -82,7 +88,7 @@ class Store:
                 content = _hash(clip.path)
         except OSError:
             return None
-        samples = digest(content, clip.start, clip.end, self.rate, self.channel)
+        samples = digest(_LAYOUT, content, clip.start, clip.end, self.rate, self.channel)
         return _Shelf(self.cache, samples, clip.path, stamp)
 
 

@@ -1,0 +1,86 @@
+"""The features as a step of a scikit-learn pipeline."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from paravox.api.recordings import clip_or_signal, is_path
+from paravox.api.settings import runtime
+from paravox.corpus import Corpus
+from paravox.errors import InputError, listing
+from paravox.features.pipeline import extract_rows
+from paravox.features.request import Request
+
+
+class FeatureExtractor(TransformerMixin, BaseEstimator):
+    """Turn each recording into one row of functionals. It learns nothing, so it needs no fit.
+
+    `X` holds a path or a signal per sample: a list, a Series, a table of one column, an array of
+    shape (clips, samples), or a corpus or its clips. Signals need `sampling_rate`. A recording that
+    cannot be analysed raises `InputError`.
+
+    >>> noise = np.random.default_rng(0).uniform(-0.5, 0.5, (3, 8000))
+    >>> FeatureExtractor("compare", sampling_rate=16000).transform(noise).shape
+    (3, 6373)
+    """
+
+    def __init__(
+        self,
+        features: str | Sequence[str] = "compare",
+        *,
+        sampling_rate: int | None = None,
+        jobs: int | None = None,
+        cache: str | bool = True,
+    ) -> None:
+        self.features = features
+        self.sampling_rate = sampling_rate
+        self.jobs = jobs
+        self.cache = cache
+
+    def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
+        self._request()
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:  # noqa: N803
+        request = self._request()
+        items = _samples(X)
+        sources = [clip_or_signal(item, i, self.sampling_rate) for i, item in enumerate(items)]
+        run = runtime(jobs=self.jobs, cache=self.cache, quiet=True)
+        values = np.empty((len(sources), len(request.columns)), np.float32)
+        problems = []
+        made = (rows for batch, _ in extract_rows(sources, request, run, list) for rows in batch)
+        for place, rows in enumerate(made):
+            values[place] = rows.values[0]
+            if rows.problem:
+                problems.append(rows.problem)
+        if problems:
+            raise InputError(f"Some recordings cannot be analysed: {listing(problems)}")
+        return values
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(self._request().columns, object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def _request(self) -> Request:
+        return Request.of(self.features, "functionals")
+
+
+def _samples(table: Any) -> Sequence[Any]:
+    if isinstance(table, Corpus):
+        return table.clips
+    if is_path(table):
+        raise InputError(f"X is the one path {str(table)!r}. Give a list, with a path per sample.")
+    if getattr(table, "ndim", 1) == 2:
+        table = np.asarray(table)
+        if table.shape[1] == 1:  # As a ColumnTransformer passes a column.
+            return list(table[:, 0])
+    return list(table)

@@ -1,0 +1,62 @@
+"""Files and arrays behind one face, so that the same samples give the same values."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from paravox import audio
+from paravox.corpus import Clip
+from paravox.features.feature import Feature
+from paravox.features.store import Analysis, Store, analyse
+
+_NOWHERE = Path()
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """An array as a user gave it."""
+
+    name: str
+    array: Any
+    sampling_rate: int
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A clip or a signal, at the rate and from the channel that `store` says."""
+
+    source: Clip | Signal
+    store: Store
+
+    @property
+    def clip(self) -> Clip:
+        """What its rows are named after."""
+        return self.source if isinstance(self.source, Clip) else Clip(self.source.name, _NOWHERE)
+
+    def measure(self) -> tuple[float, int]:
+        """Return the length in seconds and the rate of the samples, without decoding them."""
+        if isinstance(self.source, Clip):
+            header = audio.probe(self.source)
+            return header.seconds, self.store.rate or header.rate
+        own_rate = self.source.sampling_rate
+        return max(np.shape(self.source.array), default=0) / own_rate, self.store.rate or own_rate
+
+    def analyse(self, features: Sequence[Feature]) -> Analysis:
+        if isinstance(self.source, Clip):
+            return self.store.features(self.source, features)
+        sound = self._converted(self.source)
+        return Analysis(analyse(sound, features, self.source.name), len(sound.samples), sound.rate)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        """Yield the samples in blocks, afresh each time."""
+        if isinstance(self.source, Clip):
+            yield from audio.stream(self.source, rate=self.store.rate, channel=self.store.channel)
+        else:
+            yield self._converted(self.source).samples
+
+    def _converted(self, signal: Signal) -> audio.Audio:
+        rate, channel = self.store.rate, self.store.channel
+        return audio.from_array(signal.array, signal.sampling_rate, rate=rate, channel=channel)

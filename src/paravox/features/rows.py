@@ -1,0 +1,102 @@
+"""The rows that `extract` gives for one recording: whole, window by window, or streamed."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from paravox.audio import Audio
+from paravox.corpus import Clip
+from paravox.errors import InputError
+from paravox.features.families import family, side_by_side
+from paravox.features.request import Request
+from paravox.features.store import Analysis, analyse
+
+
+class Rows(NamedTuple):
+    """Successive rows of one recording. Times are seconds from the start of its file."""
+
+    clip: Clip
+    starts: np.ndarray
+    ends: np.ndarray
+    values: np.ndarray
+    problem: str | None = None  # Why this is one empty row.
+
+
+@dataclass(frozen=True)
+class RowMaker:
+    """Turns one recording's samples into rows."""
+
+    request: Request
+    clip: Clip
+
+    def whole(self, analysis: Analysis) -> Rows:
+        values = side_by_side(analysis.arrays)
+        if self.request.level != "functionals":
+            return self._frames(values, 0, analysis.samples, analysis.rate)
+        # A segment keeps the times that the user gave, so that the tables can be joined.
+        end = self.clip.end or round(self.clip.start + analysis.samples / analysis.rate, 9)
+        return Rows(self.clip, np.array([self.clip.start]), np.array([end]), values)
+
+    def windows(self, windows: Sequence[tuple[int, np.ndarray]], rate: int) -> Rows:
+        """Return a row per window, given as its first sample and its samples."""
+        values = [
+            side_by_side(analyse(Audio(samples, rate, rate), self.request.features, self.clip.name))
+            for _, samples in windows
+        ]
+        bounds = np.array([(first, first + len(samples)) for first, samples in windows]) / rate
+        return self._timed(bounds[:, 0], bounds[:, 1], np.concatenate(values))
+
+    def stream(self, blocks: Iterable[np.ndarray], rate: int) -> Iterator[Rows]:
+        """Yield the frames of `whole` as the samples come. `blocks` may be gone through twice."""
+        features = self.request.features
+        counted = _Counted(blocks)
+        waiting: list[np.ndarray] = []
+        first = 0
+        for arrays in family(features[0].name).module.stream(counted, rate, features):
+            if any(len(rows) for rows in waiting):  # One set has run ahead of another.
+                arrays = [np.concatenate(pair) for pair in zip(waiting, arrays, strict=True)]
+            values = side_by_side(arrays)
+            waiting = [rows[len(values) :] for rows in arrays]
+            if len(values):
+                yield self._frames(values, first, counted.samples, rate)
+                first += len(values)
+
+    def empty(self, error: InputError, start: float | None = None) -> Rows:
+        """Return the row that stands for all that could not be analysed, from `start` on."""
+        name, said = self.clip.name, str(error)
+        problem = said if said.startswith(name) else f"{name}: {said}"
+        values = np.full((1, len(self.request.columns)), np.nan, np.float32)
+        starts = np.array([self.clip.start if start is None else start])
+        return Rows(self.clip, starts, np.array([self.clip.end or math.nan]), values, problem)
+
+    def _frames(self, values: np.ndarray, first: int, samples: int, rate: int) -> Rows:
+        feature = self.request.features[0]
+        rows = range(first, first + len(values))
+        starts, ends = family(feature.name).module.row_times(feature, rows, samples, rate)
+        return self._timed(starts, ends, values)
+
+    def _timed(self, starts: np.ndarray, ends: np.ndarray, values: np.ndarray) -> Rows:
+        # To the nanosecond, so that 0.1 + 0.2 is written 0.3.
+        return Rows(
+            self.clip,
+            (self.clip.start + starts).round(9),
+            (self.clip.start + ends).round(9),
+            values,
+        )
+
+
+class _Counted:
+    """Blocks of samples, and how many samples the current pass has read."""
+
+    def __init__(self, blocks: Iterable[np.ndarray]) -> None:
+        self._blocks = blocks
+        self.samples = 0
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        self.samples = 0
+        for block in self._blocks:
+            self.samples += len(block)
+            yield block

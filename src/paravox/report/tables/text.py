@@ -1,0 +1,110 @@
+"""Tables as lines of text: CSV, TSV, ARFF and openSMILE's CSV."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import orjson
+
+from paravox.report.tables.columns import Batch, Column, Text, Writer, names, numbers, utf8
+
+# Apostrophes are counted in, so that a reader can always take exactly one off again.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# A spreadsheet may split at any of these, whichever the file uses.
+_NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
+_ARFF_WORD = re.compile(r"[\w.\[\]-]+", re.ASCII)
+_ARFF_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: bytes
+    cell: Callable[[str], str]
+    header: Callable[[Sequence[Column]], str]
+    missing: bytes = b""
+
+    @contextmanager
+    def writing(
+        self, file: IO[bytes], columns: Sequence[Column], folder: Path | None
+    ) -> Iterator[Writer]:
+        file.write(utf8(self.header(columns) + "\n"))
+        yield Writer(file.write, partial(self._lines, columns))
+
+    def _lines(self, columns: Sequence[Column], batch: Batch) -> bytes:
+        parts = [
+            self._texts(cells)
+            if isinstance(column, Text)
+            else self._numbers(numbers(column, cells))
+            for column, cells in zip(columns, batch, strict=True)
+        ]
+        return b"\n".join([*map(self.separator.join, zip(*parts, strict=True)), b""])
+
+    def _texts(self, cells: Sequence[str | None]) -> list[bytes]:
+        encoded = {t: self.missing if t is None else utf8(self.cell(t)) for t in set(cells)}
+        return [encoded[text] for text in cells]
+
+    def _numbers(self, rows: np.ndarray) -> list[bytes]:
+        if not len(rows):
+            return []
+        # A JSON array is the numbers with commas between them, each in the fewest digits that read
+        # back as the same float. orjson makes it several times as fast as Arrow or NumPy can.
+        text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+        if b"n" in text:
+            text = text.replace(b"null", self.missing)
+        if self.separator != b",":
+            text = text.replace(b",", self.separator)
+        return text.split(b"]" + self.separator + b"[")
+
+
+def spreadsheet_cell(text: str) -> str:
+    """Return a CSV cell that a spreadsheet shows and does not run.
+
+    >>> [spreadsheet_cell(text) for text in ("=1+1", "-0.5", "a,b")]
+    ["'=1+1", '-0.5', '"a,b"']
+    """
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    return _quoted(text)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _header_line(separator: str, columns: Sequence[Column]) -> str:
+    return separator.join(spreadsheet_cell(name) for column in columns for name in names(column))
+
+
+def _opensmile_cell(text: str) -> str:
+    return _quoted(f"'{text}'")
+
+
+def _arff_cell(text: str) -> str:
+    return f"'{text.translate(_ARFF_ESCAPES)}'"
+
+
+def _arff_header(columns: Sequence[Column]) -> str:
+    lines = ["@relation openSMILE_features", ""]
+    for column in columns:
+        kind = "numeric"
+        if isinstance(column, Text):
+            kind = (
+                f"{{{','.join(map(_arff_cell, column.classes))}}}" if column.classes else "string"
+            )
+        for name in names(column):
+            lines.append(
+                f"@attribute {name if _ARFF_WORD.fullmatch(name) else _arff_cell(name)} {kind}"
+            )
+    return "\n".join([*lines, "", "@data", ""])
+
+
+CSV = Dialect(b",", spreadsheet_cell, partial(_header_line, ","))
+TSV = Dialect(b"\t", spreadsheet_cell, partial(_header_line, "\t"))
+OPENSMILE = Dialect(b";", _opensmile_cell, partial(_header_line, ";"))
+ARFF = Dialect(b",", _arff_cell, _arff_header, missing=b"?")

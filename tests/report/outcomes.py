@@ -57,7 +57,7 @@ def outcome(
         label="mood",
         classes=list(classes),
         metric="UAR" if classes else "CCC",
-        protocol="Each speaker was held out in turn, and scored by systems that had not heard them.",
+        protocol="Each speaker was held out in turn.",
         headline=systems[-1],
         headline_optimistic=None,
         scoreboards=[
@@ -139,7 +139,9 @@ def _board(name, truth, classes, speaker, names, predictions, headline):
                 metrics.recalls(tallies.sum(0)).tolist() if classes else [],
                 tallies.sum(0).tolist() if classes else [],
                 {"accuracy": score, "AUC": Estimate(math.nan, 0, 1)} if classes else {"r": score},
-                f.Calibration([0.4, 0.8], [0.45, 0.7], [0.3, 0.7], 0.085) if classes else None,
+                metrics.Calibration([0.4, 0.8], [0.45, 0.7], [0.3, 0.7], 0.085)
+                if classes
+                else None,
                 [f.Subgroup(names[who], n, 1, Estimate(v, lowest, 1)) for who, n, v in each],
                 [f.Subgroup(names[0], int(kept.sum()), len(present), score)],
             )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paravox.evaluation.findings import Findings, Outcome
-from paravox.report.exports import prediction_tables, score_table
+from paravox.report.exports import prediction_tables, score_names, score_table
 from paravox.report.verdict import answer
 
 if TYPE_CHECKING:
@@ -38,7 +38,12 @@ class Result:
         """A row for each system and held-out clip, as in `predictions.csv`."""
         import pandas as pd
 
-        return pd.concat(map(pd.DataFrame, prediction_tables(self._outcome)), ignore_index=True)
+        names = score_names(self.findings)
+        systems = (
+            pd.DataFrame(about | dict(zip(names, scores.T, strict=True)))
+            for about, scores in prediction_tables(self._outcome)
+        )
+        return pd.concat(systems, ignore_index=True)
 
     def save(self, folder: str | Path) -> Path:
         """Write the report, its figures and its tables into `folder`. Return the report's path."""

@@ -36,8 +36,15 @@ def score_table(findings: Findings) -> dict[str, list[Any]]:
     return {name: [row[column] for row in rows] for column, name in enumerate(SCORE_COLUMNS)}
 
 
-def prediction_tables(outcome: Outcome) -> Iterator[dict[str, np.ndarray]]:
-    """Yield each system's predictions as columns by name. A gap is None in text, else NaN."""
+def score_names(findings: Findings) -> list[str]:
+    return [f"score_{name}" for name in findings.classes]
+
+
+def prediction_tables(outcome: Outcome) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:
+    """Yield each system's columns by name, and its (clips, classes) scores.
+
+    A gap is None in text, and NaN in numbers.
+    """
     clips, classes = outcome.corpus.clips, outcome.findings.classes
     about_clips = {
         "file": np.array([clip.file for clip in clips], object),
@@ -54,14 +61,14 @@ def prediction_tables(outcome: Outcome) -> Iterator[dict[str, np.ndarray]]:
         rows, scores = predictions.rows, predictions.scores
         if scores is None:
             scores = np.full((len(rows), len(classes)), np.nan)
-        yield {
+        about = {
             "system": np.full(len(rows), system, object),
             **{name: column[rows] for name, column in about_clips.items()},
             "fold": predictions.folds.astype(object),
             "truth": labels(outcome.truth[rows]),
             "prediction": labels(predictions.predicted),
-            **{f"score_{name}": scores[:, column] for column, name in enumerate(classes)},
         }
+        yield about, scores
 
 
 def results_json(findings: Findings, files: Mapping[str, str]) -> str:

@@ -11,8 +11,8 @@ import numpy as np
 from paravox.corpus import write_submission
 from paravox.errors import InputError
 from paravox.evaluation.findings import Outcome
-from paravox.report.exports import prediction_tables, results_json
-from paravox.report.tables import Number, Text, write_table
+from paravox.report.exports import prediction_tables, results_json, score_names
+from paravox.report.tables import Column, Matrix, Number, Text, write_table
 
 REPORT, RESULTS, PREDICTIONS, FIGURES = "report.html", "results.json", "predictions.csv", "figures"
 BATCH_ROWS = 10_000
@@ -64,12 +64,17 @@ def _write(outcome: Outcome, folder: Path) -> None:
 
 
 def _write_predictions(outcome: Outcome, path: Path) -> None:
-    first = next(prediction_tables(outcome))
-    columns = [(Text if cells.dtype == object else Number)(name) for name, cells in first.items()]
+    about, _ = next(prediction_tables(outcome))
+    columns: list[Column] = [
+        Text(name) if cells.dtype == object else Number(name) for name, cells in about.items()
+    ]
+    if names := score_names(outcome.findings):
+        columns.append(Matrix("scores", names, np.float64))
     with write_table(path, columns) as writer:
-        for table in prediction_tables(outcome):
-            for row in range(0, len(table["system"]), BATCH_ROWS):
-                writer.append([cells[row : row + BATCH_ROWS] for cells in table.values()])
+        for about, scores in prediction_tables(outcome):
+            parts = [*about.values(), scores][: len(columns)]
+            for row in range(0, len(scores), BATCH_ROWS):
+                writer.append([cells[row : row + BATCH_ROWS] for cells in parts])
 
 
 def _write_submission(outcome: Outcome, folder: Path) -> None:

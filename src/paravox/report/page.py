@@ -2,14 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from paravox.evaluation.findings import SHORTCUT, Outcome, Row, Subgroup
+from paravox.evaluation.findings import SHORTCUT, Findings, Outcome, Row, Subgroup
 from paravox.report import methods, tuning, verdict, wording
 from paravox.report.figures import draw
 from paravox.report.figures.scores import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES
@@ -25,9 +25,9 @@ class Page:
 
 
 def render(outcome: Outcome) -> Page:
-    findings = outcome.findings
+    findings = _headline_first(outcome.findings)
     board = findings.scoreboards[-1] if findings.scoreboards else None
-    figures = draw(outcome)
+    figures = draw(replace(outcome, findings=findings))
 
     def inline(kind: str) -> dict[str, Markup]:
         return {name: _inline(name, svg) for name, svg in figures.items() if name.startswith(kind)}
@@ -61,6 +61,15 @@ def weakest(groups: list[Subgroup]) -> list[Subgroup]:
     """Return the lowest scores and, of equal ones, those that rest on the most clips."""
     scored = (group for group in groups if math.isfinite(group.score.value))
     return sorted(scored, key=lambda group: (group.score.value, -group.clips))[:MOST_SINGLED_OUT]
+
+
+def _headline_first(findings: Findings) -> Findings:
+    """Put the answer where a narrow screen shows it without scrolling."""
+    boards = [
+        replace(board, rows=sorted(board.rows, key=lambda row: row.system != findings.headline))
+        for board in findings.scoreboards
+    ]
+    return replace(findings, scoreboards=boards)
 
 
 def _inline(name: str, svg: str) -> Markup:

@@ -3,14 +3,15 @@
 import io
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from paravox.report.wording import in_percent
 
@@ -52,14 +53,20 @@ def styled() -> Iterator[None]:
         yield
 
 
-def blank(height_in: float, width_in: float = WIDTH_IN) -> Figure:
-    return Figure(figsize=(width_in, height_in), layout="constrained")
+def blank(height_in: float, wide_in: float = WIDTH_IN) -> Figure:
+    return Figure(figsize=(wide_in, height_in), layout="constrained")
+
+
+def width_in(texts: Iterable[str]) -> float:
+    """Return the width of the widest text."""
+    font = FontProperties()
+    return max(text_to_path.get_text_width_height_descent(t, font, False)[0] for t in texts) / 72
 
 
 def label_score(axis: Axis, metric: str, text: str = "{}") -> None:
     """Name an axis of scores. `text` has a place for the metric."""
     if in_percent(metric):
-        axis.set_major_formatter(PercentFormatter(1, symbol=""))
+        axis.set_major_formatter(lambda value, _: f"{100 * value:z.3g}")
     axis.set_label_text(text.format(metric) + (" (%)" if in_percent(metric) else ""))
 
 

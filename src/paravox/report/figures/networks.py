@@ -43,8 +43,13 @@ def filters(system: str, kernels: np.ndarray) -> Figure:
     extent = (0, RATE / 2000, 0.5, len(kernels) + 0.5)
     axes.imshow(
         filter_responses(kernels),
-        **{"cmap": "Blues", "vmin": 0, "vmax": 1, "interpolation": "nearest"},
-        **{"origin": "lower", "aspect": "auto", "extent": extent},
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        interpolation="nearest",
+        origin="lower",
+        aspect="auto",
+        extent=extent,
     )
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     return figure
@@ -63,7 +68,11 @@ def attention(example: AttentionExample) -> Figure:
     extent = (0, len(example.spectrogram_db) * SPECTROGRAM_HOP_S, 0, top)
     axes.imshow(
         example.spectrogram_db.T,
-        **{"cmap": "Greys", "alpha": 0.6, "origin": "lower", "aspect": "auto", "extent": extent},
+        cmap="Greys",
+        alpha=0.6,
+        origin="lower",
+        aspect="auto",
+        extent=extent,
     )
     axes.set(xlim=extent[:2], ylim=extent[2:])
     figure.legend(loc="outside lower center", ncols=2, fontsize=7.5, handlelength=1.2)

@@ -8,8 +8,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from paravox.evaluation.findings import Calibration, Subgroup
-from paravox.metrics import Estimate
+from paravox.evaluation.findings import Subgroup
+from paravox.metrics import Calibration, Estimate
 from paravox.report.figures.canvas import (
     BLUE,
     GREY,
@@ -19,6 +19,7 @@ from paravox.report.figures.canvas import (
     WIDTH_IN,
     blank,
     label_score,
+    width_in,
 )
 from paravox.report.wording import shorten
 
@@ -52,7 +53,10 @@ def speakers(groups: Sequence[Subgroup], metric: str, overall: float) -> Figure:
     else:
         figure = blank(2.3)
         axes = figure.add_subplot(ylabel="Speakers")
-        axes.hist(np.clip(values, lowest, 1), 20, range=(lowest, 1), color=BLUE, rwidth=0.9)
+        # Round scores lie on the bins' edges. The nudge keeps them all on the same side.
+        axes.hist(
+            np.minimum(np.add(values, 1e-9), 1), 20, range=(lowest, 1), color=BLUE, rwidth=0.9
+        )
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.axvline(overall, color=GREY, linewidth=0.7, dashes=(3, 3))
     axes.set_xlim(lowest, 1)
@@ -65,29 +69,31 @@ def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     size = len(classes)
     names = [shorten(name, LONGEST_NAME) for name in classes]
     numbered = size <= MOST_NUMBERED_CLASSES
-    margin_in = 0.35 + 0.08 * max(map(len, names))
+    name_in = width_in(names)
     cell_in = 0.09 + 0.07 * max(len(str(counts.max())), 2) if numbered else 0.135
-    side_in = max(WIDTH_IN, margin_in + size * cell_in)
-    figure = blank(side_in - 0.25, side_in)
+    side_in = max(WIDTH_IN, 0.35 + name_in + size * cell_in)
+    matrix_in = side_in - 0.35 - name_in
+    angle = 0 if size * (name_in + 0.05) < matrix_in else 45 if numbered else 90
+    figure = blank(matrix_in + 0.4 + name_in * np.sin(np.radians(angle)), side_in)
     axes = figure.add_subplot(xlabel="Predicted", ylabel="True", frame_on=False)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     edges = np.arange(size + 1) - 0.5
     axes.pcolormesh(
         *(edges, edges, shares),
-        **{"cmap": _SHADES, "vmin": 0, "vmax": 1, "rasterized": not numbered},
-        **{"edgecolors": "white", "linewidth": 0.8 if numbered else 0.2},
+        cmap=_SHADES,
+        vmin=0,
+        vmax=1,
+        rasterized=not numbered,
+        edgecolors="white",
+        linewidth=0.8 if numbered else 0.2,
     )
     axes.invert_yaxis()
     axes.tick_params(length=0, labelsize=8.5 if numbered else 7)
     axes.set_yticks(range(size), names)
-    if size * max(map(len, names)) <= 28:
-        axes.set_xticks(range(size), names)
-    else:
-        angle = 45 if numbered else 90
-        upright = "top" if numbered else "center"
-        axes.set_xticks(
-            range(size), names, rotation=angle, ha="right", va=upright, rotation_mode="anchor"
-        )
+    anchor = {45: ("right", "top"), 90: ("right", "center")}.get(angle, ("center", "top"))
+    axes.set_xticks(
+        range(size), names, rotation=angle, ha=anchor[0], va=anchor[1], rotation_mode="anchor"
+    )
     for true, said in np.argwhere(counts) if numbered else ():
         colour = "white" if shares[true, said] > 0.6 else INK
         text = str(counts[true, said])
@@ -125,9 +131,10 @@ def calibration(bins: Calibration) -> Figure:
 
 
 def _named_rows(names: Sequence[str]) -> tuple[Figure, Axes]:
-    figure = blank(0.65 + 0.19 * len(names))
+    names = [shorten(name, LONGEST_NAME) for name in names]
+    figure = blank(0.65 + 0.19 * len(names), max(WIDTH_IN, 2 + width_in(names)))
     axes = figure.add_subplot(ylim=(len(names) - 0.4, -0.6))
-    axes.set_yticks(range(len(names)), [shorten(name, LONGEST_NAME) for name in names])
+    axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0, pad=6)
     axes.spines["left"].set_visible(False)
     return figure, axes

@@ -1,0 +1,160 @@
+"""The report in real Chromium, opened from a local file."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from paravox.api.result import Result
+from paravox.evaluation.findings import Finding
+from tests.report.outcomes import HOSTILE, hostile, outcome
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+PHONE_PX, A4_TEXT_PX = 375, 688
+OUTCOMES = {
+    "usual": outcome,
+    "hostile": hostile,
+    "one system": lambda: outcome(("no", "yes"), ("one-svm",), speakers=3, positive="yes"),
+    "ratings": lambda: outcome((), ("a-gru", "fusion"), boards=("devel", "test"), epochs=250),
+    "no labels": lambda: outcome(boards=(), importance=None),
+    "large": lambda: outcome(
+        [f"class number {n}" for n in range(40)],
+        [*(f"a-long-named-{n}-svm" for n in range(14)), "fusion"],
+        speakers=500,
+        clips=2000,
+        audit=[Finding("caution", "clipped", "Clipped.", [f"{n}.wav" for n in range(100_000)])],
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    sync_api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium, which is not on the PATH")
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    saved = {}
+
+    def path(name):
+        if name not in saved:
+            saved[name] = Result(OUTCOMES[name]()).save(tmp_path_factory.mktemp("report"))
+        return saved[name]
+
+    return path
+
+
+@pytest.fixture
+def page(browser):
+    # Without the page's own policy, so that escaping alone has to hold.
+    page = browser.new_page(bypass_csp=True, offline=True)
+    yield page
+    page.close()
+
+
+def unfold(page, path, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(path.as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+
+
+def cells(page, caption):
+    table = page.locator("figure.table", has_text=caption).first
+    return [row.split() for row in table.locator("tr").all_inner_texts()]
+
+
+def test_hostile_text_runs_nothing_fetches_nothing_and_is_shown(page, report):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+
+    unfold(page, report("hostile"), 800)
+
+    assert [url for url in requests if not url.startswith("data:")] == [report("hostile").as_uri()]
+    assert page.evaluate("window.ran") is None
+    assert page.locator("script, img, #ran").count() == 0
+    shown = page.locator("#errors tbody th").all_text_contents()
+    assert shown[:6] == HOSTILE[:6]
+    assert shown[6] == "tab\tbell\\x07\nline\\u202e"
+
+
+@pytest.mark.parametrize("name", OUTCOMES)
+def test_it_fits_a_phone_and_a_sheet_of_paper(page, report, name):
+    unfold(page, report(name), PHONE_PX)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE_PX
+
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": A4_TEXT_PX, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT_PX
+
+    text = page.inner_text("body")
+    assert "contains file names and speaker ids" in text
+    assert not {"nan", "None", "inf"} & set(text.split())
+    assert report(name).stat().st_size < 500_000
+
+
+def test_what_is_folded_away_is_printed(page, report):
+    page.goto(report("usual").as_uri())
+    choice = page.get_by_text("C = 0.01").first
+    assert not choice.evaluate("cell => cell.checkVisibility()")
+
+    page.emulate_media(media="print")
+
+    assert choice.evaluate("cell => cell.checkVisibility()")
+
+
+def test_every_figure_is_a_file_and_finds_its_own_parts(page, report):
+    unfold(page, report("ratings"), 800)
+
+    files = {path.name for path in (report("ratings").parent / "figures").iterdir()}
+    assert page.locator("svg").count() == len(files - {"scores.svg"}) == 7
+    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(one => one.id)")
+    used = page.evaluate("[...document.querySelectorAll('use')].map(one => one.href.baseVal)")
+    assert len(ids) == len(set(ids))
+    assert used
+    assert {link[1:] for link in used} <= set(ids)
+
+
+def test_recalls_are_those_of_the_predictions(page, report):
+    predictions = Result(outcome()).predictions
+    correct = predictions.truth == predictions.prediction
+    recalls = 100 * correct.groupby([predictions.truth, predictions.system]).mean()
+
+    unfold(page, report("usual"), 800)
+
+    (_, _, *systems), *rows, _ = cells(page, "Recall of each class")
+    assert systems == ["fusion", "one-svm", "two-svm", "shortcut"]
+    assert rows == [
+        [name, "40", *(f"{recalls[name, system]:.1f}" for system in systems)]
+        for name in ("calm", "sad", "angry")
+    ]
+
+
+def test_devel_stands_beside_test_and_is_called_optimistic(page, report):
+    boards = OUTCOMES["ratings"]().findings.scoreboards
+
+    unfold(page, report("ratings"), 800)
+
+    header, fusion, *_ = cells(page, "devel beside test")
+    assert header == ["System", "devel", "optimistic", "test"]
+    assert fusion[1::4] == [f"{board.row('fusion').score.value:.3f}" for board in boards]
+
+
+def test_a_notebook_shows_the_report_in_a_frame(page):
+    whole = outcome(boards=())
+    result = Result(replace(whole, findings=replace(whole.findings, label=HOSTILE[1])))
+
+    page.set_content(result._repr_html_())
+
+    assert page.locator("body > *").count() == 1
+    assert page.frame_locator("iframe").locator("h1 em").inner_text() == HOSTILE[1]

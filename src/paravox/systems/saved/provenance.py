@@ -1,0 +1,80 @@
+"""What a model was trained on, told without naming anyone."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+
+from paravox.corpus import Clip, Corpus
+from paravox.features import Profile
+from paravox.systems.material import Material
+from paravox.version import __version__
+
+
+@dataclass(frozen=True)
+class Provenance:
+    corpus: str  # Without its folders, which may name people.
+    clips: int
+    speakers: int | None  # None if the corpus does not say who speaks.
+    seconds: float
+    class_sizes: tuple[int, ...]  # Empty for ratings.
+    rating_range: tuple[float, float] | None
+    seed: int
+    release: str  # Of Paravox.
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, corpus: Corpus, material: Material, seed: int, notes: Sequence[str]
+    ) -> "Provenance":
+        truth, classes = material.truth, len(material.task.classes)
+        known = corpus.clips[0].speaker is not None
+        return cls(
+            corpus=PurePath(corpus.source).name,
+            clips=len(corpus),
+            speakers=len(np.unique(material.speakers)) if known else None,
+            seconds=round(float(material.seconds.sum()), 3),
+            class_sizes=tuple(int(np.sum(truth == number)) for number in range(classes)),
+            rating_range=None if classes else (float(truth.min()), float(truth.max())),
+            seed=seed,
+            release=__version__,
+            notes=tuple(notes),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """Salted hashes of the training speakers' names and of the training clips' samples.
+
+    It can confirm a name or a clip that is shown to it, and lists none.
+    """
+
+    salt: np.ndarray  # Bytes, as uint8.
+    speakers: np.ndarray  # uint64.
+    clips: np.ndarray  # uint64.
+
+    @classmethod
+    def of(cls, clips: Sequence[Clip], profiles: Sequence[Profile]) -> "Roster":
+        digests = sorted(profile.digest for profile in profiles)
+        # Drawn from the audio: no table of hashed names fits it, yet training again repeats it.
+        salt = np.frombuffer(hashlib.sha256("".join(digests).encode()).digest(), np.uint8)
+        names = filter(None, map(_speaker, clips))
+        return cls(salt, np.unique(_hashes(salt, names)), np.unique(_hashes(salt, digests)))
+
+    def has_speakers(self, clips: Iterable[Clip]) -> np.ndarray:
+        return np.isin(_hashes(self.salt, map(_speaker, clips)), self.speakers)
+
+    def has_audio(self, digests: Iterable[str]) -> np.ndarray:
+        return np.isin(_hashes(self.salt, digests), self.clips)
+
+
+def _speaker(clip: Clip) -> str:
+    """Return the speaker's name, or nothing where the file only stands in for one."""
+    return "" if clip.speaker in (None, clip.file) else str(clip.speaker).casefold()
+
+
+def _hashes(salt: np.ndarray, texts: Iterable[str]) -> np.ndarray:
+    salted = (salt.tobytes() + text.encode(errors="backslashreplace") for text in texts)
+    return np.frombuffer(b"".join(hashlib.sha256(one).digest()[:8] for one in salted), "<u8")

@@ -1,0 +1,138 @@
+"""ComParE 2016: 65 descriptors, their deltas and 6,373 functionals."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from paravox.features.acoustic import auditory, names, periods, pitch, shape, smoothing, waveform
+from paravox.features.acoustic.excerpt import MEL_LOW_HZ, Contours, Excerpt, Overlap, Stages
+from paravox.features.acoustic.functionals.course import MOST_SEGMENTS, runs
+from paravox.features.acoustic.functionals.summary import Summary
+from paravox.features.acoustic.simd import kernel
+from paravox.features.acoustic.spectrum import Frame
+from paravox.features.acoustic.timing import HOP_S, SHORT_FRAME_S
+from paravox.features.feature import Level
+
+_SEARCH = pitch.Search(low_hz=52.0, high_hz=620.0, horizon=30)
+_PERIOD_TOLERANCE = 0.25
+
+# Where each descriptor, or each run of them, starts. A table of contours has the deltas below.
+_F0, _JITTER, _LOUDNESS, _RASTA_MEAN, _RMS, _ZCR, _RASTA, _SHAPE, _MFCC, _DESCRIPTORS = (
+    0, 2, 6, 7, 8, 9, 10, 36, 51, 65,
+)  # fmt: skip
+
+
+class Analyser:
+    """Turns the excerpts of one signal into rows."""
+
+    def __init__(self, rate: int, levels: Collection[Level]) -> None:
+        self._levels = levels
+        self._pitch = pitch.Tracker(_SEARCH)
+        self._periods = periods.Matcher(rate, _PERIOD_TOLERANCE)
+        self._rasta = auditory.Rasta(auditory.bank(Frame(SHORT_FRAME_S, rate), MEL_LOW_HZ))
+        self._overlap = Overlap()
+        self._delta_divisor = 10.0
+        self._tables: list[np.ndarray] = []
+
+    @property
+    def next_frame(self) -> int:
+        return self._pitch.decided
+
+    def feed(self, excerpt: Excerpt, stages: Stages) -> dict[Level, np.ndarray]:
+        contours, start, stop = self._overlap.extend(self._describe(excerpt, stages), excerpt.ends)
+        # The smoothed contours outlast the long frames by one, and the deltas by three.
+        table = np.empty((2 * _DESCRIPTORS, contours.values.shape[1] + 3), np.float32)
+        frames_stop, deltas_stop = (
+            stop or contours.long_frames + 1,
+            stop or contours.long_frames + 3,
+        )
+        self._delta_divisor = _smooth(*contours, start, deltas_stop, self._delta_divisor, table)
+        rows: dict[Level, np.ndarray] = {
+            "frames": table[:_DESCRIPTORS, start:frames_stop].T,
+            "deltas": table[_DESCRIPTORS:, start:deltas_stop].T,
+        }
+        if "functionals" in self._levels:
+            self._tables.append(table[:, start:deltas_stop])
+            if excerpt.ends:
+                whole, self._tables = np.concatenate(self._tables, axis=1), []
+                rows["functionals"] = _functionals(
+                    whole,
+                    excerpt.first + stages.long_frames,
+                    excerpt.first + stages.short_frames,
+                    self._pitch.decided,
+                )
+        return rows
+
+    def _describe(self, excerpt: Excerpt, stages: Stages) -> Contours:
+        """Return the raw descriptors of the frames whose pitch this excerpt settles."""
+        raw, start = stages.new_table(_DESCRIPTORS), self.next_frame - excerpt.first
+        self._pitch.advance(
+            stages.peaks, excerpt.first, stages.long_frames, excerpt.ends, raw[_F0:_JITTER]
+        )
+        decided = self.next_frame - excerpt.first
+        long, short = (stages.long_frames, stages.short_frames) if excerpt.ends else (decided,) * 2
+
+        self._periods.measure(excerpt.samples, raw[_F0], start, long, raw[_JITTER:_LOUDNESS])
+        raw[_LOUDNESS], raw[_MFCC:] = stages.auditory.loudness, stages.auditory.mfccs
+        self._rasta.filter(
+            stages.auditory.log_bands, start, short, raw[_RASTA:_SHAPE], raw[_RASTA_MEAN]
+        )
+        np.sqrt(stages.energy, out=raw[_RMS, : stages.short_frames])
+        waveform.zero_crossing_rates(
+            excerpt.samples, stages.long.length, stages.hop, raw[_ZCR, :long]
+        )
+        shape.describe(stages.magnitudes, stages.short, raw[_SHAPE:_MFCC])
+        return Contours(raw[:, start:short], long - start, decided - start)
+
+
+@kernel
+def _smooth(
+    raw: np.ndarray,
+    frames: int,
+    decided: int,
+    start: int,
+    stop: int,
+    divisor: float,
+    table: np.ndarray,
+) -> float:
+    """Fill `table` with the smoothed contours and their deltas. Return the voicing's divisor."""
+    smoothed, deltas, short_frames = table[:_DESCRIPTORS], table[_DESCRIPTORS:], raw.shape[1]
+    for row in range(_LOUDNESS):
+        smoothing.smooth_nonzero(raw[row, :frames], decided if row >= _JITTER else 0, smoothed[row])
+    for row in range(_LOUDNESS, _DESCRIPTORS):
+        smoothing.smooth(raw[row, : frames if row == _ZCR else short_frames], smoothed[row])
+        if row == _ZCR and frames == 1:
+            smoothed[row, 0] = smoothing.mean(raw[row, 0], raw[row, 0], np.float32(0))
+        seen = frames if row < _RASTA else short_frames
+        smoothing.differentiate(smoothed[row, : seen + 1], seen, deltas[row])
+    return smoothing.differentiate_nonzero(
+        smoothed[:_LOUDNESS], frames, decided, start, stop, divisor, deltas
+    )
+
+
+def _summary(block: names.Block, **settings: float) -> Summary:
+    rows = [names.COMPARE_CONTOURS.index(contour) for contour in block.contours]
+    return Summary(rows, block.functionals, **settings)  # type: ignore[arg-type]
+
+
+_ENERGY = _summary(names.COMPARE_BLOCKS["energy"])
+_SPECTRAL = _summary(names.COMPARE_BLOCKS["spectral"])
+_VOICING = _summary(names.COMPARE_BLOCKS["voicing"], drop_zeros=True)
+_PEAKS = _summary(names.COMPARE_BLOCKS["peaks"], frames_per_unit=1 / HOP_S)
+_DELTA_PEAKS = _summary(names.COMPARE_BLOCKS["delta peaks"])
+
+
+def _functionals(table: np.ndarray, long: int, short: int, decided: int) -> np.ndarray:
+    """Return the one row of functionals. Each block sees as many frames as it does in openSMILE."""
+    decided = decided or long
+    voiced = table[_F0, :decided] != 0
+    _, *voiced_segments = runs(voiced, MOST_SEGMENTS)
+    blocks = [
+        _ENERGY(table, long - 2),
+        _SPECTRAL(table, short - 2),
+        _VOICING(table, decided - 2),
+        [np.count_nonzero(voiced) / decided, *voiced_segments],
+        _PEAKS(table, long),
+        _DELTA_PEAKS(table, long - 2),
+    ]
+    return np.concatenate(blocks, dtype=np.float32)[None]

@@ -1,0 +1,99 @@
+"""Running the sets over a signal, excerpt by excerpt. A whole signal is a stream of one block."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cache
+
+import numpy as np
+
+from paravox.features.acoustic import compare, egemaps, formants, limits, voc
+from paravox.features.acoustic.excerpt import Excerpt, Stages
+from paravox.features.acoustic.names import columns
+from paravox.features.acoustic.spectrum import Frame
+from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, SHORT_FRAME_S, span
+from paravox.features.acoustic.waveform import quantise
+from paravox.features.feature import Feature, Level
+
+_EXCERPT_FRAMES = 512
+_LOOK_BACK_FRAMES = 6  # The period matcher's backlog stays below 50 ms, and RASTA reads 4 frames.
+_SUBSETS = {"gemaps": "egemaps"}
+
+Rows = dict[Feature, np.ndarray]
+
+
+def stream(
+    blocks: Iterable[np.ndarray], rate: int, features: Sequence[Feature]
+) -> Iterator[list[np.ndarray]]:
+    with closing(_Run(rate, features)) as run:
+        for rows in run.over(blocks):
+            yield [_pick(rows, feature) for feature in features]
+
+
+class _Run:
+    """The analysers that one signal needs. Excerpts overlap in the frames they have left open."""
+
+    def __init__(self, rate: int, features: Sequence[Feature]) -> None:
+        self._rate, self._features = rate, features
+        levels: dict[str, set[Level]] = {}
+        for name, level in features:
+            levels.setdefault(_SUBSETS.get(name, name), set()).add(level)
+        self._analysers = {
+            name: module.Analyser(rate, levels[name])
+            for name, module in (("compare", compare), ("egemaps", egemaps))
+            if name in levels
+        }
+        self._voc = voc.Analyser(rate) if "voc" in levels else None
+        short = Frame(SHORT_FRAME_S, rate)
+        self._low_bins = formants.count_bins(short) if "egemaps" in levels else 0
+
+    def over(self, blocks: Iterable[np.ndarray]) -> Iterator[Rows]:
+        rate, hop = self._rate, span(HOP_S, self._rate)
+        size = span(LONG_FRAME_S, rate) + (_EXCERPT_FRAMES - 1) * hop
+        pending, first = np.empty(0, np.int16), 0
+        for block in blocks:
+            samples = first * hop + len(pending) + len(block)
+            limits.check(samples, rate, self._features, complete=False)
+            pending = (
+                np.concatenate([pending, quantise(block)]) if len(pending) else quantise(block)
+            )
+            while len(pending) > size:
+                yield self._feed(Excerpt(pending[:size], rate, first, ends=False))
+                done = self._next_frame() - _LOOK_BACK_FRAMES - first
+                pending, first = pending[done * hop :], first + done
+        limits.check(first * hop + len(pending), rate, self._features)
+        yield self._feed(Excerpt(pending, rate, first, ends=True))
+        if self._voc:
+            yield from ({Feature("voc", "frames"): rows} for rows in self._voc.rows())
+
+    def close(self) -> None:
+        if self._voc:
+            self._voc.close()
+
+    def _next_frame(self) -> int:
+        analysers = [*self._analysers.values(), self._voc]
+        return min(analyser.next_frame for analyser in analysers if analyser)
+
+    def _feed(self, excerpt: Excerpt) -> Rows:
+        if self._voc:
+            self._voc.feed(excerpt)
+        if not self._analysers:
+            return {}
+        stages = Stages(excerpt, self._low_bins)
+        return {
+            Feature(name, level): rows
+            for name, analyser in self._analysers.items()
+            for level, rows in analyser.feed(excerpt, stages).items()
+        }
+
+
+def _pick(rows: Rows, feature: Feature) -> np.ndarray:
+    source = Feature(_SUBSETS.get(feature.name, feature.name), feature.level)
+    if source not in rows:
+        return np.empty((0, len(columns(feature))), np.float32)
+    table = rows[source] if source == feature else rows[source][:, _places(feature, source)]
+    return np.ascontiguousarray(table)
+
+
+@cache
+def _places(subset: Feature, source: Feature) -> np.ndarray:
+    return np.flatnonzero(np.isin(columns(source), columns(subset)))

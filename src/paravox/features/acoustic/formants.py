@@ -1,0 +1,195 @@
+"""Formants, from the roots of a linear predictor for the short frame resampled to 11 kHz."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from paravox.features.acoustic import fft
+from paravox.features.acoustic.prediction import predict
+from paravox.features.acoustic.simd import (
+    LANES,
+    Complex,
+    Lanes,
+    Strip,
+    any_lane,
+    buffer,
+    dot,
+    helper,
+    kernel,
+    lanes,
+    where,
+    widen,
+)
+from paravox.features.acoustic.spectrum import Frame
+
+FORMANTS = 3
+_RATE = 11000
+_ORDER = 11
+# Roots count from 50 to 5,450 Hz, where the cosine of their angle lies within ± this.
+_WIDEST_COSINE = math.cos(2 * math.pi * 50 / _RATE)
+_FIRST_GUESSES = np.exp(2j * np.pi * (np.arange(_ORDER) + 0.3) / _ORDER)
+_SETTLED = 1e-6  # For the sum of a sweep's squared corrections.
+_MOST_SWEEPS = 100
+
+
+class _Resampler(NamedTuple):
+    """The low bins' waves, timed from the middle of the result, which halves the work."""
+
+    delays: np.ndarray  # For each bin, the turn of phase that moves time 0 to the middle.
+    cosines: np.ndarray  # (sample of the first half, bin)
+    sines: np.ndarray
+    length: int
+
+
+class _Work(NamedTuple):
+    spectrum: np.ndarray  # Real parts, then imaginary parts.
+    wave: np.ndarray
+    terms: np.ndarray  # Autocorrelation, then coefficients.
+    roots: np.ndarray
+
+
+@cache
+def _resampler(frame: Frame) -> _Resampler:
+    length = math.floor(_RATE * frame.length / frame.rate + 0.5)
+    radians = 2 * np.pi * np.arange(length // 2) / frame.fft_size
+    # openSMILE resamples the start of the padded frame: half of the padding, and not the end.
+    times = np.arange(length) * frame.length / length - (frame.fft_size - frame.length) // 2
+    angles = np.outer(times[: (length + 1) // 2] - times.mean(), radians)
+    return _Resampler(
+        np.exp(1j * radians * times.mean()).astype(np.complex64),
+        np.cos(angles).astype(np.float32),
+        np.sin(angles).astype(np.float32),
+        length,
+    )
+
+
+def count_bins(frame: Frame) -> int:
+    """Return how many of the spectrum's low bins `find` needs."""
+    return len(_resampler(frame).delays)
+
+
+def find(low_bins: np.ndarray, frame: Frame, frames: np.ndarray, out: np.ndarray) -> None:
+    """Fill the columns `frames` of `out`. Formant m has its frequency in row 3m, then its width."""
+    resampler = _resampler(frame)
+    work = _Work(
+        buffer(2, len(resampler.delays)),
+        buffer(resampler.length, dtype=np.float64),
+        buffer(2, _ORDER + 1, dtype=np.float64),
+        buffer(2 * _ORDER, dtype=np.float64),
+    )
+    _find(low_bins, resampler, frames, work, out)
+
+
+@kernel
+def _find(
+    low_bins: np.ndarray, resampler: _Resampler, frames: np.ndarray, work: _Work, out: np.ndarray
+) -> None:
+    wave, alpha, roots = lanes(work.wave), lanes(work.terms[1]), lanes(work.roots)
+    for first in range(0, len(frames), LANES):
+        group = frames[first : first + LANES]
+        _gather(low_bins, group, work.spectrum)
+        _resample(lanes(work.spectrum[0]), lanes(work.spectrum[1]), resampler, wave)
+        predict(wave, lanes(work.terms[0]), alpha)
+        _find_roots(alpha, roots)
+        _rank_roots(roots, lanes(work.terms[0]))
+        for lane in range(len(group)):
+            for m in range(FORMANTS):
+                cosine, radius = work.terms[0, 2 * m, lane], work.terms[0, 2 * m + 1, lane]
+                if radius > 0:
+                    out[3 * m, group[lane]] = math.acos(cosine) * _RATE / (2 * math.pi)
+                    out[3 * m + 1, group[lane]] = abs(math.log(radius)) * _RATE / math.pi
+
+
+@helper
+def _gather(low_bins: np.ndarray, frames: np.ndarray, out: np.ndarray) -> None:
+    """Copy a frame's bins into each lane. Lanes that are left over repeat the last."""
+    for lane in range(LANES):
+        t = frames[min(lane, len(frames) - 1)]
+        bins = low_bins[t // LANES, :, t % LANES]
+        for k in range(out.shape[1]):
+            out[0, k, lane], out[1, k, lane] = bins[2 * k], bins[2 * k + 1]
+
+
+@helper
+def _resample(real: Strip, imag: Strip, resampler: _Resampler, wave: Strip) -> None:
+    for k in range(len(real)):
+        real[k], imag[k] = Complex(real[k], imag[k]) * resampler.delays[k]
+    for j in range(len(resampler.cosines)):
+        even, odd = dot(real, resampler.cosines[j]), dot(imag, resampler.sines[j])
+        wave[j], wave[len(wave) - 1 - j] = even - odd, even + odd
+
+
+@helper
+def _find_roots(alpha: Strip, roots: Strip) -> None:
+    """Solve z¹¹ = Σ alpha[m] z¹¹⁻ᵐ by Aberth's iteration.
+
+    The predictor's own poles would need the opposite sign; this one is openSMILE's. A lane stops
+    once it has settled, so that its result does not depend on its neighbours.
+    """
+    size = abs(alpha[1])
+    for m in range(2, _ORDER + 1):
+        size += abs(alpha[m])
+    moving = size > 0  # In silence all roots are 0, which the iteration would never reach.
+    for m in range(_ORDER):
+        guess = _FIRST_GUESSES[m]
+        fft.write(
+            roots, m, Complex(where(moving, guess.real, size), where(moving, guess.imag, size))
+        )
+
+    for _ in range(_MOST_SWEEPS):
+        if not any_lane(moving):
+            break
+        change = 0.0
+        for m in range(_ORDER):
+            z, step = fft.read(roots, m), _correction(alpha, roots, m)
+            fft.write(
+                roots, m, z - Complex(where(moving, step.real, 0), where(moving, step.imag, 0))
+            )
+            change += _squared_size(step)
+        moving &= change >= _SETTLED
+
+
+@helper
+def _correction(alpha: Strip, roots: Strip, m: int) -> Complex:
+    """Return Newton's step for root m, bent away from the other roots."""
+    z = fft.read(roots, m)
+    value, slope = z - Complex(alpha[1], 0.0), Complex(widen(1), widen(0))
+    for power in range(2, _ORDER + 1):
+        slope, value = slope * z + value, value * z - Complex(alpha[power], 0.0)
+    repulsion = Complex(widen(0), widen(0))
+    for other in range(_ORDER):
+        if other != m:
+            repulsion = repulsion + _reciprocal(z - fft.read(roots, other))
+    return value * _reciprocal(slope - value * repulsion)
+
+
+@helper
+def _squared_size(z: Complex) -> Lanes:
+    return z.real * z.real + z.imag * z.imag
+
+
+@helper
+def _reciprocal(z: Complex) -> Complex:
+    scale = 1 / _squared_size(z)
+    return Complex(z.real * scale, -z.imag * scale)
+
+
+@helper
+def _rank_roots(roots: Strip, out: Strip) -> None:
+    """Write the cosine and radius of the three roots of lowest frequency; radius 0 for none."""
+    for m in range(_ORDER):
+        z = fft.read(roots, m)
+        radius = math.sqrt(_squared_size(z))
+        roots[2 * m], roots[2 * m + 1] = where(z.imag > 0, z.real / radius, -1), radius
+    ceiling = widen(_WIDEST_COSINE)
+    for formant in range(FORMANTS):
+        best, radius = -_WIDEST_COSINE, 0.0
+        for m in range(_ORDER):
+            is_lower = (best < roots[2 * m]) & (roots[2 * m] < ceiling)
+            best, radius = (
+                where(is_lower, roots[2 * m], best),
+                where(is_lower, roots[2 * m + 1], radius),
+            )
+        out[2 * formant], out[2 * formant + 1], ceiling = best, radius, best

@@ -1,0 +1,1 @@
+"""Statistics that sum a contour up. Here a lane is a contour."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paravox.audio.samples import checked_rate
-from paravox.corpus import Clip, Corpus, read_corpus, read_inputs
+from paravox.corpus import Clip, Corpus, read_inputs
 from paravox.errors import InputError
 from paravox.features.recordings import Signal
 
@@ -37,9 +37,7 @@ def as_corpus(source: Any) -> Corpus | None:
     """Return the corpus that a DataFrame, a path or a list of paths stands for."""
     if isinstance(source, Corpus):
         return source
-    if hasattr(source, "columns"):
-        return read_corpus(source, keep_missing=True)
-    if is_path(source):
+    if is_path(source) or hasattr(source, "columns"):
         return read_inputs([source])
     if isinstance(source, Collection) and not is_signal(source) and len(source):
         return read_inputs(list(source)) if all(map(is_path, source)) else None

@@ -1,7 +1,6 @@
 """`paravox extract`"""
 
 import sys
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -85,7 +84,7 @@ def extract(
     else:
         problems = extract_to(
             None if output == Path("-") else output,
-            corpus if label or pattern else replace(corpus, label_name=None),
+            corpus,
             features=features,
             level=level,
             window=window,

@@ -44,10 +44,18 @@ class Recording:
         own_rate = self.source.sampling_rate
         return max(np.shape(self.source.array), default=0) / own_rate, self.store.rate or own_rate
 
+    def read(self) -> audio.Audio:
+        source, rate, channel = self.source, self.store.rate, self.store.channel
+        if isinstance(source, Clip):
+            return audio.read(source, rate=rate, channel=channel)
+        return audio.from_array(
+            source.array, source.sampling_rate, rate=rate, channel=channel, name=source.name
+        )
+
     def analyse(self, features: Sequence[Feature]) -> Analysis:
         if isinstance(self.source, Clip):
             return self.store.features(self.source, features)
-        sound = self._converted(self.source)
+        sound = self.read()
         return Analysis(analyse(sound, features, self.source.name), len(sound.samples), sound.rate)
 
     def __iter__(self) -> Iterator[np.ndarray]:
@@ -55,8 +63,4 @@ class Recording:
         if isinstance(self.source, Clip):
             yield from audio.stream(self.source, rate=self.store.rate, channel=self.store.channel)
         else:
-            yield self._converted(self.source).samples
-
-    def _converted(self, signal: Signal) -> audio.Audio:
-        rate, channel = self.store.rate, self.store.channel
-        return audio.from_array(signal.array, signal.sampling_rate, rate=rate, channel=channel)
+            yield self.read().samples

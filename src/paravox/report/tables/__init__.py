@@ -11,7 +11,7 @@ a.wav,0.25,0.75
 """
 
 from paravox.report.tables.columns import Batch, Column, Matrix, Number, Text, Writer
-from paravox.report.tables.output import refuse_overwriting, table_format, write_table
+from paravox.report.tables.output import destination, refuse_overwriting, table_format, write_table
 
 __all__ = [
     "Batch",
@@ -20,6 +20,7 @@ __all__ = [
     "Number",
     "Text",
     "Writer",
+    "destination",
     "refuse_overwriting",
     "table_format",
     "write_table",

@@ -56,7 +56,7 @@ def write_table(
     else:
         writing = import_module(f"paravox.report.tables.{format}").writing
     folder = None if path is None or _is_stream(path) else path.parent
-    with _destination(path) as file:
+    with destination(path) as file:
         if format in _BINARY and file.isatty():
             raise InputError(f"A terminal cannot show {format}. Name a file with -o.")
         with writing(file, columns, folder) as writer:
@@ -65,7 +65,8 @@ def write_table(
 
 
 @contextmanager
-def _destination(path: Path | None) -> Iterator[IO[bytes]]:
+def destination(path: Path | None) -> Iterator[IO[bytes]]:
+    """Open a user's output: standard output for None, else a file that appears only when whole."""
     if path is None:
         yield sys.stdout.buffer
         return

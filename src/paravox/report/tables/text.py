@@ -11,11 +11,9 @@ from typing import IO
 import numpy as np
 import orjson
 
+from paravox.corpus.cells import guarded
 from paravox.report.tables.columns import Batch, Column, Text, Writer, names, numbers, utf8
 
-# Apostrophes are counted in, so that a reader can always take exactly one off again.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 # A spreadsheet may split at any of these, whichever the file uses.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
 _ARFF_WORD = re.compile(r"[\w.\[\]-]+", re.ASCII)
@@ -62,15 +60,8 @@ class Dialect:
         return text.split(b"]" + self.separator + b"[")
 
 
-def spreadsheet_cell(text: str) -> str:
-    """Return a CSV cell that a spreadsheet shows and does not run.
-
-    >>> [spreadsheet_cell(text) for text in ("=1+1", "-0.5", "a,b")]
-    ["'=1+1", '-0.5', '"a,b"']
-    """
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = "'" + text
-    return _quoted(text)
+def _spreadsheet_cell(text: str) -> str:
+    return _quoted(guarded(text))
 
 
 def _quoted(text: str) -> str:
@@ -78,7 +69,7 @@ def _quoted(text: str) -> str:
 
 
 def _header_line(separator: str, columns: Sequence[Column]) -> str:
-    return separator.join(spreadsheet_cell(name) for column in columns for name in names(column))
+    return separator.join(_spreadsheet_cell(name) for column in columns for name in names(column))
 
 
 def _opensmile_cell(text: str) -> str:
@@ -104,7 +95,7 @@ def _arff_header(columns: Sequence[Column]) -> str:
     return "\n".join([*lines, "", "@data", ""])
 
 
-CSV = Dialect(b",", spreadsheet_cell, partial(_header_line, ","))
-TSV = Dialect(b"\t", spreadsheet_cell, partial(_header_line, "\t"))
+CSV = Dialect(b",", _spreadsheet_cell, partial(_header_line, ","))
+TSV = Dialect(b"\t", _spreadsheet_cell, partial(_header_line, "\t"))
 OPENSMILE = Dialect(b";", _opensmile_cell, partial(_header_line, ";"))
 ARFF = Dialect(b",", _arff_cell, _arff_header, missing=b"?")

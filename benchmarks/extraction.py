@@ -1,0 +1,135 @@
+"""`extract` as a user meets it: start-up, two cores against one, peak memory, and the cache.
+
+    python -m benchmarks.extraction [start] [cores] [memory] [cache] [--hours N]
+
+Commands run as whole processes. Long recordings are EmoDB's clips end to end, over and over.
+The real corpora are looked for in $PARAVOX_DATA, or else in ../shared.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+CORPORA = Path(os.environ.get("PARAVOX_DATA", Path(__file__).parents[2] / "shared")) / "corpora"
+EMODB = CORPORA / "emodb/labels.csv"
+ALL_THREE = [EMODB, CORPORA / "ravdess/labels.csv", CORPORA / "donateacry/detection.csv"]
+PARAVOX = Path(sys.executable).with_name("paravox")
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+
+def run(*arguments):
+    began = time.perf_counter()
+    process = subprocess.Popen([PARAVOX, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"paravox {arguments} failed")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+
+
+def extract(inputs, options, output):
+    cost = run("extract", *inputs, *options.split(), "--quiet", "-o", output)
+    output.unlink()
+    return cost
+
+
+def table(*header):
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+@cache
+def recording(folder, hours):
+    import soundfile
+
+    path, wanted = folder / f"{hours}.wav", int(hours * 3600 * 16000)
+    clips = cycle(
+        soundfile.read(clip, dtype="int16")[0] for clip in sorted(EMODB.parent.glob("wav/*"))
+    )
+    with soundfile.SoundFile(path, "w", 16000, 1, "PCM_16") as file:
+        while file.frames < wanted:
+            file.write(next(clips)[: wanted - file.frames])
+    return path
+
+
+def start(folder, hours):
+    clip = min(EMODB.parent.glob("wav/*"))
+    table("Whole process, median of 3", "Wall (s)", "CPU (s)")
+    for name, arguments in {
+        "`--help`": ["--help"],
+        "One clip, `compare`": [clip, "--no-cache"],
+        "One clip, `egemaps`": [clip, "--no-cache", "--features", "egemaps"],
+        "One clip, `compare`, to Parquet": [clip, "--no-cache", "-o", folder / "one.parquet"],
+        "One clip, `compare`, cached": [clip, "--cache", folder / "cache"],
+    }.items():
+        costs = [run("extract", *arguments) for _ in range(4)][1:]  # The first may compile.
+        wall_s, cpu_s, _ = map(statistics.median, zip(*costs, strict=True))
+        row(name, f"{wall_s:.2f}", f"{cpu_s:.2f}")
+
+
+def cores(folder, hours):
+    table("Wall time, start-up included", "One core (s)", "Two cores (s)", "Ratio")
+    for name, (inputs, options) in {
+        "Three corpora twice (7.2 h), functionals to CSV": (ALL_THREE * 2, ""),
+        f"One file of {hours:g} h, 2 s windows to CSV": ([recording(folder, hours)], "--window 2"),
+        f"One file of {hours:g} h, frames to CSV": ([recording(folder, hours)], "--level frames"),
+    }.items():
+        one, two = (
+            extract(inputs, f"{options} --no-cache --jobs {jobs}", folder / "out.csv").wall_s
+            for jobs in (1, 2)
+        )
+        row(name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")
+
+
+def memory(folder, hours):
+    table("Peak memory (MB), two cores", "1 h", f"{hours:g} h")
+    for name, options, output, lengths in [
+        ("`compare` functionals of the whole", "", "out.csv", [1]),
+        ("`compare` frames to Parquet", "--level frames", "out.parquet", [1, hours]),
+        ("`compare` 10 s windows to NPZ", "--window 10", "out.npz", [1, hours]),
+    ]:
+        options += " --no-cache --jobs 2"
+        costs = [
+            extract([recording(folder, length)], options, folder / output) for length in lengths
+        ]
+        row(name, *[*(f"{cost.peak_mb:.0f}" for cost in costs), ""][:2])
+
+
+def caching(folder, hours):
+    table("EmoDB to NPZ, CPU s on one core", "No cache", "Filling it", "From it")
+    for options in ("--features compare", "--features compare --level frames"):
+        shutil.rmtree(folder / "cache", ignore_errors=True)
+        states = "--no-cache", f"--cache {folder}/cache", f"--cache {folder}/cache"
+        costs = [
+            extract([EMODB], f"{options} {state} --jobs 1", folder / "out.npz") for state in states
+        ]
+        row(f"`{options}`", *(f"{cost.cpu_s:.2f}" for cost in costs))
+
+
+PARTS = {"start": start, "cores": cores, "memory": memory, "cache": caching}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("--hours", type=float, default=4, help="of the long recording")
+    asked = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for part in asked.parts:
+            PARTS[part](Path(folder), asked.hours)

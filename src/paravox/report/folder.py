@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from paravox.corpus import write_submission
-from paravox.errors import InputError
 from paravox.evaluation.findings import Outcome
 from paravox.report.exports import prediction_tables, results_json, score_names
 from paravox.report.tables import Column, Matrix, Number, Text, write_table
+from paravox.runtime import require_writable
 
 REPORT, RESULTS, PREDICTIONS, FIGURES = "report.html", "results.json", "predictions.csv", "figures"
 BATCH_ROWS = 10_000
@@ -20,15 +19,8 @@ BATCH_ROWS = 10_000
 
 def check_folder(folder: Path) -> None:
     """Raise `InputError` if `save` could not write here. It creates nothing."""
-    for target in (folder, folder / FIGURES):
-        nearest = next(path for path in (target, *target.parents) if os.path.lexists(path))
-        if not nearest.is_dir():
-            raise InputError(f"{nearest} is not a folder. Name another folder for the results.")
-        if not os.access(nearest, os.W_OK | os.X_OK):
-            raise InputError(f"{nearest} cannot be written. Name another folder for the results.")
-    for path in (folder / name for name in (REPORT, RESULTS, PREDICTIONS)):
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Move it, or name another for the results.")
+    for name in (REPORT, RESULTS, PREDICTIONS, f"{FIGURES}/scores.svg"):
+        require_writable(folder / name)
 
 
 def save(outcome: Outcome, folder: Path) -> Path:

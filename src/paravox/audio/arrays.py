@@ -13,12 +13,17 @@ _MOST_CHANNELS = 8
 
 
 def from_array(
-    signal: ArrayLike, sampling_rate: int, *, rate: int | None = RATE, channel: int | None = None
+    signal: ArrayLike,
+    sampling_rate: int,
+    *,
+    rate: int | None = RATE,
+    channel: int | None = None,
+    name: str = "The signal",
 ) -> Audio:
     """Bring a signal to mono float32 at `rate` (None: as it is), exactly as if it were a file.
 
     The shape is (samples,), (samples, channels) or (channels, samples). Floats have full scale
-    at 1, and integers are scaled by their type.
+    at 1, and integers are scaled by their type. Messages start with `name`.
 
     >>> from_array(np.array([0, 16384, -32768], np.int16), 16000).samples
     array([ 0. ,  0.5, -1. ], dtype=float32)
@@ -31,7 +36,7 @@ def from_array(
         blocks = [frames] if is_ready else _float_blocks(frames)
         return Audio(join(convert(blocks, original_rate, rate, channel)), rate, original_rate)
     except InputError as error:
-        raise InputError(f"The signal: {error}") from None
+        raise InputError(f"{name}: {error}") from None
 
 
 def _numbers(signal: ArrayLike) -> np.ndarray:

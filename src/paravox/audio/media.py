@@ -9,6 +9,7 @@ import av
 import numpy as np
 
 from paravox.audio.decoder import UnsupportedError, cut_off, damaged, entry_point
+from paravox.audio.headers import check_last_ogg_page
 from paravox.corpus.cells import seconds
 from paravox.errors import InputError
 
@@ -39,6 +40,8 @@ class MediaDecoder:
             codec = self._stream.codec_context
             if codec is None or not codec.sample_rate or not codec.channels:
                 raise UnsupportedError
+            if container.format.name == "ogg":
+                check_last_ogg_page(path)
             codec.thread_count = 1
             self.rate: int = codec.sample_rate
             self.channels: int = codec.channels
@@ -68,6 +71,8 @@ class MediaDecoder:
         stream, container = self._stream, self._container
         if _FORMATS_WITH_A_LENGTH.isdisjoint(container.format.name.split(",")):
             return None
+        if container.format.name == "caf":  # Here the duration follows the size of the file.
+            return stream.frames / self.rate
         if stream.duration and stream.time_base:
             return float(stream.duration * stream.time_base)
         # Matroska gives the time at which a track ends, or only that of the longest track.

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from paravox.audio import headers
 from paravox.audio.decoder import (
     BLOCK_VALUES,
     UnsupportedError,
@@ -24,6 +25,7 @@ _UNKNOWN_FRAMES = 2**63 - 1
 _LOSSY_FORMATS = ("MP3", "OGG")
 _MOST_FRAMES_IN_OGG_PAGE = 255 * 4096
 _MOST_BYTES_IN_MP3_FRAME = 2048
+_MOST_BYTES_IN_HEADER = 4096
 _MOST_BYTES_AFTER_AUDIO = 1 << 22  # Tags and cover art.
 
 # The log of opening a file has each size in its header and, if the file is shorter, the true one.
@@ -83,25 +85,26 @@ class SndfileDecoder:
         if first and self._file.subtype == "VORBIS":
             # libsndfile 1.2 misplaces a seek into the last page.
             first = min(first, self._file.frames - _MOST_FRAMES_IN_OGG_PAGE)
-        if first <= 0 or not soundfile.SoundFile.seekable(self._file):
+        # In a file of unknown length, a seek past the end would fail as if the file were damaged.
+        can_seek = soundfile.SoundFile.seekable(self._file) and self._file.frames != _UNKNOWN_FRAMES
+        if first <= 0 or not can_seek:
             return 0
         return self._file.seek(min(first, self._file.frames))
 
     def _checked_frames(self, path: Path, size: int) -> int | None:
         frames = self._file.frames
+        if frames == 0 and size <= _MOST_BYTES_IN_HEADER:
+            raise InputError("it holds no samples.")
         if frames == 0:
             raise UnsupportedError("Its header gives a length of 0.")
         if self._format == "MP3":
-            if not _counts_its_frames(path):
+            if not headers.mp3_counts_its_frames(path):
                 self._check_guess_covers_file(size)
                 return None
         elif self._format == "OGG":
-            # Live recorders leave out the end-of-stream bit too, but they finish the page.
-            log = self._file.extra_info
-            if "lacks an end-of-stream bit" in log and "Junk after the last page" in log:
-                raise damaged("it ends in the middle of a page")
+            headers.check_last_ogg_page(path)
         elif self._format == "NIST":
-            if (claimed := _sphere_frames(path)) > frames:
+            if (claimed := headers.sphere_frames(path)) > frames:
                 raise cut_off(frames / self.rate, claimed / self.rate, "seconds")
         elif self._format != "FLAC":
             self._check_chunk_sizes(size)
@@ -112,7 +115,7 @@ class SndfileDecoder:
             return
         # Writers often get the outer size wrong, but for Wave64 no other is compared.
         claimed, found = sizes[0] if self._format == "W64" else sizes[-1]
-        if found and int(found) < int(claimed) and not _is_placeholder(int(claimed)):
+        if found and int(found) < int(claimed) and not headers.is_placeholder(int(claimed)):
             raise cut_off(int(found), int(claimed), "bytes")
         covered = max(int(claimed) for claimed, _ in sizes)
         if size - covered > _MOST_BYTES_AFTER_AUDIO:
@@ -131,23 +134,3 @@ class SndfileDecoder:
             raise UnsupportedError(error.error_string) from None
         if unread > _MOST_BYTES_IN_MP3_FRAME:
             raise UnsupportedError("It is an MP3 of variable bit rate that gives no length.")
-
-
-def _is_placeholder(size: int) -> bool:
-    """A program that writes to a pipe cannot know the size, and puts about 2³¹ or 2³² bytes."""
-    return 0x7EFF_0000 <= size <= 0x8001_0000 or 0xFFFF_0000 <= size <= 0xFFFF_FFFF
-
-
-def _counts_its_frames(path: Path) -> bool:
-    """Return whether an MP3 starts with the frame in which encoders note its length."""
-    with path.open("rb") as file:
-        while (head := file.read(10)).startswith(b"ID3"):
-            tag_size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
-            file.seek(tag_size, os.SEEK_CUR)
-        return re.search(rb"Xing|Info", file.read(40)) is not None
-
-
-def _sphere_frames(path: Path) -> int:
-    with path.open("rb") as file:
-        count = re.search(rb"sample_count -i (\d+)", file.read(1024))
-    return int(count[1]) if count else 0

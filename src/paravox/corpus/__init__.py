@@ -1,7 +1,7 @@
 """Clips from each layout, and speaker-disjoint splits of them."""
 
 from paravox.corpus.clips import Challenge, Clip, Corpus, Partition
-from paravox.corpus.predictions import Predictions, read_predictions
+from paravox.corpus.predictions import PredictionFile, read_predictions
 from paravox.corpus.reading import read_corpus, read_inputs
 from paravox.corpus.submission import write_submission
 
@@ -10,7 +10,7 @@ __all__ = [
     "Clip",
     "Corpus",
     "Partition",
-    "Predictions",
+    "PredictionFile",
     "read_corpus",
     "read_inputs",
     "read_predictions",

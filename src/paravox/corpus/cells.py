@@ -15,8 +15,8 @@ NO_NUMBER = frozenset({"", "?", "-", ".", "na", "n/a", "nan", "nat", "<na>", "nu
 _PADDING = " \t\r\n\0\xa0\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NUMERAL = re.compile(r"[+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_NUMERAL = re.compile(r"[+−-]?(?:\d++[.,]?|[.,]\d)\d*+(?:[eE][+-]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _CLOCK = re.compile(r"(?:(\d{1,4}) days?,? )?(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d+)?)")
 

@@ -19,7 +19,7 @@ class Clip:
     """A recording, or a stretch of one, and what is known about it."""
 
     file: str  # As the user spelled it.
-    path: Path
+    path: Path  # Absolute, and the same however the folders on the way were spelled.
     start: float = 0.0  # Seconds.
     end: float | None = None  # None: the end of the file.
     speaker: str | None = None
@@ -54,6 +54,15 @@ class Corpus:
     label_name: str | None = None
     challenge: Challenge | None = None
     tables: tuple[Path, ...] = ()  # The files that describe it, which no output may replace.
+    # The Python call that read it, for the record of a run.
+    loaded_by: str = field(default="corpus", compare=False)
+
+    def __repr__(self) -> str:
+        speakers = len({clip.speaker for clip in self.clips} - {None})
+        return (
+            f"<Corpus {self.source!r}: {len(self)} clips, {speakers or 'no'} speakers, "
+            f"label {self.label_name!r}>"
+        )
 
     def __len__(self) -> int:
         return len(self.clips)

@@ -3,15 +3,19 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
+from os.path import exists
 from pathlib import Path
 from unicodedata import normalize
 
 from paravox.errors import InputError
 
-AUDIO_SUFFIXES = frozenset(
-    [".3g2", ".3ga", ".3gp", ".3gpp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".au", ".avi", ".awb", ".bwf", ".caf", ".flac", ".flv", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpeg", ".mpg", ".mts", ".nist", ".oga", ".ogg", ".opus", ".rf64", ".snd", ".sph", ".w64", ".wav", ".wave", ".weba", ".webm", ".wma", ".wmv", ".wv"]
-)
+_AUDIO_EXTENSIONS = """
+    3g2 3ga 3gp 3gpp aac ac3 aif aifc aiff amr ape au avi awb bwf caf flac flv m4a m4b m4v mka mkv
+    mov mp2 mp3 mp4 mpeg mpg mts nist oga ogg opus rf64 snd sph w64 wav wave weba webm wma wmv wv
+"""
+AUDIO_SUFFIXES = frozenset(f".{extension}" for extension in _AUDIO_EXTENSIONS.split())
 MOST_TABLE_BYTES = 500_000_000  # Some five million rows.
 
 _WINDOWS_ROOT = re.compile(r"[A-Za-z]:[\\/]|\\\\")
@@ -75,29 +79,36 @@ def locate(names: Iterable[str], roots: Sequence[Path]) -> tuple[dict[str, Path]
     """Return a path for each name, under the first root that has it; and the names not found.
 
     A table from Windows or macOS is read as it would be there: either slash, any letter case.
+    Without roots, the names come from this computer, and are neither adapted nor checked.
     """
-    if not roots:  # Named on this computer, so to be taken as they are.
-        return {name: Path(name) for name in names}, []
-    paths = {name: roots[0] / name for name in dict.fromkeys(names)}
-    missing = [name for name, path in paths.items() if not os.path.exists(path)]  # noqa: PTH110
-    finder = _Finder(roots)
+    finder = _Finder(roots or [Path()])
+    paths = {name: finder.absolute(name) for name in dict.fromkeys(names)}
+    missing = [name for name, path in paths.items() if roots and not exists(path)]  # noqa: PTH110
     drive = finder.foreign_prefix([name for name in missing if _WINDOWS_ROOT.match(name)])
     found = {name: path for name in missing if (path := finder.find(name.removeprefix(drive)))}
-    return paths | found, [name for name in missing if name not in found]
+    located = {name: Path(path) for name, path in (paths | found).items()}
+    return located, [name for name in missing if name not in found]
 
 
 class _Finder:
-    def __init__(self, roots: Sequence[Path]) -> None:
-        self._roots = roots
-        self._entries = cache(_entries_by_key)
+    """Works on strings and remembers folders, which `Path` would do several times more slowly."""
 
-    def find(self, name: str) -> Path | None:
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self._roots = [f"{root}/" for root in roots]
+        self._entries = cache(_entries_by_key)
+        self._folder = cache(_real_folder)
+
+    def absolute(self, name: str, root: str = "") -> str:
+        folder, slash, file = name.rpartition("/")
+        return self._folder(root or self._roots[0], folder + slash) + file
+
+    def find(self, name: str) -> str | None:
         name = name.replace("\\", "/")
         for root in self._roots:
-            if os.path.exists(path := root / name):  # noqa: PTH110
+            if exists(path := self.absolute(name, root)):  # noqa: PTH110
                 return path
-            if path := self._under(root, Path(name)):
-                return path
+            if respelled := self._respelled(Path(root), Path(name)):
+                return self.absolute(respelled.absolute().as_posix())
         return None
 
     def foreign_prefix(self, names: list[str]) -> str:
@@ -105,13 +116,13 @@ class _Finder:
 
         All lose the same start, so that two of them can never land on one file.
         """
-        shared = os.path.commonprefix(names)
+        shared = os.path.commonprefix(names)  # noqa: RUF071 - it is cut at a slash below.
         for slash in re.finditer(r"[\\/]+", shared):
             if any(self.find(name[slash.end() :]) for name in names[:20]):
                 return shared[: slash.end()]
         return ""
 
-    def _under(self, path: Path, relative: Path) -> Path | None:
+    def _respelled(self, path: Path, relative: Path) -> Path | None:
         for part in relative.parts:
             if part in ("..", relative.anchor):
                 path /= part
@@ -121,6 +132,13 @@ class _Finder:
                 return None
             path /= part if part in similar else similar[0]
         return path
+
+
+def _real_folder(root: str, folder: str) -> str:
+    path = Path(root, folder)
+    with suppress(ValueError):  # No folder can have such a name, so it is reported as missing.
+        path = Path(os.path.realpath(path))
+    return f"{path.absolute()}/"
 
 
 def _entries_by_key(folder: Path) -> dict[str, list[str]]:

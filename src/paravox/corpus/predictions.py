@@ -33,7 +33,7 @@ _SCORE_COLUMN = re.compile(r"(?:score|prob|proba|probability)[_ .](.+)", re.IGNO
 
 
 @dataclass(frozen=True)
-class Predictions:
+class PredictionFile:
     """What one system said about each clip. Whatever the file does not give is None."""
 
     system: str
@@ -47,7 +47,7 @@ class Predictions:
     folds: tuple[str, ...] | None = None
 
 
-def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[Predictions]:
+def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[PredictionFile]:
     """Return each system in a table or ARFF file. With no `system` column, the file names it."""
     table = _read(Path(path), encoding)
     rows_of = defaultdict(list)
@@ -67,7 +67,7 @@ def _read(path: Path, encoding: str) -> Table:
     )
 
 
-def _predictions(system: str, table: Table) -> Predictions:
+def _predictions(system: str, table: Table) -> PredictionFile:
     files = files_in(table, table.require(*FILE_COLUMNS))
     predicted, score_columns = _answer_columns(table)
     classes = one_spelling(list(score_columns.values()))
@@ -83,7 +83,7 @@ def _predictions(system: str, table: Table) -> Predictions:
     starts, ends = table.segments()
     has_times = table.find("start", "end") is not None
     fold = table.find("fold")
-    return Predictions(
+    return PredictionFile(
         system,
         table.source,
         tuple(files),

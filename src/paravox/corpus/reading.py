@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from paravox.corpus.clips import Clip, Corpus
 from paravox.corpus.files import AUDIO_SUFFIXES, locate, suffix_of
@@ -15,17 +15,19 @@ from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.pattern import columns_from_names
 from paravox.corpus.roles import files_in, labels_in, partitions_in, speakers_in
 from paravox.corpus.table import Table, column_key
-from paravox.corpus.tables import TABLE_SUFFIXES, from_frame
+from paravox.corpus.tables import TABLE_SUFFIXES
+from paravox.corpus.typed import from_frame
 from paravox.errors import InputError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
 T = TypeVar("T")
+Source: TypeAlias = "str | PathLike[str] | pd.DataFrame"
 
 
 def read_corpus(
-    source: "str | PathLike[str] | pd.DataFrame",
+    source: Source,
     *,
     label: str | None = None,
     file: str | None = None,
@@ -42,20 +44,14 @@ def read_corpus(
     from the file names. Files that do not exist are an error, unless `keep_missing` is set.
     """
     options = Options(label, file, speaker, partition, pattern, encoding)
-    if isinstance(source, str | PathLike):
-        if suffix_of(fspath(source)) in AUDIO_SUFFIXES and not Path(source).is_dir():
-            raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
-        found = _layout(source, options)
-    elif hasattr(source, "columns") and hasattr(source, "index"):
-        found = Listing(from_frame(source), (Path(),))
-    else:
-        raise InputError(f"A corpus is a path or a pandas DataFrame, not {type(source).__name__}.")
-    found = _with_pattern(found, options)
+    if _is_recording(source) and suffix_of(str(source)) in AUDIO_SUFFIXES:
+        raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
+    found = _with_pattern(_listing(source, options), options)
     options = replace(options, label=label or found.table.find(found.label))
     return _corpus(found, options, keep_missing=keep_missing, for_splitting=True)
 
 
-def read_inputs(inputs: Sequence[str | PathLike[str]], **options: Any) -> Corpus:
+def read_inputs(inputs: Sequence[Source], **options: Any) -> Corpus:
     """Read audio files, folders and corpora into one list, with `read_corpus`'s options.
 
     A missing file stays in as a clip, and there are labels only if `label` names them.
@@ -63,14 +59,13 @@ def read_inputs(inputs: Sequence[str | PathLike[str]], **options: Any) -> Corpus
     if not inputs:
         raise InputError("No input is given. Name audio files, folders or a table.")
     settings = Options(**options)
-    names = list(map(fspath, inputs))
     listings = []
-    for is_corpus, group in groupby(names, _is_corpus):
-        if is_corpus:
-            listings += [_layout(name, settings) for name in group]
-        else:
-            files = list(group)
+    for are_recordings, group in groupby(inputs, _is_recording):
+        if are_recordings:
+            files = list(map(fspath, group))
             listings.append(Listing(Table(listing(files), {"file": files}, files), roots=()))
+        else:
+            listings += [_listing(source, settings) for source in group]
     listings = [_with_pattern(found, settings) for found in listings]
     # A column need only be in one of the inputs: loose files beside a table have no label.
     asked = {
@@ -84,14 +79,21 @@ def read_inputs(inputs: Sequence[str | PathLike[str]], **options: Any) -> Corpus
         parts.append(
             _corpus(found, replace(settings, **absent), keep_missing=True, for_splitting=False)
         )
-    return parts[0] if len(parts) == 1 else _joined(parts, listing(names))
+    return parts[0] if len(parts) == 1 else _joined(parts)
 
 
-def _is_corpus(name: str) -> bool:
-    return suffix_of(name) in (*TABLE_SUFFIXES, ".scp", ".yaml") or os.path.isdir(name)  # noqa: PTH112
+def _is_recording(source: Source) -> bool:
+    if not isinstance(source, str | PathLike):
+        return False
+    is_table = suffix_of(fspath(source)) in (*TABLE_SUFFIXES, ".scp", ".yaml")
+    return not is_table and not os.path.isdir(source)  # noqa: PTH112
 
 
-def _layout(source: str | PathLike[str], options: Options) -> Listing:
+def _listing(source: Source, options: Options) -> Listing:
+    if hasattr(source, "columns") and hasattr(source, "index"):
+        return Listing(from_frame(source), roots=(Path(),))
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"A corpus is a path or a pandas DataFrame, not {type(source).__name__}.")
     if not fspath(source):
         raise InputError("The path of the corpus is empty.")
     try:
@@ -140,8 +142,8 @@ def _corpus(found: Listing, options: Options, *, keep_missing: bool, for_splitti
         raise _missing_files(found, files, missing)
     speakers: Sequence[str | None]
     if (options.speaker or "").casefold() == "none":
-        first_spelling: dict[str, str] = {}
-        speakers = [first_spelling.setdefault(os.path.abspath(paths[f]), f) for f in files]  # noqa: PTH100
+        first_spelling: dict[Path, str] = {}
+        speakers = [first_spelling.setdefault(paths[file], file) for file in files]
     else:
         speakers = role(speakers_in, options.speaker, "speaker")
     partitions = role(partitions_in, options.partition, "partition")
@@ -169,11 +171,11 @@ def _missing_files(found: Listing, files: list[str], missing: list[str]) -> Inpu
     return InputError(
         f"{found.table.source}: {len(missing)} of {len(set(files))} audio files cannot be found: "
         f"{listing(missing, most=20)}. The first is named in {first}. Relative paths were looked "
-        f"for in {where}. Correct the paths, or go on without them with --skip-unreadable."
+        f"for in {where}. Correct the paths, or keep these clips with keep_missing=True."
     )
 
 
-def _joined(parts: list[Corpus], source: str) -> Corpus:
+def _joined(parts: list[Corpus]) -> Corpus:
     clips = [clip for part in parts for clip in part.clips]
     partly: dict[str, Any] = {
         role: None
@@ -184,4 +186,4 @@ def _joined(parts: list[Corpus], source: str) -> Corpus:
         clips = [replace(clip, **partly) for clip in clips]
     label = next((part.label_name for part in parts if part.label_name), None)
     tables = tuple(path for part in parts for path in part.tables)
-    return Corpus(tuple(clips), source, label, tables=tables)
+    return Corpus(tuple(clips), listing(part.source for part in parts), label, tables=tables)

@@ -59,7 +59,7 @@ def partitions_in(table: Table, column: str) -> list[Partition]:
         if word not in PARTITIONS:
             raise InputError(
                 f"{table.places[cells.index(cell)]}: the partition is {cell!r}, but it must be "
-                f"train, devel or test. If column {column!r} holds folds, rename it and use --folds."
+                f"train, devel or test. If {column!r} holds folds, rename it and use --folds."
             )
     meaning = {cell: PARTITIONS[word] for cell, word in words.items()}
     # "eval" is the test set, except beside a test set of that name.

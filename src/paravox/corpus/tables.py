@@ -1,4 +1,4 @@
-"""The one reader of tables: delimited text, workbooks, Parquet and DataFrames."""
+"""The one reader of tables: finding the header in delimited text and in workbooks."""
 
 import csv
 import io
@@ -8,15 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from paravox.corpus.cells import as_text, trimmed, unguarded
-from paravox.corpus.files import check_file, read_text
+from paravox.corpus.cells import trimmed, unguarded
+from paravox.corpus.files import read_text
 from paravox.corpus.table import FILE_COLUMNS, Table, column_key
+from paravox.corpus.typed import read_parquet, visible_sheets
 from paravox.errors import InputError, listing
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -70,7 +67,7 @@ def read_table(path: Path, wanted: Wanted, encoding: str = "utf-8") -> Table:
     if suffix in WORKBOOK_SUFFIXES:
         return _read_workbook(path, wanted)
     if suffix in PARQUET_SUFFIXES:
-        return _read_parquet(path)
+        return read_parquet(path)
     return parse_delimited(read_text(path, encoding), str(path), wanted)
 
 
@@ -91,20 +88,6 @@ def parse_delimited(text: str, source: str, wanted: Wanted) -> Table:
         return table
     columns = {name: list(map(unguarded, cells)) for name, cells in table.columns.items()}
     return replace(table, columns=columns)
-
-
-def from_frame(frame: "pd.DataFrame") -> Table:
-    """The named levels of its index count as columns, as `file`, `start` and `end` in audformat."""
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    columns = [(name, frame.index.get_level_values(name)) for name in levels] + list(frame.items())
-    texts = []
-    for name, column in columns:
-        # As objects, times keep their unit; but float32 would gain digits.
-        values = column.to_numpy(dtype=None if column.dtype.kind == "f" else object)
-        cells = zip(values, column.isna(), strict=True)
-        texts.append((str(name), ["" if missing else as_text(value) for value, missing in cells]))
-    places = [f"the DataFrame, position {row}" for row in range(len(frame))]
-    return Table.of("the DataFrame", texts, places)
 
 
 def _reader(text: str, separator: str, **dialect: int) -> "Iterator[list[str]]":
@@ -184,7 +167,7 @@ def _below_header(
 
 
 def _read_workbook(path: Path, wanted: Wanted) -> Table:
-    sheets = _visible_sheets(path)
+    sheets = visible_sheets(path)
     headers = {name: found for name, rows in sheets.items() if (found := wanted.best_header(rows))}
     if not headers:
         filled = (row for rows in sheets.values() for row in rows if any(row))
@@ -199,50 +182,3 @@ def _read_workbook(path: Path, wanted: Wanted) -> Table:
     rows, header_row = sheets[name], headers[name][1]
     places = [f"{path}, row {row + 1}" for row in range(header_row + 1, len(rows))]
     return _below_header(str(path), rows[header_row], rows[header_row + 1 :], places)
-
-
-def _visible_sheets(path: Path) -> dict[str, Rows]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    check_file(path)
-    sheets = {}
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            for sheet in book.sheets_metadata:
-                if (sheet.typ, sheet.visible) == (
-                    SheetTypeEnum.WorkSheet,
-                    SheetVisibleEnum.Visible,
-                ):
-                    rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                    sheets[sheet.name] = [list(map(as_text, row)) for row in rows]
-    except (CalamineError, OSError) as error:
-        raise InputError(
-            f"{path}: it cannot be read as a workbook ({error}). Save it again as XLSX or CSV."
-        ) from None
-    return sheets
-
-
-def _read_parquet(path: Path) -> Table:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    def texts(column: pa.ChunkedArray) -> list[str]:
-        if pa.types.is_duration(column.type):
-            column = column.cast(pa.duration("us"), safe=False)  # As fine as timedelta goes.
-        elif pa.types.is_float32(column.type):
-            column = column.cast(pa.string()).cast(pa.float64())  # Else 0.1 would gain digits.
-        return list(map(as_text, column.to_pylist()))
-
-    check_file(path)
-    try:
-        with pq.ParquetFile(path) as file:
-            plain = [
-                field.name
-                for field in file.schema_arrow
-                if not (pa.types.is_nested(field.type) or "binary" in str(field.type))
-            ]
-            table = file.read(plain, use_threads=False)
-        columns = list(zip(table.column_names, map(texts, table.columns), strict=True))
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise InputError(f"{path}: it cannot be read as Parquet ({error}).") from None
-    return Table.of(str(path), columns, [f"{path}, row {row + 1}" for row in range(len(table))])

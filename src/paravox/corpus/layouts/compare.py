@@ -84,4 +84,4 @@ def _challenge(root: Path, label_file: Path, years: tuple[int, ...]) -> Challeng
     name = label_file.stem if years == (2018,) else package.name
     year = next((year for year in years if re.search(rf"(?:20|\D){year % 100}(?!\d)", name)), None)
     task = re.sub(r"^ComParE[-_ ]?\d*[-_ ]*", "", name, flags=re.IGNORECASE)
-    return Challenge(year or years[0], task, root)
+    return Challenge(year or years[0], task, folder)

@@ -1,6 +1,6 @@
 """A folder of recordings, which may have a folder per class, inside a folder per partition."""
 
-import os
+from itertools import takewhile
 from pathlib import Path
 
 from paravox.corpus.files import list_audio
@@ -43,5 +43,6 @@ def _columns_from_folders(names: list[str], options: Options) -> dict[str, list[
 
 
 def _below_shared(parents: list[list[str]]) -> list[list[str]]:
-    depth = len(os.path.commonprefix(parents))
+    levels = zip(*parents, strict=False)
+    depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return [parts[depth:] for parts in parents]

@@ -1,4 +1,6 @@
+import logging
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,3 +17,46 @@ def shared():
     if not (root / "corpora").is_dir():
         pytest.skip(f"needs the real data, which is not in {root}: set PARAVOX_DATA")
     return root.resolve()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_cache(tmp_path_factory):
+    """Keep the tests' features and fits out of the user's cache, and theirs out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PARAVOX_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def voices(tmp_path_factory):
+    """The table of a synthetic corpus: 6 speakers, 3 styles, 4 takes."""
+    from paravox.api.synthetic import write_corpus
+
+    return write_corpus(tmp_path_factory.mktemp("voices"), speakers=6, takes=4)
+
+
+@pytest.fixture
+def command(monkeypatch, capfd):
+    """Run the command line in this process. Return its exit status, output and messages."""
+    from paravox.api.arguments import typed_command
+    from paravox.cli import main
+
+    def run(*arguments):
+        capfd.readouterr()
+        monkeypatch.setattr(sys, "argv", ["paravox", *map(str, arguments)])
+        monkeypatch.setattr(logging.getLogger("paravox"), "handlers", [])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        typed_command.set(None)
+        return stop.value.code or 0, *capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def table(voices):
+    """The synthetic corpus as a DataFrame with absolute paths, free to change."""
+    import pandas as pd
+
+    table = pd.read_csv(voices)
+    return table.assign(file=[str(voices.parent / file) for file in table.file])

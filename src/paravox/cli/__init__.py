@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from paravox.cli import evaluate, extract, train
 from paravox.cli.console import say, show_messages
 from paravox.errors import InputError
 from paravox.version import __version__
@@ -16,6 +17,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+for command in (
+    evaluate.demo,
+    evaluate.check,
+    evaluate.evaluate,
+    train.train,
+    extract.extract,
+    evaluate.fuse,
+    train.systems,
+):
+    app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,9 +1,14 @@
 """Arguments that several commands share. Nothing heavy is imported here, so `--help` is quick."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+import paravox
+from paravox.cli.console import show_messages
+from paravox.errors import InputError
 
 if TYPE_CHECKING:
     from paravox.api.settings import RunOptions
@@ -90,8 +95,6 @@ def run_options(
     scheduler: str | None = None,
 ) -> "RunOptions":
     """Turn the options of how work runs into the Python API's keywords."""
-    from paravox.cli.console import show_messages
-
     show_messages(quiet=quiet)
     return {
         "jobs": jobs,
@@ -100,3 +103,36 @@ def run_options(
         "scheduler": scheduler,
         "quiet": quiet,
     }
+
+
+def load(
+    source: str,
+    label: str | None,
+    file: str | None,
+    speaker: str | None,
+    partition: str | None,
+    pattern: str | None,
+    encoding: str,
+    *,
+    without_audio: bool = False,
+) -> "paravox.Corpus":
+    """Read a corpus. Missing files stay in, to be listed with the other unreadable ones."""
+    read = partial(
+        paravox.load_corpus,
+        source,
+        label,
+        file=file,
+        speaker=speaker,
+        partition=partition,
+        pattern=pattern,
+        encoding=encoding,
+    )
+    corpus = read(keep_missing=True)
+    # If none is there, the paths are wrong as a whole, which the reader's own error explains.
+    return corpus if without_audio or any(clip.path.exists() for clip in corpus.clips) else read()
+
+
+def parse_settings(settings: list[str] | None) -> dict[str, object]:
+    if bare := [setting for setting in settings or () if "=" not in setting]:
+        raise InputError(f"--set {bare[0]} gives no value. Write SYSTEM.SETTING=VALUE.")
+    return dict(setting.split("=", 1) for setting in settings or ())

@@ -37,14 +37,17 @@ def without_label(clips: Sequence[Clip]) -> Iterator[Finding]:
         yield Finding("caution", NO_LABEL, message, [clip.name for clip in clips])
 
 
-def partitions(corpus: Corpus) -> Iterator[Finding]:
+def partitions(clips: Sequence[Clip]) -> Iterator[Finding]:
     """Find speakers and recordings that are in more than one partition."""
     for kind, key in (("speaker", _known_speaker), ("recording", _path)):
-        found = _spread(corpus.clips, key, lambda clip: clip.partition)
+        by_key = defaultdict(list)
+        for clip in clips:
+            by_key[key(clip)].append(clip)
+        by_key.pop(None, None)
         names = [
-            f"{clips[0].speaker if kind == 'speaker' else clips[0].file}: "
-            + " and ".join(dict.fromkeys(str(clip.partition) for clip in clips))
-            for clips in found
+            f"{own[0].speaker if kind == 'speaker' else own[0].file}: {' and '.join(sides)}"
+            for own in by_key.values()
+            if len(sides := dict.fromkeys(str(clip.partition) for clip in own)) > 1
         ]
         if names:
             message = (
@@ -145,17 +148,6 @@ def unknown_speakers(corpus: Corpus) -> Iterator[Finding]:
             "If a column holds them, name it with --speaker."
         )
         yield Finding("caution", "unknown speakers", message)
-
-
-def _spread(
-    clips: Sequence[Clip], key: Callable[[Clip], Hashable], side: Callable[[Clip], Hashable]
-) -> list[list[Clip]]:
-    """Return the clips of each key that is on several sides. A key of None is no key."""
-    by_key = defaultdict(list)
-    for clip in clips:
-        by_key[key(clip)].append(clip)
-    by_key.pop(None, None)
-    return [own for own in by_key.values() if len({side(clip) for clip in own}) > 1]
 
 
 def _known_speaker(clip: Clip) -> str | None:

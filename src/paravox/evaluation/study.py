@@ -46,11 +46,14 @@ def require_speakers(corpus: Corpus) -> None:
         )
 
 
-def examine(corpus: Corpus, task: Task, runtime: Runtime) -> Study:
-    """Read every clip once and audit the corpus. Faults are listed, not raised."""
+def examine(corpus: Corpus, task: Task, runtime: Runtime, beside: Sequence[Clip] = ()) -> Study:
+    """Read every clip once and audit the corpus. Faults are listed, not raised.
+
+    The clips `beside` it are not read, but must not share its speakers.
+    """
     idle = [clip.label is None and clip.partition != "test" for clip in corpus.clips]
     findings = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
-    findings += audit.partitions(corpus)
+    findings += audit.partitions([*corpus.clips, *beside])
     corpus = corpus.take(np.flatnonzero(np.logical_not(idle)))
 
     inspected = inspect_clips(corpus.clips, runtime)

@@ -1,7 +1,7 @@
 """Where and how work runs: cores or a cluster, the cache, progress. None of it changes a result."""
 
 from paravox.runtime.cache import Cache, cache_root, digest, source_digest
-from paravox.runtime.files import atomic_path
+from paravox.runtime.files import atomic_path, require_writable
 from paravox.runtime.progress import Display, Part, Tracker
 from paravox.runtime.workers import Runtime
 
@@ -14,5 +14,6 @@ __all__ = [
     "atomic_path",
     "cache_root",
     "digest",
+    "require_writable",
     "source_digest",
 ]

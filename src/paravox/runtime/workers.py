@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -42,11 +44,17 @@ class Runtime:
         return self.jobs or usable_cores()
 
     def map(
-        self, work: Callable[[Job], Outcome], jobs: Iterable[Job], *, ahead: int = 4
+        self,
+        work: Callable[[Job], Outcome],
+        jobs: Iterable[Job],
+        *,
+        ahead: int = 4,
+        reads: Callable[[Job], Iterable[Path]] = lambda job: (),
     ) -> Iterator[Outcome]:
         """Yield `work(job)` in order, with at most `ahead` jobs per worker begun and not taken.
 
-        On a cluster, `work` and the jobs are sent to the workers, so they must not hold `self`.
+        On a cluster, `work` and the jobs are sent to the workers, so they must not hold `self`,
+        and the workers must see the files that a job `reads`.
         """
         with self._executor() as (executor, workers):
             if executor is None:
@@ -54,7 +62,7 @@ class Runtime:
                 return
             begun: deque[Future[Outcome]] = deque()
             for job in jobs:
-                begun.append(executor.submit(work, job))
+                begun.append(executor.submit(self._task(work, job, reads)))
                 if len(begun) >= ahead * workers:
                     yield begun.popleft().result()
             while begun:
@@ -68,6 +76,15 @@ class Runtime:
                 yield tracker
             finally:
                 tracker.closed = True
+
+    def _task(
+        self, work: Callable[[Job], Outcome], job: Job, reads: Callable[[Job], Iterable[Path]]
+    ) -> Callable[[], Outcome]:
+        if not self.scheduler:
+            return partial(work, job)
+        from paravox.runtime.cluster import shipped
+
+        return shipped(work, job, reads(job))
 
     @contextmanager
     def _executor(self) -> Iterator[tuple[Executor | None, int]]:

@@ -1,7 +1,8 @@
 """A system, a recipe of several, and a recipe with a name."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from paravox.errors import InputError, listing
 from paravox.features import Input
 from paravox.models.contract import Choice, Learner
 from paravox.systems.fusion import FUSION, Fusion
@@ -36,8 +37,19 @@ class Recipe:
             return FUSION
         return self.systems[0].name if len(self.systems) == 1 else None
 
+    def answering(self) -> "Recipe":
+        """Return the recipe without the systems that are only there to be compared."""
+        if self.output is None:
+            raise InputError(
+                "These systems are a comparison, with no fusion, so there is no one model to "
+                f"save. Name one of them, or several to fuse: {listing(s.name for s in self.systems)}."
+            )
+        needed = self.fused or (self.output,)
+        return replace(self, systems=tuple(s for s in self.systems if s.name in needed))
+
 
 @dataclass(frozen=True)
 class Preset:
     recipe: Recipe
     description: str
+    source: str = ""

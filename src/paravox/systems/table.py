@@ -72,9 +72,10 @@ PRESETS = {
         _all_fused(*_systems("compare-svm", "egemaps-svm"), _QUICK_WORDS),
         "the default: three SVMs, in seconds and without PyTorch",
     ),
-    "su2018": Preset(_all_fused(*_systems(*_SU_FUSED)), f"the fused system of {SU}"),
+    "su2018": Preset(_all_fused(*_systems(*_SU_FUSED)), "the paper's fused system", SU),
     "su2018-all": Preset(
         Recipe(_systems(*_SU_FUSED, *_SU_OTHERS, "dense-blstm-modattn"), fused=_SU_FUSED),
-        f"every model of {SU}, and their fused system",
+        "every model of the paper, beside its fused system",
+        SU,
     ),
 }

@@ -1,0 +1,61 @@
+"""Training a model to use."""
+
+from collections.abc import Mapping, Sequence
+from typing import Unpack
+
+from paravox.api import settings as run_settings
+from paravox.api.arguments import Paths, checked_corpus, unlabelled_clips
+from paravox.api.model import Model
+from paravox.api.settings import RunOptions
+from paravox.corpus import Corpus
+from paravox.evaluation import audit
+from paravox.evaluation.protocol import whole_part
+from paravox.evaluation.study import cleared, examine, gather, require_speakers
+from paravox.systems.fitting import fit
+from paravox.systems.selection import check_task, select
+from paravox.systems.task import Task
+
+
+def train(
+    corpus: Corpus,
+    systems: str | Sequence[str] | None = None,
+    *,
+    task: str | None = None,
+    seed: int = 0,
+    epochs: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    unlabelled: Paths | None = None,
+    skip_unreadable: bool = False,
+    **options: Unpack[RunOptions],
+) -> Model:
+    """Fit one system, or a fusion, exactly as `evaluate` fits it in a fold.
+
+    A test partition is left out. The arguments mean the same as for `evaluate`.
+    """
+    runtime = run_settings.runtime(**options)
+    recipe = select(systems, epochs=epochs, settings=settings).answering()
+    require_speakers(checked_corpus(corpus))
+    learnt = corpus.take(n for n, clip in enumerate(corpus.clips) if clip.partition != "test")
+    withheld = [clip for clip in corpus.clips if clip.partition == "test"]
+    target = Task.of(learnt, task)
+    check_task(recipe, target)
+    extra = unlabelled_clips(unlabelled)
+
+    study = cleared(
+        examine(learnt, target, runtime, beside=withheld), skip_unreadable=skip_unreadable
+    )
+    part = whole_part(study)
+    material = gather(study, recipe, runtime, extra, withheld)
+    (fitted,) = fit(recipe, material, [part], seed, runtime)
+
+    left_out = [f.text() for f in study.audit if f.kind in (audit.UNREADABLE, audit.NO_LABEL)]
+    remarks = dict.fromkeys(note for record in fitted.records.values() for note in record.notes)
+    return Model.trained(
+        fitted.ensemble.behind(recipe.output or ""),
+        material,
+        study.corpus,
+        study.profiles,
+        seed=seed,
+        runtime=runtime,
+        notes=[*left_out, *remarks],
+    )

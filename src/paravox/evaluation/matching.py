@@ -1,0 +1,125 @@
+"""Finding the clips and classes of a corpus in prediction files."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from paravox.corpus import Corpus, PredictionFile
+from paravox.corpus.cells import number
+from paravox.errors import InputError, listing
+from paravox.evaluation.findings import SHORTCUT, Predictions
+from paravox.systems.fusion import FUSION
+from paravox.systems.task import Task
+
+SAME_TIME_S = 0.005
+
+
+def matched(
+    files: Sequence[PredictionFile], corpus: Corpus, task: Task
+) -> tuple[dict[str, Predictions], dict[str, str]]:
+    """Return each system's predictions, all for the same clips, and the file that it came from."""
+    # Beside its members, an evaluation's own file holds their fusion and a control.
+    members = [
+        file
+        for file in files
+        if file.system not in (FUSION, SHORTCUT) or sum(f.source == file.source for f in files) == 1
+    ]
+    names = [file.system for file in members]
+    index = _index(corpus)
+    outputs, sources = {}, {}
+    for file in members:
+        name = file.system
+        if names.count(name) > 1 or name in (FUSION, SHORTCUT):
+            name = f"{name} ({Path(file.source).with_suffix('')})"
+        if name in outputs:
+            raise InputError(f"{file.source} is given twice. Name each file once.")
+        outputs[name], sources[name] = _predictions(file, corpus, index, task), file.source
+
+    everywhere = np.unique(np.concatenate([output.rows for output in outputs.values()]))
+    for name, output in outputs.items():
+        if lacking := [corpus.clips[row].name for row in np.setdiff1d(everywhere, output.rows)]:
+            raise InputError(
+                f"{sources[name]}: {name} has no prediction for {listing(lacking)}, but another "
+                "system has. Systems can only be compared and fused on the same clips."
+            )
+    return outputs, sources
+
+
+def _endings(file: str) -> list[tuple[str, ...]]:
+    """Return ever shorter ends of a path, without the extension, which tools often change."""
+    path = PureWindowsPath(file)  # It takes either kind of slash.
+    parts = (*path.parts[:-1], path.stem)
+    return [path.parts, *(parts[start:] for start in range(len(parts)))]
+
+
+def _index(corpus: Corpus) -> dict[tuple[str, ...], list[int]]:
+    index = defaultdict(list)
+    for row, clip in enumerate(corpus.clips):
+        for ending in {PureWindowsPath(clip.file).parts, *_endings(str(clip.path.absolute()))}:
+            index[ending].append(row)
+    return index
+
+
+def _predictions(
+    file: PredictionFile, corpus: Corpus, index: dict[tuple[str, ...], list[int]], task: Task
+) -> Predictions:
+    answered = np.flatnonzero([label is not None for label in file.labels])
+    if not len(answered):
+        raise InputError(f"{file.source}: {file.system} has no prediction for any clip.")
+    rows = np.array([_row(file, line, corpus, index) for line in answered])
+    order = np.argsort(rows, kind="stable")
+    rows, lines = rows[order], answered[order]
+    if len(twice := rows[1:][np.diff(rows) == 0]):
+        raise InputError(
+            f"{file.source}: {file.system} predicts {corpus.clips[twice[0]].name} more than once. "
+            "Keep one row per clip and system."
+        )
+    labels = [str(file.labels[line]) for line in lines]
+    if task.classes:
+        predicted = np.array([task.number(label, where=file.source) for label in labels])
+    else:
+        predicted = np.array([number(label) for label in labels], dtype=float)
+        if len(bad := np.flatnonzero(~np.isfinite(predicted))):
+            raise InputError(f"{file.source}: the prediction {labels[bad[0]]!r} is not a rating.")
+    folds = np.array(file.folds)[lines] if file.folds else np.full(len(rows), "")
+    return Predictions(rows, folds, predicted, _scores(file, lines, task))
+
+
+def _row(
+    file: PredictionFile, line: int, corpus: Corpus, index: dict[tuple[str, ...], list[int]]
+) -> int:
+    name = file.files[line]
+    rows = next((index[ending] for ending in _endings(name) if ending in index), [])
+    if file.starts and file.ends:
+        start, end = file.starts[line], file.ends[line]
+        rows = [
+            row
+            for row in rows
+            if abs((clip := corpus.clips[row]).start - start) < SAME_TIME_S
+            and (clip.end is None or end is None or abs(clip.end - end) < SAME_TIME_S)
+        ]
+        name += f" from {start:g} s" if start else ""
+    if not rows:
+        raise InputError(f"{file.source}: {name} is no clip of {corpus.source}. Check --corpus.")
+    if len(rows) > 1:
+        raise InputError(
+            f"{file.source}: {name} could be any of {listing(corpus.clips[r].name for r in rows)}. "
+            f"Spell the files as {corpus.source} does, with 'start' and 'end' for segments."
+        )
+    return rows[0]
+
+
+def _scores(file: PredictionFile, lines: np.ndarray, task: Task) -> np.ndarray | None:
+    if file.scores is None or file.classes is None or not task.classes:
+        return None
+    scores = np.zeros((len(lines), len(task.classes)))
+    scores[:, [task.number(name, where=file.source) for name in file.classes]] = file.scores[lines]
+    totals = scores.sum(axis=1, keepdims=True)
+    if len(bad := np.flatnonzero(~((scores >= 0).all(axis=1) & (totals[:, 0] > 0)))):
+        raise InputError(
+            f"{file.source}: the scores of {file.files[lines[bad[0]]]} are not probabilities. "
+            "Give each class a score of 0 or more, or remove the scores and use --rule vote."
+        )
+    return scores / totals

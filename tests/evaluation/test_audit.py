@@ -1,0 +1,117 @@
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+
+import paravox
+
+
+def kinds(table, label="style", **options):
+    findings = paravox.check(paravox.load_corpus(table, label, keep_missing=True, **options))
+    return {finding.kind: finding for finding in findings}
+
+
+def rewrite(table, rows, folder, change, suffix=".wav", rate=16000):
+    for row in rows:
+        path = str(folder / f"changed{row}{suffix}")
+        soundfile.write(path, change(soundfile.read(table.file[row])[0]), rate)
+        table.loc[row, "file"] = path
+
+
+def test_a_sound_corpus_has_no_findings(table):
+    assert kinds(table) == {}
+
+
+def test_clips_that_cannot_be_analysed_are_one_fault(table, tmp_path):
+    rewrite(table, [0], tmp_path, lambda x: 0 * x)
+    rewrite(table, [1], tmp_path, lambda x: x[:500])
+    (tmp_path / "text.wav").write_text("not audio")
+    table.loc[[2, 3], "file"] = [str(tmp_path / "text.wav"), str(tmp_path / "gone.wav")]
+    fault = kinds(table)["unreadable"]
+    assert fault.severity == "fault"
+    assert [reason.split(": ")[0] for reason in fault.clips] == list(table.file[:4])
+
+
+def test_poor_recordings_are_cautions(table, tmp_path):
+    rewrite(table, [0], tmp_path, lambda x: np.clip(100 * x, -1, 1))
+    rewrite(table, [1], tmp_path, lambda x: x[:3000])
+    rewrite(table, [2], tmp_path, lambda x: x / 300)
+    found = {
+        kind: (one.severity, one.clips[0].split(": ")[0]) for kind, one in kinds(table).items()
+    }
+    expected = zip(("clipped", "very short", "nearly silent"), table.file, strict=False)
+    assert found == {kind: ("caution", file) for kind, file in expected}
+
+
+def test_the_same_audio_in_another_format_is_a_fault_only_across_speakers(table, tmp_path):
+    for row, kind, severity in (
+        (1, "duplicates", "caution"),
+        (20, "duplicates across speakers", "fault"),
+    ):
+        table.loc[row, "file"] = table.file[0]
+        rewrite(table, [row], tmp_path, lambda x: x, suffix=".flac")
+        assert kinds(table)[kind].severity == severity
+
+
+def test_the_same_audio_in_two_partitions_is_a_fault_without_speakers_too(table, tmp_path):
+    table["partition"] = np.where(table.pop("speaker") < "voice05", "train", "test")
+    table.loc[70, "file"] = str(shutil.copy(table.file[0], tmp_path / "copy.wav"))
+    found = kinds(table)
+    assert found["duplicates across speakers"].severity == "fault"
+    assert found["unknown speakers"].severity == "caution"
+
+
+def test_a_speaker_or_a_recording_in_two_partitions_is_a_fault(table):
+    table["partition"] = np.where(table.speaker < "voice06", "train", "test")
+    table.loc[0, "partition"] = "test"
+    assert kinds(table)["speaker in two partitions"].clips == ["voice01: test and train"]
+    table = table.assign(start=0.0, end=0.6)
+    table.loc[71, ["file", "start", "end"]] = table.file[30], 0.6, 1.2
+    assert kinds(table)["recording in two partitions"].severity == "fault"
+
+
+@pytest.mark.parametrize(("speakers", "kind"), [(2, "too few speakers"), (4, "few speakers")])
+def test_a_class_of_few_speakers_is_named(table, speakers, kind):
+    found = kinds(table[(table["style"] != "tense") | (table.speaker <= f"voice0{speakers}")])
+    assert f"'tense' has {speakers}" in found[kind].message
+    assert found[kind].severity == ("fault" if speakers < 3 else "caution")
+
+
+@pytest.mark.parametrize(
+    ("clue", "change", "rate"),
+    [
+        ("duration", lambda x: x[:12000], 16000),
+        ("level", lambda x: x / 8, 16000),
+        ("sample rate", lambda x: x[::2], 8000),
+    ],
+)
+def test_a_label_that_shows_in_the_recording_is_found(table, tmp_path, clue, change, rate):
+    rewrite(table, np.flatnonzero(table["style"] == "calm"), tmp_path, change, rate=rate)
+    assert kinds(table)["confound"].message.startswith(f"The {clue} alone")
+
+
+def test_a_column_that_gives_the_label_away_is_found_and_a_harmless_one_is_not(table):
+    table["take"] = np.arange(len(table)) % 4
+    assert kinds(table) == {}
+    table["device"] = np.where(table["style"] == "calm", "phone", "studio")
+    assert "column 'device'" in kinds(table)["confound"].message
+
+
+def test_rows_without_a_label_are_counted_and_named(table):
+    table.loc[[3, 5], "style"] = ["", "?"]
+    assert kinds(table)["no label"].clips == list(table.file[[3, 5]])
+
+
+def test_check_gives_status_3_for_a_fault_and_that_fault_stops_evaluate(table, tmp_path, command):
+    path = tmp_path / "labels.csv"
+    table.to_csv(path, index=False)
+    assert command("check", path, "--label", "style")[0] == 0
+    table.loc[20, "file"] = table.file[0]
+    table.to_csv(path, index=False)
+    status, output, _ = command("check", path, "--label", "style")
+    assert (status, "Fault: The same audio" in output) == (3, True)
+    for name in ("evaluate", "train"):
+        status, _, messages = command(name, path, "--label", "style", "-o", tmp_path / "out")
+        assert (status, "The same audio" in messages) == (2, True)
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,198 @@
+"""The whole job, from audio to a result, as a user runs it."""
+
+import io
+import json
+import shutil
+import subprocess
+import sys
+
+import arff
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+from sklearn.metrics import recall_score
+
+import paravox
+from paravox import InputError
+from paravox.api.synthetic import USUAL_VOICE, babble
+from paravox.cli import evaluate as commands
+
+SCORES = ["score_calm", "score_lively", "score_tense"]
+QUICK = "egemaps-svm"
+
+
+def load(table, label="style", **options):
+    return paravox.load_corpus(table, label, **options)
+
+
+def rows_of(result, system):
+    return result.predictions[result.predictions.system == system].reset_index(drop=True)
+
+
+def partitioned(table):
+    names = np.select(
+        [table.speaker < "voice04", table.speaker < "voice06"], ["train", "devel"], "test"
+    )
+    return table.assign(partition=names)
+
+
+def test_evaluate_writes_scores_that_its_predictions_bear_out(voices, tmp_path, command):
+    status, output, messages = command("evaluate", voices, "--label", "style", "-o", tmp_path)
+    assert (status, str(tmp_path / "report.html") in messages) == (0, True)
+    predictions = pd.read_csv(tmp_path / "predictions.csv")
+    assert list(predictions) == [
+        *["system", "file", "start", "end", "speaker", "fold", "truth", "prediction"],
+        *SCORES,
+    ]
+    assert (predictions.fold == predictions.speaker).all()
+    assert predictions[SCORES].sum(axis=1).to_numpy() == pytest.approx(1)
+
+    scores = pd.read_csv(io.StringIO(output)).set_index("system").score
+    assert list(scores.index) == ["compare-svm", "egemaps-svm", "boaw-svm", "fusion", "shortcut"]
+    for system, rows in predictions.groupby("system"):
+        assert list(rows.file) == list(pd.read_csv(voices).file)
+        assert scores[system] == pytest.approx(
+            recall_score(rows.truth, rows.prediction, average="macro")
+        )
+    assert scores["fusion"] > 0.6 > scores["shortcut"]
+    saved = json.loads((tmp_path / "results.json").read_text())
+    assert saved["command"].startswith(f"paravox evaluate {voices} --label style")
+
+
+def test_a_saved_model_in_a_new_process_gives_the_scores_of_its_fold(table, tmp_path):
+    options = {"epochs": 2, "settings": {"blstm-modattn.cells": 8, "blstm-modattn.frames": 200}}
+    systems, held = "standard,blstm-modattn", table.speaker == "voice03"
+    table["fold"] = np.where(held, "one", np.where(table.speaker < "voice03", "two", "three"))
+    fold = rows_of(paravox.evaluate(load(table), systems, folds="fold", **options), "fusion")[held]
+    shuffled = table[~held].sample(frac=1, random_state=0)
+    paravox.train(load(shuffled), systems, cache=False, jobs=1, **options).save(tmp_path / "m")
+    line = [sys.executable, "-m", "paravox", "predict", tmp_path / "m", *table.file[held]]
+    predicted = pd.read_csv(
+        io.BytesIO(subprocess.run(line, capture_output=True, check=True).stdout)
+    )
+    assert predicted[SCORES].to_numpy() == pytest.approx(fold[SCORES].to_numpy(), abs=1e-5)
+
+
+def test_test_labels_change_no_prediction_and_train_leaves_test_out(table):
+    table = partitioned(table)
+    test = table.partition == "test"
+    scored = paravox.evaluate(load(table), QUICK)
+    hidden = paravox.evaluate(load(table.assign(style=table["style"].mask(test, "?"))), QUICK)
+    assert [board.name for board in scored.findings.scoreboards] == ["devel", "test"]
+    assert [board.name for board in hidden.findings.scoreboards] == ["devel"]
+    assert rows_of(hidden, QUICK)[SCORES].equals(rows_of(scored, QUICK)[SCORES])
+    expected = rows_of(scored, QUICK).query("fold == 'test'")[SCORES].to_numpy()
+    predicted = paravox.train(load(table), QUICK).predict(list(table.file[test]))
+    assert predicted[SCORES].to_numpy() == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_challenge_package_runs_from_folder_to_submission(table, tmp_path, command):
+    table, package = partitioned(table), tmp_path / "package"
+    table["file_name"] = [f"{part}_{row:04}.wav" for row, part in enumerate(table.partition)]
+    for folder in ("wav", "lab"):
+        (package / folder).mkdir(parents=True)
+    for source, name in zip(table.file, table.file_name, strict=True):
+        shutil.copy(source, package / "wav" / name)
+    labels = table.query("partition != 'test'").rename(columns={"style": "label"})
+    labels[["file_name", "label"]].to_csv(
+        package / "lab/ComParE2018_Style.tsv", sep="\t", index=False
+    )
+    assert command("evaluate", package, "--systems", QUICK, "-o", tmp_path / "out")[0] == 0
+    (submission,) = (tmp_path / "out").glob("*.arff")
+    names = [row[0] for row in arff.loads(submission.read_text())["data"]]
+    assert names == list(table.query("partition == 'test'").file_name)
+    (board,) = json.loads((tmp_path / "out/results.json").read_text())["scoreboards"]
+    assert board["intervals_over"] == "clips"
+
+
+def test_a_second_corpus_is_predicted_and_must_be_new(table):
+    own, other = table[table.speaker < "voice05"], table[table.speaker >= "voice05"]
+    shouted = other.assign(style=other["style"].str.upper())
+    findings = paravox.evaluate(load(own), QUICK, test=load(shouted)).findings
+    assert [(board.name, board.clips) for board in findings.scoreboards] == [("test", 24)]
+    assert (findings.corpus.clips, findings.test_corpus.speakers) == (48, 2)
+    with pytest.raises(InputError, match="voice04: train and test"):
+        paravox.evaluate(load(own), QUICK, test=load(table[table.speaker >= "voice04"]))
+    with pytest.raises(InputError, match="no class 'tired'"):
+        paravox.evaluate(load(own), QUICK, test=load(other.assign(style="tired")))
+
+
+@pytest.fixture(scope="module")
+def pitches(tmp_path_factory):
+    """Synthetic voices whose rating is their pitch, in semitones above 100 Hz."""
+    folder, chance = tmp_path_factory.mktemp("pitches"), np.random.default_rng(0)
+    table = pd.DataFrame({"speaker": np.arange(96) // 12, "rating": chance.uniform(0, 12, 96)})
+    table["file"] = [str(folder / f"{row}.wav") for row in table.index]
+    for row in table.itertuples():
+        voice = USUAL_VOICE._replace(
+            pitch_hz=100 * 2 ** (row.rating / 12), formant_scale=0.9 + row.speaker / 40
+        )
+        soundfile.write(row.file, babble(voice, 1.0, chance), 16000)
+    return table
+
+
+def test_a_planted_rating_is_recovered_and_traced_to_pitch(pitches):
+    findings = paravox.evaluate(load(pitches, "rating"), QUICK, task="regression").findings
+    (board,) = findings.scoreboards
+    assert board.row(QUICK).score.low > 0.85 > 0.3 > board.row("shortcut").score.value
+    assert (
+        max(findings.importance.loss, key=lambda kind: findings.importance.loss[kind].value)
+        == "pitch"
+    )
+
+
+def test_many_different_numbers_get_a_question(pitches):
+    with pytest.raises(InputError, match=r"96 different numbers.*Are they ratings\?"):
+        paravox.evaluate(load(pitches, "rating"))
+
+
+def test_without_speakers_it_asks_and_takes_none_for_an_answer(table):
+    table = table.drop(columns="speaker")
+    for function in (paravox.evaluate, paravox.train):
+        with pytest.raises(InputError, match="--speaker none"):
+            function(load(table))
+    assert (
+        paravox.evaluate(load(table, speaker="none"), QUICK, folds=3).findings.corpus.speakers == 72
+    )
+
+
+def test_bad_clips_stop_the_run_together_or_are_skipped_by_name(table, tmp_path, command):
+    soundfile.write(tmp_path / "silent.wav", np.zeros(16000), 16000)
+    table.loc[[4, 40], "file"] = ["silent.wav", "gone.wav"]
+    table.to_csv(tmp_path / "labels.csv", index=False)
+    line = (
+        "evaluate",
+        tmp_path / "labels.csv",
+        "--label",
+        "style",
+        "--systems",
+        QUICK,
+        "-o",
+        tmp_path / "out",
+    )
+    status, _, messages = command(*line)
+    assert (status, "silent.wav" in messages, "gone.wav" in messages) == (2, True, True)
+    assert command(*line, "--skip-unreadable", "--quiet")[0] == 0
+    for name in ("results.json", "report.html"):
+        text = (tmp_path / "out" / name).read_text()
+        assert ("silent.wav" in text, "gone.wav" in text) == (True, True)
+
+
+def test_scaling_per_speaker_is_another_protocol_and_refused_for_patients_and_controls(table):
+    plain, scaled = (
+        paravox.evaluate(load(table), QUICK, scale_per_speaker=on) for on in (False, True)
+    )
+    assert "different protocol" in scaled.findings.protocol
+    assert "different protocol" not in plain.findings.protocol
+    assert scaled.scores.score[0] > plain.scores.score[0]
+    patients = table.assign(style=np.where(table.speaker < "voice04", "ill", "well"))
+    with pytest.raises(InputError, match="would take away the label"):
+        paravox.evaluate(load(patients), QUICK, scale_per_speaker=True)
+
+
+def test_without_pytorch_the_demo_runs_the_default_and_says_so(tmp_path, command, monkeypatch):
+    monkeypatch.setattr(commands, "installed", lambda module: False)
+    status, output, messages = command("demo", "-o", tmp_path)
+    assert (status, "runs 'standard'" in messages, "boaw-svm" in output) == (0, True, True)
+    assert "synthetic" in (tmp_path / "report.html").read_text()

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from paravox import InputError
+from paravox.evaluation.findings import Predictions
+from paravox.evaluation.protocol import Board
+from paravox.evaluation.scoring import Scorer
+from paravox.systems.task import Task
+from tests import planted
+
+# speaker  label  site  P(b) of its clips   its mean
+#    0       a     x    0.1 0.2 0.6          0.3  right
+#    1       a     y    0.9 0.4 0.8          0.7  wrong
+#    2       b     x    0.9 0.4 0.8          0.7  right
+#    3       b     y    0.9 0.9 0.9          0.9  right
+SPEAKERS = np.arange(12) // 3
+Y = SPEAKERS // 2
+P = np.array([0.1, 0.2, 0.6, 0.9, 0.4, 0.8, 0.9, 0.4, 0.8, 0.9, 0.9, 0.9])
+CORPUS = planted.corpus(SPEAKERS, Y, site=np.array(["x", "y"])[SPEAKERS % 2])
+BOARD = Board("all", ["1"])
+
+
+def output(p):
+    scores = np.column_stack([1 - p, p])
+    return Predictions(np.arange(12), np.full(12, "1"), scores.argmax(axis=1), scores)
+
+
+def board(unit=None, positive=None, by=None, p=P):
+    scorer = Scorer.of(CORPUS, Task.of(CORPUS), unit, positive, by)
+    return scorer.scoreboards([BOARD], {"one": output(p)}, "one")[0][0]
+
+
+def test_speakers_with_one_label_each_are_scored_as_speakers():
+    assert (board().unit, board().rows[0].confusion) == ("speaker", [[1, 1], [0, 2]])
+    assert board(unit="clip").rows[0].confusion == [[3, 3], [1, 5]]
+
+
+def test_a_positive_class_gets_sensitivity_specificity_and_auc():
+    others = board(positive="B").rows[0].others
+    found = [others[name].value for name in ("sensitivity", "specificity", "AUC")]
+    assert found == pytest.approx([1, 0.5, 3.5 / 4])
+    # Two patients out of two: the exact bound is 0.025 ** (1 / 2), not 100 %.
+    assert others["sensitivity"].low == pytest.approx(0.158, abs=1e-3)
+
+
+def test_scores_break_down_by_a_column_and_by_speaker():
+    (row,) = board(by="site").rows
+    assert [(one.name, one.speakers, one.score.value) for one in row.by] == [
+        ("x", 2, 1),
+        ("y", 2, 0.5),
+    ]
+    assert [one.score.value for one in row.speakers] == pytest.approx([2 / 3, 1 / 3, 2 / 3, 1])
+
+
+def test_the_best_of_several_rows_is_called_optimistic_and_is_never_the_shortcut():
+    outputs = {"poor": output(1 - P), "good": output(P), "shortcut": output(Y * 1.0)}
+    scorer = Scorer.of(CORPUS, Task.of(CORPUS), None, None, None)
+    (made,), headline, optimistic = scorer.scoreboards([BOARD], outputs, None)
+    assert (headline, "optimistic" in optimistic) == ("good", True)
+    assert made.row("shortcut").behind_headline.value == pytest.approx(-0.25)
+
+
+def test_speakers_with_several_labels_cannot_be_the_unit():
+    corpus = planted.corpus(SPEAKERS, np.arange(12) % 2)
+    assert not Scorer.of(corpus, Task.of(corpus), None, None, None).by_speaker
+    with pytest.raises(InputError, match="several labels for 's000'"):
+        Scorer.of(corpus, Task.of(corpus), "speaker", None, None)

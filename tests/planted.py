@@ -1,0 +1,60 @@
+"""Synthetic features with known answers, so that tests of the rules need no audio."""
+
+from pathlib import Path
+
+import numpy as np
+
+from paravox.corpus import Clip, Corpus
+from paravox.evaluation.study import Study
+from paravox.features import Feature, Inputs
+from paravox.models.svm import Svm
+from paravox.systems.material import Material
+from paravox.systems.system import Recipe, System
+from paravox.systems.task import Task
+
+FEATURES = (Feature("planted"),)
+
+
+def recipe(*learners, fused=False, **options):
+    learners = learners or [Svm()]
+    systems = [System(f"s{n}", FEATURES, one, "", "", **options) for n, one in enumerate(learners)]
+    return Recipe(tuple(systems), tuple(s.name for s in systems) if fused else ())
+
+
+def vectors(speakers, y, *, signal, width=30, seed=0):
+    """Each speaker has a voice of their own; each class moves one feature by `signal`."""
+    chance = np.random.default_rng(seed)
+    x = (
+        chance.normal(size=(len(y), width))
+        + chance.normal(size=(speakers.max() + 1, width))[speakers]
+    )
+    x[np.arange(len(y)), y] += signal
+    return x.astype(np.float32)
+
+
+def material(x, y, speakers, classes):
+    task = Task("label", tuple("abcdefgh"[:classes]))
+    digests = np.array([row.tobytes().hex()[:16] for row in x])
+    inputs = {FEATURES: Inputs.of(x)}
+    return Material(task, inputs, y.astype(float), speakers, speakers, digests, np.ones(len(y)))
+
+
+def corpus(speakers, y, partitions=None, **columns):
+    clips = (
+        Clip(
+            f"{row}.wav",
+            Path(f"/{row}.wav"),
+            speaker=None if speakers is None else f"s{speakers[row]:03}",
+            partition=None if partitions is None else partitions[row],
+            label=None if y[row] < 0 else "abcdefgh"[y[row]],
+            columns={name: str(cells[row]) for name, cells in columns.items()},
+        )
+        for row in range(len(y))
+    )
+    return Corpus(tuple(clips), "planted.csv", "label")
+
+
+def study(speakers, y, partitions=None, **columns):
+    clips = corpus(speakers, y, partitions, **columns)
+    task = Task.of(clips)
+    return Study(clips, task, task.truth(clips), [], [])

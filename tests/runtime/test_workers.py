@@ -1,0 +1,59 @@
+import threading
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+
+import pytest
+
+from paravox.runtime import Runtime, atomic_path
+
+
+def test_outcomes_come_in_order_though_jobs_end_out_of_order():
+    second_ended = threading.Event()
+
+    def work(job):
+        assert job or second_ended.wait(30)
+        second_ended.set()
+        return job
+
+    assert list(Runtime(jobs=2).map(work, range(5))) == [0, 1, 2, 3, 4]
+
+
+def test_a_slow_reader_holds_the_workers_back():
+    taken = []
+    outcomes = Runtime(jobs=2).map(str, (taken.append(job) for job in range(1000)), ahead=3)
+    next(outcomes)
+    assert len(taken) == 6
+
+
+def test_one_job_means_no_other_thread():
+    assert set(Runtime(jobs=1).map(lambda _: threading.get_ident(), "ab")) == {
+        threading.get_ident()
+    }
+
+
+def test_parts_add_up_and_stop_their_jobs_once_the_bar_is_closed():
+    amounts = []
+
+    @contextmanager
+    def display(title, total):
+        yield amounts.append
+
+    with Runtime(display=display).track("work", 10) as tracker:
+        part = tracker.part(8)
+        part.part(0.5).reach(0.5)
+        part.reach(1)
+    assert amounts == [2, 6]
+    with pytest.raises(CancelledError):
+        part.reach(1)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    def write_half():
+        with atomic_path(tmp_path / "file") as partial:
+            partial.write_text("ne")
+            raise KeyboardInterrupt
+
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_half()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -1,0 +1,180 @@
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paravox import metrics
+from paravox.evaluation.protocol import plan
+from paravox.features import Inputs
+from paravox.models.svm import Svm
+from paravox.runtime import Cache, Runtime
+from paravox.systems import jobs
+from paravox.systems.fitting import fit
+from paravox.systems.fusion import Fusion
+from paravox.systems.material import NOBODY, WITHHELD, TrainingPart
+from paravox.systems.task import Task
+from paravox.systems.temperature import fit_temperature, temper
+from paravox.systems.tuning import tune
+from tests import planted
+
+ALONE = Runtime(jobs=1)
+SPEAKERS, Y = np.arange(120) // 12, np.arange(120) % 3
+X = planted.vectors(SPEAKERS, Y, signal=3)
+
+
+@dataclass(frozen=True)
+class Spy:
+    """Notes whose clips it is shown. The first feature is the speaker, the second the label."""
+
+    seen: list = field(default_factory=list, repr=False)
+    fail_after: list = field(default_factory=lambda: [np.inf], repr=False)
+    held_out: ClassVar = "folds"
+
+    def sweep(self, train, held_x, context):
+        self._note("sweep", train.x, held_x, context)
+        right = np.eye(3)[held_x.matrix()[:, 1].astype(int)] * 0.7 + 0.1
+        return {(("epoch", 1),): right[:, ::-1], (("epoch", 2),): right, (("epoch", 3),): right}
+
+    def fit(self, train, choice, context):
+        self._note("fit", train.x, None, context)
+        return {"epoch": np.array(dict(choice)["epoch"])}
+
+    def _note(self, step, *inputs_and_context):
+        if len(self.seen) >= self.fail_after[0]:
+            raise KeyboardInterrupt
+        *inputs, context = inputs_and_context
+        heard = [x and set(x.matrix()[:, 0].astype(int)) for x in (*inputs, context.unlabelled)]
+        self.seen.append((step, *heard))
+
+
+class FifthSpy(Spy):
+    held_out = "fifth"
+
+
+SPIED = planted.material(
+    np.column_stack([SPEAKERS, Y, X[:, 0]])[:, :3].astype(np.float32), Y, SPEAKERS, 3
+)
+WITHOUT_SPEAKER_9 = TrainingPart(np.flatnonzero(SPEAKERS != 9))
+
+
+@pytest.mark.parametrize(("spy", "held_sizes"), [(Spy, [3, 3, 3]), (FifthSpy, [2])])
+def test_settings_are_chosen_on_other_speakers_of_the_training_part(spy, held_sizes):
+    spy = spy()
+    (fitted,) = fit(planted.recipe(spy), SPIED, [WITHOUT_SPEAKER_9], 0, ALONE)
+    *sweeps, refit = spy.seen
+    assert [len(held) for _, _, held, _ in sweeps] == held_sizes
+    for _, train, held, _ in sweeps:
+        assert not train & held
+        assert train | held == set(range(9))
+    assert refit[:2] == ("fit", set(range(9)))
+    assert fitted.ensemble.members[0].choice == (("epoch", 2),)  # The first of the best.
+
+
+def test_the_official_protocol_tunes_on_devel_and_refits_on_both():
+    spy, part = Spy(), replace(WITHOUT_SPEAKER_9, devel=np.flatnonzero(SPEAKERS < 2))
+    recipe = planted.recipe(spy, official_choice=(("epoch", 3),))
+    official, crossed = fit(recipe, SPIED, [part, WITHOUT_SPEAKER_9], 0, ALONE)
+    assert spy.seen[0] == ("sweep", set(range(2, 9)), {0, 1}, None)
+    assert spy.seen[-2][:2] == ("fit", set(range(9)))
+    assert official.ensemble.members[0].state["epoch"] == 3
+    assert crossed.ensemble.members[0].state["epoch"] == 2
+
+
+def test_unlabelled_copies_of_held_out_clips_never_reach_a_learner():
+    repeats, spy = np.r_[np.arange(10), NOBODY, WITHHELD], Spy()
+    extra = {planted.FEATURES: Inputs.of(np.tile(repeats[:, None], 3))}
+    material = replace(SPIED, unlabelled=extra, repeats=repeats)
+    fit(planted.recipe(spy), material, [WITHOUT_SPEAKER_9], 0, ALONE)
+    assert [unlabelled == train | {NOBODY} for _, train, _, unlabelled in spy.seen] == [True] * 4
+
+
+def test_a_stopped_run_resumes_and_other_labels_start_afresh(tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "WORTH_KEEPING_S", -1)
+    runtime, spy = Runtime(jobs=1, cache=Cache(tmp_path)), Spy(fail_after=[2])
+    with pytest.raises(KeyboardInterrupt):
+        fit(planted.recipe(spy), SPIED, [WITHOUT_SPEAKER_9], 0, runtime)
+    spy.fail_after[0] = np.inf
+    for _ in range(2):
+        (fitted,) = fit(planted.recipe(spy), SPIED, [WITHOUT_SPEAKER_9], 0, runtime)
+        assert [step for step, *_ in spy.seen] == ["sweep"] * 3 + ["fit"]
+        assert fitted.ensemble.members[0].choice == (("epoch", 2),)
+    fit(planted.recipe(spy), replace(SPIED, truth=2 - SPIED.truth), [WITHOUT_SPEAKER_9], 0, runtime)
+    assert len(spy.seen) == 8
+
+
+def test_a_fit_depends_on_its_clips_alone_not_on_their_order_company_or_jobs():
+    recipe = planted.recipe(Svm(), Svm(noise=0.5), fused=True)
+    whole = planted.material(X, Y, SPEAKERS, 3)
+    (in_fold,) = fit(recipe, whole, [TrainingPart(np.flatnonzero(SPEAKERS != 4))], 0, ALONE)
+    rest = np.random.default_rng(0).permutation(np.flatnonzero(SPEAKERS != 4))
+    alone = planted.material(X[rest], Y[rest], SPEAKERS[rest], 3)
+    (trained,) = fit(recipe, alone, [TrainingPart(np.arange(len(rest)))], 0, Runtime(jobs=3))
+    held = whole.inputs_of(np.flatnonzero(SPEAKERS == 4))
+    expected = in_fold.ensemble.scores(held)
+    assert trained.ensemble.scores(held)["fusion"] == pytest.approx(expected["fusion"], abs=1e-9)
+    assert expected["fusion"] == pytest.approx((expected["s0"] + expected["s1"]) / 2)
+
+
+def test_arbitrary_labels_on_seven_and_five_speakers_score_chance():
+    speakers, scores = np.arange(12 * 8) // 8, []
+    for seed in range(60):
+        y = np.random.default_rng(seed).permutation(np.repeat([0, 1], [7, 5]))[speakers]
+        material = planted.material(
+            planted.vectors(speakers, y, signal=0, seed=seed), y, speakers, 2
+        )
+        folds = plan(planted.study(speakers, y), None, 0, external=False).folds
+        fits = fit(planted.recipe(), material, [fold.part for fold in folds], 0, ALONE)
+        predicted = np.empty_like(y)
+        for fold, one in zip(folds, fits, strict=True):
+            predicted[fold.test] = one.ensemble.scores(material.inputs_of(fold.test))["s0"].argmax(
+                1
+            )
+        scores.append(metrics.score(y, predicted, 2))
+    print(f"mean UAR {np.mean(scores):.3f}")
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_choice_goes_by_pooled_uar_and_not_by_the_mean_over_sweeps():
+    # Sweep 1 holds one clip, sweep 2 four. Choice a wins the first, and b the pool: 5/6 to 2/3.
+    def sweep(a, b):
+        return {(("C", "a"),): np.eye(2)[a], (("C", "b"),): np.eye(2)[b]}
+
+    sweeps, y = [sweep([0], [1]), sweep([1, 1, 1, 1], [0, 0, 1, 1])], np.array([0, 0, 0, 1, 1])
+    tuning = tune(sweeps, np.arange(5), y, Task("label", ("x", "y")))
+    assert tuning.choice == (("C", "b"),)
+    assert list(tuning.trials.values()) == pytest.approx([2 / 3, 5 / 6])
+
+
+def test_the_temperature_undoes_overconfidence_under_equal_priors():
+    chance = np.random.default_rng(0)
+    y = np.repeat([0, 1], [18_000, 2_000])
+    log_odds = 2 * chance.normal(2 * y - 1)  # The true ones, for classes at ±1 with equal priors.
+    boastful = 1 / (1 + np.exp(np.outer(3 * log_odds, [1, -1])))
+    assert fit_temperature(boastful, y) == pytest.approx(3, rel=0.08)
+
+
+@given(st.integers(0, 2**31))
+def test_no_temperature_changes_a_decision_even_of_a_system_that_is_always_wrong(seed):
+    scores = np.random.default_rng(seed).dirichlet([0.3] * 4, size=30)
+    tempered = temper(scores, fit_temperature(scores, scores.argmin(axis=1)))
+    assert (tempered.argmax(axis=1) == scores.argmax(axis=1)).all()
+    assert tempered.sum(axis=1) == pytest.approx(1)
+
+
+def test_a_tied_vote_goes_to_the_best_ranked_member_among_those_tied():
+    votes = dict(zip("abcde", np.eye(3)[[0, 2, 1, 1, 2], None], strict=True))
+    shares = Fusion("vote").fuse(votes, dict.fromkeys("abcde", 0.2))
+    assert shares.argmax() == 2
+    assert shares[0] == pytest.approx([0.2, 0.4, 0.4], abs=1e-5)
+
+
+def test_n_best_fusion_drops_a_member_that_harms():
+    truth = np.array([0, 1, 0, 1])
+    good, bad = 0.4 + 0.2 * np.eye(2)[truth], np.eye(2)[1 - truth]
+    weights = Fusion(members="best").weigh(
+        {"bad": bad, "good": good, "fine": good}, lambda s: metrics.score(truth, s.argmax(1), 2)
+    )
+    assert weights == {"good": 0.5, "fine": 0.5}

@@ -1,0 +1,61 @@
+import pytest
+
+from paravox import InputError, errors
+from paravox.systems.selection import select
+
+
+def names(recipe):
+    return [system.name for system in recipe.systems]
+
+
+def test_the_default_fuses_three_svms_with_500_uniform_words():
+    recipe = select()
+    assert list(recipe.fused) == names(recipe) == ["compare-svm", "egemaps-svm", "boaw-svm"]
+    assert (recipe.systems[2].learner.words, recipe.systems[2].learner.sampling) == (
+        (500,),
+        "uniform",
+    )
+
+
+def test_a_list_fuses_everything_and_the_first_mention_of_a_system_counts():
+    recipe = select("boaw-svm, Standard")
+    assert list(recipe.fused) == names(recipe) == ["boaw-svm", "compare-svm", "egemaps-svm"]
+    assert recipe.systems[0].learner.words == (125, 250, 500, 1000, 2000)
+    assert select(["compare-svm", "compare-svm"]).output == "compare-svm"
+
+
+def test_training_a_preset_fits_only_what_it_fuses():
+    assert names(select("su2018-all").answering()) == names(select("su2018"))
+
+
+def test_settings_are_read_as_their_types():
+    settings = {"compare-svm.c": "1e-3, 0.1", "compare-svm.upsample": "No", "fusion.rule": "vote"}
+    recipe = select("su2018", epochs=3, settings=settings | {"blstm-modattn.dropout": 0})
+    _, svm, network = (system.learner for system in recipe.systems)
+    assert (svm.C, svm.upsample, recipe.fusion.rule) == ((0.001, 0.1), False, "vote")
+    assert (network.epochs, network.dropout) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("systems", "settings", "message"),
+    [
+        ("compare_svm", {}, "Did you mean 'compare-svm'"),
+        ("compare-svm", {"compare-svm.upsampel": 1}, "Did you mean 'upsample'"),
+        ("compare-svm", {"boaw-svm.words": 5}, "no system in this run"),
+        ("compare-svm", {"C": 1}, "SYSTEM.SETTING=VALUE"),
+        ("compare-svm", {"compare-svm.C": "0,1"}, "a number above 0"),
+        ("compare-svm", {"compare-svm.C": "nan"}, "a number above 0"),
+        ("compare-svm", {"compare-svm.features": "egmaps"}, "Did you mean 'egemaps'"),
+        ("boaw-svm", {"boaw-svm.words": 2.5}, "a whole number"),
+        ("boaw-svm", {"boaw-svm.sampling": "kmeans"}, r"random\+\+ or uniform"),
+    ],
+)
+def test_what_is_unknown_or_out_of_range_is_refused(systems, settings, message):
+    with pytest.raises(InputError, match=message):
+        select(systems, settings=settings)
+
+
+def test_a_missing_extra_names_its_install_command(monkeypatch):
+    monkeypatch.setattr(errors, "installed", lambda module: False)
+    with pytest.raises(InputError, match=r"blstm-modattn needs torch.*pip install .*\[deep\]"):
+        select("su2018")

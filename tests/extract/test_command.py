@@ -9,25 +9,18 @@ import pandas as pd
 import pytest
 
 from paravox import extract
-from paravox.cli import main
 from tests.extract.sounds import saved, voice
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, monkeypatch, command):
     """Run a command line in a folder that holds a small corpus."""
     monkeypatch.chdir(tmp_path)
     for seed, name in enumerate(["a.wav", "b's.wav", "c.wav"]):
         saved(tmp_path / name, voice(seed=seed))
     Path("labels.csv").write_text("file,mood,age\nc.wav,so so,1.5\na.wav,glad,-2\nb's.wav,?,\n")
 
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["paravox", "extract", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return command
+    return lambda line: command("extract", *line.split())
 
 
 def test_a_corpus_goes_to_standard_output_in_its_order_with_its_label(run):
@@ -94,9 +87,11 @@ def test_opensmiles_csv_has_semicolons_quoted_names_and_the_time(run):
 
 
 @pytest.mark.parametrize(
-    "line", ["labels.csv -o labels.csv", ". -o labels.csv", "labels.csv -o a.wav --format csv"]
+    "line",
+    ["labels.csv -o labels.csv", ". -o wav.scp --format csv", "labels.csv -o a.wav --format csv"],
 )
 def test_an_input_is_never_overwritten(run, line):
+    Path("wav.scp").write_text("a a.wav\n")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     status, _, err = run(line)
 

@@ -53,11 +53,13 @@ def extract(
     ((96, 65), True)
     """
     request = Request.of(features, level, window, hop, sample_rate, channel)
-    run = runtime(**options)
     lone_signal = is_signal(source)
     if lone_signal and not request.windowing:
+        if options:
+            runtime(**options)  # They do not matter here, but a mistake in them is still one.
         return data_frame(request, [signal_rows(signal(source, sampling_rate), request)])
 
+    run = runtime(**options)
     sources = recordings(source, sampling_rate)
     lone = lone_signal or (is_path(source) and [os.fspath(source)] == [s.name for s in sources])
 

@@ -93,32 +93,41 @@ def data_frame(request: Request, made: Iterable[Rows]) -> "pd.DataFrame":
     import pandas as pd
 
     buffer = bytearray()  # It grows in place, where np.concatenate would hold everything twice.
-    files: dict[str, int] = {}
-    codes, starts, ends = [np.empty(0, int)], [np.empty(0)], [np.empty(0)]
+    files, counts, starts, ends = [], [], [np.empty(0)], [np.empty(0)]
     for rows in made:
         buffer += np.ascontiguousarray(rows.values).data
-        codes.append(np.full(len(rows.values), files.setdefault(rows.clip.file, len(files))))
+        files.append(rows.clip.file)
+        counts.append(len(rows.values))
         starts.append(rows.starts)
         ends.append(rows.ends)
-
-    # From levels and codes: `MultiIndex.from_arrays` takes half as long as a clip's features.
-    start_level, start_codes = _factorize(np.concatenate(starts))
-    end_level, end_codes = _factorize(np.concatenate(ends))
-    index = pd.MultiIndex(
-        [list(files), start_level, end_level],
-        [np.concatenate(codes), start_codes, end_codes],
-        names=("file", "start", "end"),
-        verify_integrity=False,
-    )
     values = np.frombuffer(buffer, np.float32).reshape(-1, len(request.columns))
+    if counts == [1] and not np.isnan(ends[1][0]):
+        # Building an index anew would take a tenth as long as computing a clip's functionals.
+        index = _one_row(files[0], starts[1][0])
+        index = index.set_levels(pd.Index(ends[1], copy=False), level=2, verify_integrity=False)
+    else:
+        index = _index(files, counts, np.concatenate(starts), np.concatenate(ends))
     return pd.DataFrame(values, index, _column_index(request.features).view(), copy=False)
 
 
-def _factorize(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct times in order, and each time's place among them: -1 for NaN."""
-    known = ~np.isnan(times)
-    level = times[known] if len(times) == 1 else np.unique(times[known])
-    return level, np.where(known, level.searchsorted(times), -1)
+def _index(
+    files: list[str], counts: list[int], starts: np.ndarray, ends: np.ndarray
+) -> "pd.MultiIndex":
+    """Build the index from levels and codes, since `from_arrays` would need a name per frame."""
+    import pandas as pd
+
+    file_codes, names = pd.factorize(np.array(files, object), sort=True)
+    start_codes, starts = pd.factorize(starts, sort=True)
+    end_codes, ends = pd.factorize(ends, sort=True)
+    codes = file_codes.repeat(counts), start_codes, end_codes
+    return pd.MultiIndex(
+        (names, starts, ends), codes, names=("file", "start", "end"), verify_integrity=False
+    )
+
+
+@lru_cache(maxsize=1)
+def _one_row(file: str, start: float) -> "pd.MultiIndex":
+    return _index([file], [1], np.array([start]), np.zeros(1))
 
 
 @lru_cache(maxsize=32)

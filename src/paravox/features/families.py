@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from types import ModuleType
 
@@ -17,7 +17,7 @@ from paravox.features.feature import Feature, Input, Level
 VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Family:
     """A module that is an `Extractor`. Its `LEVELS` names its sets, each with its default first."""
 
@@ -25,7 +25,7 @@ class Family:
     cached: bool  # Whether reading its values back costs much less than computing them.
     offered: bool = True  # Whether `extract` offers it.
 
-    @property
+    @cached_property
     def module(self) -> ModuleType:
         return import_module(f"paravox.features.{self.module_name}")
 

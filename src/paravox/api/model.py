@@ -1,27 +1,105 @@
 """A trained model, as Python users hold it."""
 
+import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
+from paravox.api.model_card import describe
+from paravox.api.prediction import Prediction, Summary
+from paravox.api.prediction_table import data_frame
+from paravox.api.recordings import is_path, is_signal
+from paravox.api.settings import RunOptions, runtime
 from paravox.corpus import Corpus
+from paravox.errors import InputError
 from paravox.features import Profile, extract_inputs
-from paravox.report.tables.output import _destination as destination
+from paravox.features.windows import Windowing
+from paravox.report.tables import destination
 from paravox.runtime import Runtime
 from paravox.systems.ensemble import Ensemble
 from paravox.systems.material import Material
 from paravox.systems.saved import file, guard
+from paravox.systems.saved.answers import UNREADABLE
 from paravox.systems.saved.model import SavedModel
 from paravox.systems.saved.provenance import Provenance, Roster
 from paravox.systems.saved.readiness import check_ready
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-@dataclass(frozen=True, eq=False)
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """It never changes, so any number of threads may call it at once."""
+    """A trained model. It never changes, so any number of threads may call it at once."""
 
     saved: SavedModel
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes in the order of their scores, or none for ratings."""
+        return self.saved.task.classes
+
+    def __repr__(self) -> str:
+        return describe(self.saved)
+
+    def predict(
+        self,
+        source: Any,
+        sampling_rate: int | None = None,
+        *,
+        window: float | None = None,
+        hop: float | None = None,
+        label: str | None = None,
+        **options: Unpack[RunOptions],
+    ) -> "pd.DataFrame":
+        """Return file, start, end, prediction, warning and a score per class, a row per clip.
+
+        `source` is a signal with its `sampling_rate`, a path (of audio, a folder or a table), a
+        list of either, or a corpus. `window` and `hop`, in seconds, give rows along each recording.
+
+        A clip that is unreadable, too short or digitally silent has a row without a prediction.
+        Only a lone file or signal that is unreadable raises `InputError`, as in `extract`.
+
+        If a corpus has labels (its own, the model's column, or the column `label`), the table's
+        `attrs["assessment"]` holds the score and its interval.
+        """
+        windowing = Windowing.of(window, hop)
+        call = Prediction(self.saved, source, sampling_rate, windowing, label, runtime(**options))
+        rows = [answer for batch in call.batches() for answer in batch]
+        lone = is_signal(source) or (is_path(source) and os.fspath(source) == rows[0].clip.file)
+        if lone and rows[-1].warning == UNREADABLE:
+            raise InputError(rows[-1].problem)
+        table = data_frame(self.saved.task, rows)
+        if assessment := call.summary.assessment:
+            level = logging.WARNING if assessment.seen_clips else logging.INFO
+            logger.log(level, "%s", assessment.text)
+            table.attrs["assessment"] = asdict(assessment)
+        return table
+
+    def predict_to(
+        self,
+        output: str | os.PathLike[str] | None,
+        source: Any,
+        sampling_rate: int | None = None,
+        *,
+        window: float | None = None,
+        hop: float | None = None,
+        label: str | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Summary:
+        """Write the rows of `predict` as they come, so that memory does not bound their number.
+
+        The extension of `output` picks a table, Audacity's labels (.txt), a TextGrid or a picture.
+        None is CSV on standard output.
+        """
+        windowing = Windowing.of(window, hop)
+        call = Prediction(self.saved, source, sampling_rate, windowing, label, runtime(**options))
+        call.write(None if output is None else Path(output))
+        return call.summary
 
     @classmethod
     def trained(

@@ -95,7 +95,9 @@ def put_together(about: object, arrays: State) -> SavedModel:
 
     def part(owner: str) -> State:
         prefix = f"{owner}/"
-        return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
+        return {
+            name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)
+        }
 
     def record(kind: type[Settings], owner: str) -> Settings:
         if part(owner).keys() != get_type_hints(kind).keys():
@@ -154,7 +156,7 @@ def _check(description: Description) -> None:
     classes = description.task.classes
     if sorted(names) != sorted(weights or names[:1]) or not names:
         raise ValueError("its members are not those of its fusion")
-    if min(weights.values(), default=1) <= 0 or min(m.temperature for m in description.members) <= 0:
+    if min([*weights.values(), *(entry.temperature for entry in description.members)]) <= 0:
         raise ValueError("a weight or a temperature is not positive")
     if not len(classes) == len(set(classes)) == len(description.trained_on.class_sizes) != 1:
         raise ValueError("its classes do not add up")

@@ -8,6 +8,7 @@ from pathlib import PurePath
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
+from paravox.corpus.cells import folded
 from paravox.features import Profile
 from paravox.systems.material import Material
 from paravox.version import __version__
@@ -72,7 +73,7 @@ class Roster:
 
 def _speaker(clip: Clip) -> str:
     """Return the speaker's name, or nothing where the file only stands in for one."""
-    return "" if clip.speaker in (None, clip.file) else str(clip.speaker).casefold()
+    return "" if clip.speaker in (None, clip.file) else folded(str(clip.speaker))
 
 
 def _hashes(salt: np.ndarray, texts: Iterable[str]) -> np.ndarray:

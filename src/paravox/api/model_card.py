@@ -1,0 +1,93 @@
+"""A model in words: what it predicts, from what, trained on what, and what it needs."""
+
+from collections.abc import Iterator
+
+from paravox import features
+from paravox.audio import RATE
+from paravox.errors import EXTRAS, installed
+from paravox.features import Input
+from paravox.features.families import ENCODERS, family, features_of
+from paravox.report import wording
+from paravox.runtime.progress import duration
+from paravox.systems.saved.model import SavedModel
+
+_INDENT = 12
+
+
+def describe(model: SavedModel) -> str:
+    """Needs no extra and downloads nothing."""
+    sections = {
+        "Predicts": _task(model),
+        "From": _systems(model),
+        "Trained on": _training(model),
+        "Warns of": _limits(model),
+        "Needs": _needs(model),
+        "Downloads": _downloads(model),
+        "Notes": model.provenance.notes,
+    }
+    return "\n".join(
+        f"{'' if number else title:{_INDENT}}{wording.showable(line)}"
+        for title, lines in sections.items()
+        for number, line in enumerate(part for line in lines for part in line.splitlines())
+    )
+
+
+def _task(model: SavedModel) -> Iterator[str]:
+    task = model.task
+    if span := model.provenance.rating_range:
+        yield f"{task.label}, a rating; in training it ran from {span[0]:g} to {span[1]:g}"
+    else:
+        yield f"{task.label}, one of {len(task.classes)} classes: {', '.join(task.classes)}"
+
+
+def _systems(model: SavedModel) -> Iterator[str]:
+    ensemble = model.ensemble
+    rule = "the mean" if ensemble.fusion.rule == "sum" else "the vote"
+    yield f"audio at {RATE / 1000:g} kHz mono, by" + (f" {rule} of" if ensemble.weights else "")
+    for member in ensemble.members:
+        system, chosen = member.system, wording.settings(dict(member.choice))
+        yield f"{system.name}: {system.description}"
+        yield f"  reads {_names(system.features)}" + (f"; {chosen}" if chosen else "")
+
+
+def _names(wanted: Input) -> str:
+    return " and ".join(f"{feature.name} {feature.level}" for feature in wanted)
+
+
+def _training(model: SavedModel) -> Iterator[str]:
+    made = model.provenance
+    voices = wording.count(made.speakers, "speaker") if made.speakers else "unknown speakers"
+    clips = wording.count(made.clips, "clip")
+    yield f"{made.corpus}: {clips} of {voices}, {duration(made.seconds)}"
+    if sizes := list(zip(model.task.classes, made.class_sizes, strict=True)):
+        yield ", ".join(f"{name} {size:,}" for name, size in sizes)
+    yield f"by Paravox {made.release}, with seed {made.seed}"
+
+
+def _limits(model: SavedModel) -> Iterator[str]:
+    limits = model.guard.limits
+    yield f"clips under {limits.seconds:.2g} s, or with a band under {limits.bandwidth_hz:,.0f} Hz"
+    yield f"clips with over {100 * limits.clipped_share:.2g} % of their samples at full scale"
+    yield "clips that are far from the training data"
+
+
+def _needs(model: SavedModel) -> Iterator[str]:
+    modules = [module for member in model.ensemble.members for module in member.system.needs]
+    if _encoders(model):
+        modules += ["torch", "transformers"]
+    for extra in sorted({EXTRAS[module] for module in modules}):
+        present = all(installed(module) for module in modules if EXTRAS[module] == extra)
+        advice = "installed" if present else f'in the source folder, run: pip install ".[{extra}]"'
+        yield f"the extra {extra} ({advice})"
+    if not modules:
+        yield "only the base install"
+    if model.feature_version != features.VERSION:
+        yield f"Paravox {model.provenance.release}: this release computes other features"
+
+
+def _downloads(model: SavedModel) -> list[str]:
+    return _encoders(model) or ["nothing"]
+
+
+def _encoders(model: SavedModel) -> list[str]:
+    return [one.name for one in features_of(model.inputs) if family(one.name) is ENCODERS]

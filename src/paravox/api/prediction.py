@@ -1,0 +1,102 @@
+"""One call of a model: its inputs, its answers as they come, and what is to be said of them."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from paravox.api import prediction_table
+from paravox.api.assessment import Assessment, assess, with_labels
+from paravox.api.recordings import as_corpus, recordings
+from paravox.corpus import Clip, Corpus
+from paravox.errors import InputError
+from paravox.features.recordings import Recording
+from paravox.features.store import Store
+from paravox.features.windows import Windowing
+from paravox.report import timeline
+from paravox.report.tables import refuse_overwriting, table_format, write_table
+from paravox.runtime import Runtime
+from paravox.systems.saved.answers import Answer, answers
+from paravox.systems.saved.model import SavedModel
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Summary:
+    """What there is to know about predictions beside their rows."""
+
+    rows: int = 0
+    problems: list[str] = field(default_factory=list)  # Why each bad input has an empty row.
+    warnings: Counter[str] = field(default_factory=Counter)  # Of the rows that have scores.
+    assessment: Assessment | None = None
+
+
+class Prediction:
+    def __init__(
+        self,
+        model: SavedModel,
+        source: Any,
+        sampling_rate: int | None,
+        windowing: Windowing | None,
+        label: str | None,
+        runtime: Runtime,
+    ) -> None:
+        self._model, self._windowing, self._runtime = model, windowing, runtime
+        source = list(source) if isinstance(source, Iterator) else source
+        corpus = as_corpus(source)
+        self._sources = recordings(source if corpus is None else corpus, sampling_rate)
+        self._tables = corpus.tables if corpus else ()
+        self._labelled: Corpus | None = None
+        if corpus and not windowing:
+            self._labelled = with_labels(corpus, model.task, label)
+        elif label is not None:
+            raise InputError(
+                "--label scores a corpus's whole clips, not windows or signals. Leave it out."
+            )
+        self.summary = Summary()
+
+    def batches(self) -> Iterator[list[Answer]]:
+        """Yield the answers. The summary is complete once all have been taken."""
+        kept: list[Answer] = []
+        for batch in answers(self._model, self._sources, self._windowing, self._runtime):
+            self.summary.rows += len(batch)
+            for answer in batch:
+                if answer.problem:
+                    logger.warning("%s", answer.problem)
+                    self.summary.problems.append(answer.problem)
+                elif answer.warning and answer.scores is not None:
+                    self.summary.warnings.update(answer.warning.split("; "))
+            if self._labelled:
+                kept += batch
+            yield batch
+        if self._labelled:
+            self.summary.assessment = assess(self._model, self._labelled, kept)
+
+    def write(self, path: Path | None) -> None:
+        clips = (source for source in self._sources if isinstance(source, Clip))
+        refuse_overwriting(path, [*self._tables, *(clip.path for clip in clips)])
+        task = self._model.task
+        if path and timeline.is_timeline(path):
+            whole = self._lay_on_one_axis(path)
+            timeline.write_timeline(path, task, whole, chain.from_iterable(self.batches()))
+            return
+        try:
+            table_format(path)
+        except InputError as error:
+            raise InputError(f"{error} For a timeline: {', '.join(timeline.SUFFIXES)}.") from None
+        with write_table(path, prediction_table.columns(task)) as table:
+            for batch in self.batches():
+                table.append(prediction_table.cells(task, batch))
+
+    def _lay_on_one_axis(self, path: Path) -> Recording:
+        """Put the clips in order of time, and return the recording that all are part of."""
+        order = timeline.time_order(path, [Recording(s, Store(None)).clip for s in self._sources])
+        self._sources = [self._sources[place] for place in order]
+        self._labelled = self._labelled and self._labelled.take(order)
+        first = self._sources[0]
+        whole = Clip(first.file, first.path) if isinstance(first, Clip) else first
+        return Recording(whole, Store(None))

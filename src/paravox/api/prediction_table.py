@@ -1,0 +1,56 @@
+"""A model's answers as the columns of a file or a DataFrame."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from paravox.report.tables import Batch, Column, Matrix, Number, Text
+from paravox.systems.saved.answers import Answer
+from paravox.systems.task import Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def columns(task: Task) -> list[Column]:
+    prediction = Text("prediction", task.classes) if task.classes else Number("prediction")
+    scores = [Matrix("scores", _score_names(task), np.float64)] if task.classes else []
+    return [Text("file"), Number("start"), Number("end"), prediction, Text("warning"), *scores]
+
+
+def cells(task: Task, answers: Sequence[Answer]) -> Batch:
+    scores = np.full((len(answers), len(task.classes) or 1), np.nan)
+    for row, answer in zip(scores, answers, strict=True):
+        if answer.scores is not None:
+            row[:] = answer.scores
+    predictions: Any = task.decide(scores)
+    if task.classes:
+        predictions = [
+            None if answer.scores is None else task.classes[number]
+            for answer, number in zip(answers, predictions, strict=True)
+        ]
+    return [
+        [answer.clip.file for answer in answers],
+        np.array([answer.start for answer in answers]),
+        np.array([answer.end for answer in answers]),
+        predictions,
+        [answer.warning for answer in answers],
+        *([scores] if task.classes else []),
+    ]
+
+
+def data_frame(task: Task, answers: Iterable[Answer]) -> "pd.DataFrame":
+    import pandas as pd
+
+    table: dict[str, Any] = {}
+    for column, values in zip(columns(task), cells(task, list(answers)), strict=True):
+        if isinstance(column, Matrix):
+            table.update(zip(column.columns, values.T, strict=True))
+        else:
+            table[column.name] = values
+    return pd.DataFrame(table)
+
+
+def _score_names(task: Task) -> list[str]:
+    return [f"score_{name}" for name in task.classes]

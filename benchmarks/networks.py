@@ -24,7 +24,7 @@ from paravox.models.networks.network import create, one_thread
 from paravox.models.networks.supervised import Fit
 from paravox.models.networks.training import train
 
-CLASSES = 7
+CLASSES = 4  # Of equal size, so that up-sampling adds nothing.
 EPOCHS = 2  # Timed, after one to warm up.
 
 # The learner, its plain version, rows per second, columns, and the clips of an epoch.

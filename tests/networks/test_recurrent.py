@@ -6,9 +6,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paravox.features.acoustic.simd import LANES, kernel, lanes
 from paravox.features.inputs import Inputs
-from paravox.models.networks import cells
 from paravox.models.networks.batches import Clips, pieces
+from paravox.models.networks.cells.arithmetic import tanh
 from paravox.models.networks.recurrent import Recurrent
 
 lengths = st.lists(st.integers(1, 12), min_size=1, max_size=6)
@@ -44,10 +45,19 @@ def test_values_and_gradients_are_those_of_pytorch(path, cell, lengths, size, bo
     )
 
 
-def test_tanh_is_accurate_over_its_whole_range_and_keeps_nan():
-    x = np.r_[np.linspace(-12, 12, 4801), -1e30, 1e-20, np.inf, np.nan].astype(np.float32)
+@kernel
+def apply_tanh(values):
+    for i in range(0, len(values), LANES):
+        lanes(values)[i] = tanh(lanes(values)[i])
 
-    np.testing.assert_allclose([cells.tanh(v) for v in x], np.tanh(x.astype(float)), atol=4e-7)
+
+def test_tanh_is_accurate_over_its_whole_range_and_keeps_nan():
+    values = np.r_[np.linspace(-12, 12, 99_996), -1e30, 1e-20, np.inf, np.nan].astype(np.float32)
+    expected = np.tanh(values.astype(float))
+
+    apply_tanh(values)
+
+    np.testing.assert_allclose(values, expected, atol=4e-7)
 
 
 @given(lengths=lengths)

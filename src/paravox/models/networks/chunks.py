@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 CHUNK = 640  # Samples.
 FILTERS = 40
-SLAB = 32  # Chunks convolved at a time: few enough to stay in the processor's cache.
+SLAB = 25  # Chunks convolved at a time: few enough to stay in the processor's cache.
 MOST_KEPT = 1500  # Chunks whose activations (0.4 MB each) are kept for the backward pass.
 
 

@@ -107,6 +107,10 @@ class RawGru(WagnerGru):
     # Their raw*: the convolutions first learn the spectrogram, of unlabelled audio if there is any.
     pretrained: bool = False
 
+    @property
+    def pretrains(self) -> bool:
+        return self.pretrained
+
     def network(self, width: int, outputs: int) -> "Network":
         from paravox.models.networks.raw import RawNetwork
 

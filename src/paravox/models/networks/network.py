@@ -6,9 +6,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
-import scipy.linalg  # noqa: F401  Loads the BLAS of Numba's np.dot, so that it can be limited.
 import torch
-from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -16,8 +14,6 @@ from paravox.errors import InputError
 from paravox.features.inputs import Inputs
 from paravox.models.contract import Context, State
 from paravox.models.networks.batches import Clips, pieces
-
-_THREAD_POOLS = ThreadpoolController()
 
 
 class Network(nn.Module):
@@ -81,8 +77,7 @@ def one_thread() -> Iterator[None]:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     try:
-        with _THREAD_POOLS.limit(limits=1, user_api="blas"):
-            yield
+        yield
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
 from paravox.models.networks import cells
@@ -34,64 +35,81 @@ class Recurrent(nn.Module):
         return self.layer(PackedSequence(rows, torch.as_tensor(packing.counts)), states)[0].data
 
     def by_kernels(self, rows: Tensor, packing: Packing, start: Tensor) -> Tensor:
-        direction = _Lstm if isinstance(self.layer, nn.LSTM) else _Gru
+        size, lstm = self.layer.hidden_size, isinstance(self.layer, nn.LSTM)
         steps = np.column_stack([packing.firsts, packing.counts])
-        outputs = [
-            direction.apply(order, rows, start, *weights)
-            for order, weights in zip(
-                (steps, steps[::-1].copy()), self.layer.all_weights, strict=False
-            )
-        ]
+        outputs = []
+        for order, weights in zip(
+            [steps, steps[::-1].copy()], self.layer.all_weights, strict=False
+        ):
+            if size % cells.PANEL:
+                outputs.append(_Pass.apply(lstm, order, rows, *_filled(start, *weights))[:, :size])
+            else:
+                outputs.append(_Pass.apply(lstm, order, rows, start, *weights))
         return torch.cat(outputs, dim=1) if self.layer.bidirectional else outputs[0]
 
 
-class _Lstm(torch.autograd.Function):
+class _Pass(torch.autograd.Function):
+    """One direction. All that needs no step-by-step order is left to large matrix products."""
+
     @staticmethod
     def forward(
-        ctx: Any, steps: np.ndarray, rows: Tensor, start: Tensor, *weights: Tensor
+        ctx: Any, lstm: bool, steps: np.ndarray, rows: Tensor, start: Tensor, *weights: Tensor
     ) -> Tensor:
-        w_input, w_state, b_input, b_state = weights
-        gates = rows @ w_input.T
-        outputs, *kept = cells.lstm_forward(
-            steps, *_arrays(gates, w_state.T, b_input + b_state, start)
+        w_input, w_state, *biases = weights
+        outputs, states, recalled = (rows.new_empty(len(rows), start.shape[1]) for _ in range(3))
+        tape = rows @ w_input.T, states, recalled
+        work = _work(len(start), w_state)
+        work.state[:] = _array(start)
+        (cells.lstm_forward if lstm else cells.gru_forward)(
+            steps,
+            _panels(w_state.T),
+            _array(torch.stack(biases)),
+            cells.Tape(*map(_array, tape)),
+            work,
+            _array(outputs),
         )
-        ctx.steps = steps
-        ctx.save_for_backward(rows, w_input, w_state, gates, *map(torch.from_numpy, kept))
-        return torch.from_numpy(outputs)
+        ctx.lstm, ctx.steps, ctx.clips = lstm, steps, len(start)
+        ctx.save_for_backward(rows, w_input, w_state, *tape)
+        return outputs
 
     @staticmethod
     def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        rows, w_input, w_state, gates, states, memories = ctx.saved_tensors
-        d_start = cells.lstm_backward(ctx.steps, *_arrays(gates, w_state, memories, d_outputs))
-        d_rows = gates @ w_input if ctx.needs_input_grad[1] else None
-        d_bias = gates.sum(0)
-        d_weights = gates.T @ rows, gates.T @ states, d_bias, d_bias.clone()
-        return None, d_rows, torch.from_numpy(d_start), *d_weights
-
-
-class _Gru(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any, steps: np.ndarray, rows: Tensor, start: Tensor, *weights: Tensor
-    ) -> Tensor:
-        w_input, w_state, b_input, b_state = weights
-        gates = torch.addmm(b_input, rows, w_input.T)
-        outputs, *kept = cells.gru_forward(steps, *_arrays(gates, w_state.T, b_state, start))
-        ctx.steps = steps
-        ctx.save_for_backward(rows, w_input, w_state, gates, *map(torch.from_numpy, kept))
-        return torch.from_numpy(outputs)
-
-    @staticmethod
-    def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        rows, w_input, w_state, gates, states, fed_back = ctx.saved_tensors
-        d_start = cells.gru_backward(
-            ctx.steps, *_arrays(gates, w_state, states, fed_back, d_outputs)
+        """It overwrites the tape, so it can run only once for each forward pass."""
+        rows, w_input, w_state, *tape = ctx.saved_tensors
+        work = _work(ctx.clips, w_state)
+        (cells.lstm_backward if ctx.lstm else cells.gru_backward)(
+            ctx.steps, _panels(w_state), cells.Tape(*map(_array, tape)), work, _array(d_outputs)
         )
-        d_rows = gates @ w_input if ctx.needs_input_grad[1] else None
-        d_weights = gates.T @ rows, fed_back.T @ states, gates.sum(0), fed_back.sum(0)
-        return None, d_rows, torch.from_numpy(d_start), *d_weights
+        d_gates, states, d_recalled = tape
+        d_rows = d_gates @ w_input if ctx.needs_input_grad[2] else None
+        d_start = torch.from_numpy(work.state if ctx.lstm else work.state + work.carried)
+        d_fed_back = [d_gates] if ctx.lstm else [d_gates[:, : -states.shape[1]], d_recalled]
+        d_w_state = torch.cat([part.T @ states for part in d_fed_back])
+        d_b_input = d_gates.sum(0)
+        d_b_state = d_b_input.clone()
+        if not ctx.lstm:
+            d_b_state[-states.shape[1] :] = d_recalled.sum(0)
+        return None, None, d_rows, d_start, d_gates.T @ rows, d_w_state, d_b_input, d_b_state
 
 
-def _arrays(*tensors: Tensor) -> list[np.ndarray]:
-    """Return contiguous arrays, which share the memory of tensors that are contiguous already."""
-    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+def _filled(start: Tensor, w_input: Tensor, w_state: Tensor, *biases: Tensor) -> list[Tensor]:
+    """Fill the last panel with cells whose weights are 0, and whose outputs therefore are."""
+    size = start.shape[1]
+    spare = (0, -size % cells.PANEL)
+    by_gate = [w_input.T, functional.pad(w_state, spare).T, *biases]
+    filled = [functional.pad(one.unflatten(-1, (-1, size)), spare).flatten(-2) for one in by_gate]
+    return [functional.pad(start, spare), filled[0].T, filled[1].T, *filled[2:]]
+
+
+def _work(clips: int, w_state: Tensor) -> cells.Work:
+    gates, size = w_state.shape
+    return cells.Work(*(torch.zeros(clips, width).numpy() for width in (size, size, gates)))
+
+
+def _panels(matrix: Tensor) -> np.ndarray:
+    return _array(matrix.unflatten(1, (-1, cells.PANEL)).transpose(0, 1))
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    """Return a contiguous array, which shares the memory of a tensor that is contiguous already."""
+    return tensor.detach().contiguous().numpy()

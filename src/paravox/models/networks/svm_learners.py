@@ -54,6 +54,7 @@ class AuDeep(DescribingSvm):
     """The ComParE 2018 baseline on the codes of autoencoders. It reads the waveform."""
 
     rates: ClassVar[bool] = True
+    pretrains: ClassVar[bool] = True
 
     epochs: int = 64
     batch: int = 256

@@ -1,0 +1,17 @@
+"""LSTM and GRU recurrences for the CPU, forwards and backwards, with PyTorch's equations.
+
+A step of a small cell takes less than a microsecond, far less than PyTorch needs to dispatch its
+operations or BLAS to repack the weights. Here a whole pass is one call, and a SIMD lane is a cell.
+"""
+
+from paravox.models.networks.cells.arithmetic import PANEL
+from paravox.models.networks.cells.passes import (
+    Tape,
+    Work,
+    gru_backward,
+    gru_forward,
+    lstm_backward,
+    lstm_forward,
+)
+
+__all__ = ["PANEL", "Tape", "Work", "gru_backward", "gru_forward", "lstm_backward", "lstm_forward"]

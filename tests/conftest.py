@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# The suite runs the kernels with every index checked. Numba reads this when it is imported.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

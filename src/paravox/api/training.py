@@ -48,7 +48,8 @@ def train(
     material = gather(study, recipe, runtime, extra, withheld)
     (fitted,) = fit(recipe, material, [part], seed, runtime)
 
-    left_out = [f.text() for f in study.audit if f.kind in (audit.UNREADABLE, audit.NO_LABEL)]
+    # Counted and not named: a model gets passed on, and file names often tell who speaks.
+    left_out = [f.message for f in study.audit if f.kind in (audit.UNREADABLE, audit.NO_LABEL)]
     remarks = dict.fromkeys(note for record in fitted.records.values() for note in record.notes)
     return Model.trained(
         fitted.ensemble.behind(recipe.output or ""),

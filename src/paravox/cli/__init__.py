@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from paravox.cli import evaluate, extract, train
+from paravox.cli import evaluate, extract, predict, train
 from paravox.cli.console import say, show_messages
 from paravox.errors import InputError
 from paravox.version import __version__
@@ -22,9 +22,11 @@ for command in (
     evaluate.check,
     evaluate.evaluate,
     train.train,
+    predict.predict,
     extract.extract,
     evaluate.fuse,
     train.systems,
+    predict.info,
 ):
     app.command()(command)
 

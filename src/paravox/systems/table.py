@@ -2,10 +2,20 @@
 
 from dataclasses import replace
 
-from paravox.features import Feature
-from paravox.models.networks import AttentionRnn
+from paravox.features import Feature, Input
+from paravox.models.networks import (
+    AttentionRnn,
+    AuDeep,
+    CnnLstm,
+    End2You,
+    FrameGru,
+    PosteriorSvm,
+    RawGru,
+    WindowCnn,
+)
 from paravox.models.svm import Svm
 from paravox.models.words import BagOfWords
+from paravox.systems.fusion import Fusion
 from paravox.systems.system import Preset, Recipe, System
 
 SU = "Su et al. 2018"
@@ -13,8 +23,14 @@ WAGNER = "Wagner et al. 2018"
 COMPARE_2018 = "Schuller et al. 2018"
 TORCH = ("torch",)
 
+
+def _frames(name: str) -> Input:
+    return (Feature(name, "frames"),)
+
+
 COMPARE = (Feature("compare"),)
 COMPARE_FRAMES = (Feature("compare", "frames"), Feature("compare", "deltas"))
+WAVEFORM = _frames("waveform")
 
 # fmt: off
 _ROWS = (
@@ -49,6 +65,39 @@ _ROWS = (
     System("dense-blstm-modattn", COMPARE_FRAMES, AttentionRnn(input_layer=True, modified=True),
            "a dense layer and a BLSTM with modified attention on the ComParE 2016 descriptors",
            f"{SU}, Model 6", TORCH, cost=1.2),
+
+    System("raw-gru", WAVEFORM, RawGru(),
+           "three convolutions and two GRU layers on the waveform",
+           f"{WAGNER}, raw", TORCH, cost=12),
+    System("raw-pretrained-gru", WAVEFORM, RawGru(pretrained=True),
+           "three convolutions, first trained to give a mel spectrogram, and two GRU layers",
+           f"{WAGNER}, raw*", TORCH, cost=24),
+    System("lin-gru", _frames("lin"), FrameGru(frames_per_second=50),
+           "two GRU layers on 64 linear spectral bands", f"{WAGNER}, lin", TORCH, cost=0.5),
+    System("mel-gru", _frames("mel"), FrameGru(frames_per_second=50),
+           "two GRU layers on 64 mel bands", f"{WAGNER}, mel", TORCH, cost=0.5),
+    System("voc-gru", _frames("voc"), FrameGru(),
+           "two GRU layers on the 17 vocalisation descriptors", f"{WAGNER}, voc", TORCH, cost=0.8),
+    System("egemaps-gru", _frames("egemaps"), FrameGru(),
+           "two GRU layers on the 25 eGeMAPS descriptors", f"{WAGNER}, map", TORCH, cost=0.8),
+    System("compare-gru", _frames("compare"), FrameGru(),
+           "two GRU layers on the 65 ComParE 2016 descriptors", f"{WAGNER}, cmp", TORCH, cost=0.8),
+
+    System("audeep-svm", WAVEFORM, AuDeep(),
+           "a linear SVM on the codes of recurrent autoencoders of the mel spectrogram",
+           "Freitag et al. 2017 (auDeep)", TORCH, cost=100),
+    System("end2you", WAVEFORM, End2You(),
+           "two convolutions and two GRU layers on the waveform",
+           "Tzirakis et al. 2018 (End2You)", TORCH, cost=70),
+    System("window-cnn", _frames("log-mel"), WindowCnn(),
+           "a convolutional network on short windows of 40 mel bands, summed with learnt weights",
+           "Milde and Biemann 2015", TORCH, cost=50),
+    System("cnn-lstm", WAVEFORM, CnnLstm(),
+           "two convolutions and two LSTM layers on the waveform, averaged over the clip",
+           "Trigeorgis et al. 2016", TORCH, cost=70),
+    System("posterior-svm", _frames("mfcc"), PosteriorSvm(),
+           "a linear SVM on the statistics of a frame classifier's posteriors",
+           "Gosztolya et al. 2017", TORCH, cost=30),
 )
 # fmt: on
 SYSTEMS = {system.name: system for system in _ROWS}
@@ -65,6 +114,15 @@ def _all_fused(*systems: System) -> Recipe:
 _SU_FUSED = ("compare-svm-unbalanced", "compare-svm", "blstm-modattn")
 _SU_OTHERS = ("compare-svm-noise", "blstm-attn", "bgru-attn", "dense-blstm-attn")
 _QUICK_WORDS = replace(SYSTEMS["boaw-svm"], learner=BagOfWords((500,), "uniform"), cost=2)
+_WAGNER_GRUS = tuple(
+    replace(SYSTEMS[f"{name}-gru"], official_choice=(("epoch", 15),))
+    for name in ("raw", "raw-pretrained", "lin", "mel", "voc", "egemaps", "compare")
+)
+_WAGNER_SVMS = tuple(
+    replace(system, learner=Svm(C=(1e-6, 1e-5, 1e-4, 1e-3, 1e-2)))
+    for system in _systems("egemaps-svm", "compare-svm")
+)
+_BASELINES = _all_fused(*_systems("compare-svm", "boaw-svm", "audeep-svm", "end2you"))
 
 DEFAULT = "standard"
 PRESETS = {
@@ -77,5 +135,15 @@ PRESETS = {
         Recipe(_systems(*_SU_FUSED, *_SU_OTHERS, "dense-blstm-modattn"), fused=_SU_FUSED),
         "every model of the paper, beside its fused system",
         SU,
+    ),
+    "wagner2018": Preset(
+        Recipe((*_WAGNER_GRUS, *_WAGNER_SVMS)),
+        "hand-crafted against learned features, side by side and not fused",
+        WAGNER,
+    ),
+    "compare2018": Preset(
+        replace(_BASELINES, fusion=Fusion(members="best")),
+        "the challenge's four baselines, and the fusion of those best on held-out speakers",
+        COMPARE_2018,
     ),
 }

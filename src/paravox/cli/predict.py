@@ -45,6 +45,7 @@ def predict(
     from paravox.api.model import load_model
     from paravox.corpus import read_inputs
     from paravox.report.tables import refuse_overwriting
+    from paravox.report.wording import count
 
     run = options.run_options(jobs, cache, no_cache, quiet, scheduler=scheduler)
     refuse_overwriting(output, [model])

@@ -1,11 +1,12 @@
 """Telling when a clip is not like those that a model learned from."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from paravox.features import Feature, Input, Profile
+from paravox.features import Feature, Input, Profile, columns
 from paravox.systems.saved.novelty import Novelty
 
 CLIPPED = "clipped"
@@ -15,6 +16,9 @@ FAR = "far from the training data"
 
 # Whatever the systems read, novelty is judged on one small set that describes a voice.
 FEATURES: Input = (Feature("egemaps"),)
+# Slopes and spreads rest on a few frames, or on a mean near zero. Ordinary speech throws them so
+# far that music and cries would pass.
+_ERRATIC = re.compile("Slope|[Ss]tddev")
 
 _OUTLYING = 0.005  # The share of training clips, at either end, that sets no limit.
 _HARMLESS_CLIPPING = 0.001  # Of the samples: peak normalisation alone touches full scale.
@@ -42,14 +46,15 @@ class Guard:
         def quantile(measure: str, share: float) -> float:
             return float(np.quantile([getattr(one, measure) for one in profiles], share))
 
+        used = np.array([not _ERRATIC.search(name) for name in columns(*FEATURES)])
         limits = Limits(
             clipped_share=max(_HARMLESS_CLIPPING, 1.5 * quantile("clipped_share", 1 - _OUTLYING)),
             seconds=quantile("seconds", _OUTLYING) / 2,
             bandwidth_hz=0.8 * quantile("bandwidth_hz", _OUTLYING),
-            distance=Novelty.limit(rows, groups),
+            distance=Novelty.limit(rows, used, groups),
             quiet_db=min(-35.0, quantile("level_db", 0.5) - 6),
         )
-        return cls(FEATURES, limits, Novelty.fit(rows))
+        return cls(FEATURES, limits, Novelty.fit(rows, used))
 
     def warning(self, profile: Profile, row: np.ndarray) -> str:
         """Return all that is unusual about a clip, or nothing."""

@@ -4,35 +4,43 @@ from dataclasses import dataclass
 
 import numpy as np
 
-FALSE_ALARMS = 0.0075
 _FOLDS = 10
-_SHRINKAGE = 0.1
+_FALSE_ALARMS = 0.01
+_MARGIN = 1.05  # A few held-out speakers seldom include one as unusual as the next may be.
+_SHRINKAGE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """A Mahalanobis distance, on features whose long tails have been drawn in."""
+    """A Mahalanobis distance in which no single feature can count for much."""
 
     centre: np.ndarray
-    scale: np.ndarray
+    gain: np.ndarray  # 0 for a feature that takes no part.
     whitening: np.ndarray
 
     @classmethod
-    def fit(cls, rows: np.ndarray) -> "Novelty":
+    def fit(cls, rows: np.ndarray, used: np.ndarray) -> "Novelty":
+        """`rows` is (clips, features), and `used` marks the features to go by."""
         low, centre, high = np.quantile(rows.astype(np.float64), [0.1, 0.5, 0.9], axis=0)
-        scale = np.where(high > low, (high - low) / 2, np.inf)
-        tamed = np.arcsinh((rows - centre) / scale)
-        spread = tamed.T @ tamed / len(rows) + _SHRINKAGE * np.eye(len(centre))
+        gain = np.divide(1, high - low, out=np.zeros_like(low), where=used & (high - low > 1e-30))
+        bounded = _bounded(rows, centre, gain)
+        spread = bounded.T @ bounded / len(rows) + _SHRINKAGE * np.eye(len(centre))
         whitening = np.linalg.cholesky(np.linalg.inv(spread))
-        return cls(*(array.astype(np.float32) for array in (centre, scale, whitening)))
+        return cls(*(array.astype(np.float32) for array in (centre, gain, whitening)))
 
     @classmethod
-    def limit(cls, rows: np.ndarray, groups: np.ndarray) -> float:
+    def limit(cls, rows: np.ndarray, used: np.ndarray, groups: np.ndarray) -> float:
         """Return the distance that few clips of held-out speakers exceed."""
         folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
-        held = [cls.fit(rows[folds != f]).distances(rows[folds == f]) for f in np.unique(folds)]
-        return float(np.quantile(np.concatenate(held), 1 - FALSE_ALARMS, method="higher"))
+        masks = (folds == fold for fold in np.unique(folds))
+        held = np.concatenate([cls.fit(rows[~m], used).distances(rows[m]) for m in masks])
+        usual, high, rare = np.quantile(held, [0.5, 0.9, 1 - _FALSE_ALARMS], method="higher")
+        # The second bound holds when junk among the training clips has stretched the first.
+        return float(min(_MARGIN * rare, usual + 4 * (high - usual)))
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
-        tamed = np.arcsinh((rows.astype(np.float64) - self.centre) / self.scale)
-        return np.sqrt(np.square(tamed @ self.whitening).mean(axis=1))
+        return np.linalg.norm(_bounded(rows, self.centre, self.gain) @ self.whitening, axis=1)
+
+
+def _bounded(rows: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    return 2 * np.tanh((rows.astype(np.float64) - centre) * gain)

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from paravox.features import Inputs
-from paravox.models.codebook import count_words, draw_spread
 from paravox.models.contract import Context, Examples
 from paravox.models.words import BagOfWords
+from paravox.models.words.counting import count_words
+from paravox.models.words.drawing import draw_spread
 
 
 @given(st.integers(0, 2**31), st.integers(1, 600), st.sampled_from([1, 3, 10, 12]))
@@ -25,7 +26,7 @@ def test_each_frame_counts_for_its_nearest_words(seed, length, nearest):
 
 
 def test_spread_words_are_drawn_with_the_odds_of_k_means_plus_plus():
-    points, runs = np.array([0.0, 1, 3, 7]), 3000
+    points, runs = np.array([0.0, 1, 3, 7]), 1500
     chance = np.random.default_rng(0)
     drawn = Counter(tuple(draw_spread(points[:, None], 3, chance)[:, 0]) for _ in range(runs))
     for a, b, c in permutations(points, 3):

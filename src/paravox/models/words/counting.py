@@ -1,0 +1,50 @@
+"""Counting the words that are nearest to a clip's frames. A SIMD lane is a frame."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from paravox.features.acoustic.simd import LANES, buffer, count_groups, kernel, lanes, where
+
+# Their products with all words stay in the processor's cache; a power of two would collide there.
+_FRAMES_AT_ONCE = 15 * LANES
+
+
+def count_words(
+    clips: Iterable[np.ndarray], words: np.ndarray, sizes: Sequence[int], nearest: int
+) -> Iterator[list[np.ndarray]]:
+    """Yield for each clip and size how often each of the first `size` words is among the nearest.
+
+    `sizes` rise. Words that are exactly as near as the last one to count, count too.
+    """
+    # x·w − |w|²/2 rises as a frame x nears a word w. A last feature of 1 brings in the second term.
+    extended = np.column_stack([words, -np.square(words).sum(axis=1) / 2]).astype(np.float32)
+    highest, counts, ends = buffer(nearest), buffer(len(sizes), len(words)), np.array(sizes)
+    for frames in clips:
+        # NaN compares false, so the lanes beyond the last frame count for nothing.
+        padded = np.full((count_groups(len(frames)) * LANES, extended.shape[1]), np.nan, np.float32)
+        padded[: len(frames), :-1], padded[:, -1] = frames, 1
+        counts[:] = 0
+        for start in range(0, len(padded), _FRAMES_AT_ONCE):
+            _count(extended @ padded[start : start + _FRAMES_AT_ONCE].T, ends, highest, counts)
+        totals = counts @ np.ones(LANES, np.float32)
+        yield [total[:size] for total, size in zip(totals, sizes, strict=True)]
+
+
+@kernel
+def _count(table: np.ndarray, sizes: np.ndarray, highest: np.ndarray, counts: np.ndarray) -> None:
+    """`table` is (words, frames), higher for nearer."""
+    best = lanes(highest)
+    for first_frame in range(0, table.shape[1], LANES):
+        nearness, seen = lanes(table, first_frame), 0
+        for rank in range(len(best)):
+            best[rank] = -np.inf
+        for codebook in range(len(sizes)):
+            for word in range(seen, sizes[codebook]):
+                sinking = nearness[word]
+                for rank in range(len(best)):
+                    held = best[rank]
+                    best[rank], sinking = max(held, sinking), min(held, sinking)
+            seen, last, count = sizes[codebook], best[len(best) - 1], lanes(counts[codebook])
+            for word in range(seen):
+                count[word] += where(nearness[word] >= last, 1, 0)

@@ -44,12 +44,42 @@ def test_segments_are_found_early_and_late_in_a_phone_format(tmp_path, name, cod
 
 
 @pytest.mark.parametrize(
+    ("name", "codec"), [("a.webm", "libopus"), ("a.wma", "wmav2"), ("a.caf", "alac")]
+)
+def test_a_late_segment_is_not_shifted_by_the_codecs_delay(tmp_path, name, codec):
+    samples = np.zeros(33 * RATE, np.float32)
+    samples[31 * RATE + 8000] = 0.9
+    clip = encoded(tmp_path / name, samples, codec, codec_options={"b": "32000"})
+
+    click = abs(audio.read(clip).samples).argmax()
+    click_in_segment = abs(audio.read(Clip(name, clip.path, 31, 32)).samples).argmax()
+
+    assert 31 * RATE + click_in_segment == pytest.approx(click, abs=RATE / 1000)
+
+
+def test_sound_that_ends_before_the_picture_is_not_cut_off(tmp_path):
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        sound = container.add_stream("aac", RATE, layout="mono")
+        picture = container.add_stream("mpeg4", 1, width=16, height=16)
+        for _ in range(45):
+            container.mux(picture.encode(av.VideoFrame(16, 16, "yuv420p")))
+        frame = av.AudioFrame.from_ndarray(sweep(2)[None], "flt", "mono")
+        frame.rate, frame.pts = RATE, 0
+        container.mux(picture.encode(None) + sound.encode(frame) + sound.encode(None))
+
+    samples = audio.read(Clip("a.mkv", tmp_path / "a.mkv")).samples
+
+    assert len(samples) == pytest.approx(2 * RATE, abs=2048)
+
+
+@pytest.mark.parametrize(
     ("name", "codec", "options"),
     [
         ("a.m4a", "aac", {}),
         ("a.m4a", "aac", {"movflags": "faststart"}),
         ("a.webm", "libopus", {}),
         ("a.caf", "adpcm_ima_qt", {}),
+        ("a.avi", "pcm_s16le", {}),
     ],
 )
 def test_a_cut_off_phone_recording_is_named(tmp_path, name, codec, options):

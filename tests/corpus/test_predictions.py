@@ -45,6 +45,12 @@ def test_our_own_file_gives_each_system(tmp_path):
     assert (gru.system, gru.labels) == ("gru", ("NA",))
 
 
+def test_a_respelled_system_or_fold_is_not_another(tmp_path):
+    svm, _ = read(tmp_path, OURS.replace("svm,'=b.wav,0,,s2,2", "SVM,b.wav,0,,s2,1.0"))
+
+    assert (svm.files, svm.folds) == (("a.wav", "b.wav"), ("1", "1"))
+
+
 def test_a_clip_that_got_no_class_stays_in(tmp_path):
     text = (
         "file,start,end,prediction,warning,score_l,score_h\na.wav,,,,silent,,\nb.wav,0,2,h,,0,1\n"
@@ -60,7 +66,7 @@ def test_a_clip_that_got_no_class_stays_in(tmp_path):
     "text",
     [
         ARFF,
-        "Filename;Predicted;Prob_l;Prob_h\r\na.wav;L;0,75;0,25\r\nb.wav;H;0,1;0,9\r\n",
+        "Filename;Predicted;PROB_L;PROB_H\r\na.wav;l;0,75;0,25\r\nb.wav;h;0,1;0,9\r\n",
         "file,l,h,age,predicted\na.wav,0.75,0.25,31,l\nb.wav,0.1,0.9,40,h\n",
         "file,label,score_l,score_h\na.wav,h,0.75,0.25\nb.wav,h,0.1,0.9\n",
         "path\tl\th\na.wav\t0.75\t0.25\nb.wav\t0.1\t0.9\n",

@@ -173,7 +173,7 @@ def test_quotes_in_unquoted_tab_separated_text_swallow_no_rows():
 
 
 def test_spellings_of_one_name_are_merged_with_a_warning(caplog):
-    cells = ["Ann Lee", "ann lee", "Ann  Lee", "Ann Lee", "7", "7.0", "07"]
+    cells = ["Ann Lee", "ann lee", "Ann  Lee.", "Ann Lee", "7", "7.0", "07"]
 
     corpus = column_of("who", cells, speaker="who", label="who")
 
@@ -204,7 +204,7 @@ def test_ratings_are_floats_with_nan_for_no_label():
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1", "high"], r"1\.wav.*'high' is not a number"),
+        (["1,5", "high"], r"1\.wav.*'high' is not a number"),
         (["1", "inf"], "'inf' is not a number"),
         (["800", "1,250"], "decimals or thousands"),
         (["0,5", "1.250"], "decimals or thousands"),

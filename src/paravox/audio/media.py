@@ -19,9 +19,8 @@ _OPTIONS = {
     "mpegts,nistsphere,ogg,w64,wav,wv",
     "protocol_whitelist": "none",
 }
-# In the others, the length is a guess from the bit rate, or what is left of the file.
-_FORMATS_WITH_A_LENGTH = {"aiff", "ape", "caf", "flac", "matroska", "mov", "wv"}
-_CODEC_PADDING_SECONDS = 0.15
+# A header may count the padding of the first and last frames, which the decoder drops.
+_PADDING_SECONDS, _PADDING_FRAMES = 0.15, 4096
 _BLOCK_FRAMES = 1 << 15
 
 
@@ -52,6 +51,9 @@ class MediaDecoder:
     def blocks(self, first: int, last: int | None) -> Iterator[np.ndarray]:
         try:
             position, frames = self._decode_from(entry_point(first, self.rate))
+            if position > first:  # The file's index is too coarse.
+                self._container.seek(0)
+                position, frames = self._decode_from(0)
             for block in self._as_arrays(frames):
                 stop = None if last is None else max(last - position, 0)
                 if len(wanted := block[max(first - position, 0) : stop]):
@@ -61,7 +63,8 @@ class MediaDecoder:
                     return
         except (av.FFmpegError, OSError) as error:
             raise damaged(error.strerror or "no reason given") from None
-        if self.frames is not None and self.frames - position > _CODEC_PADDING_SECONDS * self.rate:
+        padding = max(_PADDING_SECONDS * self.rate, _PADDING_FRAMES)
+        if self.frames is not None and self.frames - position > padding:
             raise cut_off(position / self.rate, self.frames / self.rate, "seconds")
 
     def close(self) -> None:
@@ -69,30 +72,35 @@ class MediaDecoder:
 
     def _announced_seconds(self) -> float | None:
         stream, container = self._stream, self._container
-        if _FORMATS_WITH_A_LENGTH.isdisjoint(container.format.name.split(",")):
-            return None
-        if container.format.name == "caf":  # Here the duration follows the size of the file.
-            return stream.frames / self.rate
-        if stream.duration and stream.time_base:
-            return float(stream.duration * stream.time_base)
-        # Matroska gives the time at which a track ends, or only that of the longest track.
-        end = seconds(stream.metadata.get("DURATION", ""))
-        if end is None and container.duration and len(container.streams) == 1:
-            end = container.duration / av.time_base
-        return end and end - float((stream.start_time or 0) * (stream.time_base or 0))
+        tick = float(stream.time_base or 0)
+        match container.format.name.partition(",")[0]:
+            case "aiff" | "ape" | "flac" | "mov" | "wv":
+                return (stream.duration or 0) * tick
+            case "avi" | "caf":  # Their `duration` shrinks with the file.
+                return stream.frames * tick
+            case "matroska":  # It gives the time at which this track ends, or the longest one.
+                end = seconds(stream.metadata.get("DURATION", ""))
+                if end is None and container.duration and len(container.streams) == 1:
+                    end = container.duration / av.time_base
+                return end and end - (stream.start_time or 0) * tick
+        return None  # FFmpeg only guesses, from the bit rate or from what is left of the file.
 
     def _decode_from(self, entry: int) -> tuple[int, Iterator[av.AudioFrame]]:
-        """Return a position no later than `entry`, and the decoded audio from there on."""
+        """Return a position near `entry`, and the decoded audio from there on."""
         stream = self._stream
-        if not entry or not stream.time_base:
-            return 0, self._container.decode(stream)
-        origin, frames_per_tick = stream.start_time or 0, stream.time_base * self.rate
-        self._container.seek(origin + int(entry / frames_per_tick), stream=stream)
         frames = self._container.decode(stream)
-        for frame in frames:
-            if frame.pts is not None:
-                return round((frame.pts - origin) * frames_per_tick), chain([frame], frames)
-        return entry, frames
+        if not entry or not stream.time_base:
+            return 0, frames
+        # Timestamps are shifted by the codec's delay, so learn by how much from the start.
+        position, stamp, frames = _settled(frames)
+        if stamp is None:
+            return position, frames
+        frames_per_tick = stream.time_base * self.rate
+        self._container.seek(stamp + int((entry - position) / frames_per_tick), stream=stream)
+        _, later_stamp, frames = _settled(self._container.decode(stream))
+        if later_stamp is None:
+            return entry, iter(())
+        return position + round((later_stamp - stamp) * frames_per_tick), frames
 
     def _as_arrays(self, frames: Iterator[av.AudioFrame]) -> Iterator[np.ndarray]:
         to_float = av.AudioResampler(format="flt", frame_size=_BLOCK_FRAMES)
@@ -104,3 +112,15 @@ class MediaDecoder:
                 )
             for block in to_float.resample(frame):
                 yield block.to_ndarray().reshape(-1, self.channels)
+
+
+def _settled(
+    frames: Iterator[av.AudioFrame],
+) -> tuple[int, int | None, Iterator[av.AudioFrame]]:
+    """Skip the first frames, which a decoder may trim. Return their length and the next stamp."""
+    skipped = 0
+    for count, frame in enumerate(frames):
+        if count >= 2 and frame.pts is not None:
+            return skipped, frame.pts, chain([frame], frames)
+        skipped += frame.samples
+    return skipped, None, frames

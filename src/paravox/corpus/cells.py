@@ -17,6 +17,8 @@ _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!",
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMERAL = re.compile(r"[+−-]?(?:\d++[.,]?|[.,]\d)\d*+(?:[eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
+# Only with both signs, as in 1,250.5 or 1 250,5, does a number tell which of them groups digits.
+_GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _CLOCK = re.compile(r"(?:(\d{1,4}) days?,? )?(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d+)?)")
 
@@ -58,8 +60,9 @@ def unguarded(text: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Return what all spellings of a name share, whatever their case, spaces and Unicode form."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """Return a name without its case, spaces, Unicode form and final full stop."""
+    letters = "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return letters.removesuffix(".") or letters
 
 
 def one_spelling(cells: Sequence[str]) -> list[str]:
@@ -83,18 +86,29 @@ def with_decimal_points(cells: list[str], *, commas_expected: bool = False) -> l
 
     >>> with_decimal_points(["1,250", "0,5"]), with_decimal_points(["1,250", "800"])
     (['1.250', '0.5'], ['1,250', '800'])
+    >>> with_decimal_points(["1,250", "1,300.5"]), with_decimal_points(["1.250", "1.300,5"])
+    (['1250', '1300.5'], ['1250', '1300.5'])
     """
     if "," not in "".join(cells):
         return cells
-    numerals = {cell for cell in set(cells) if cell.lower() not in NO_NUMBER}
+    plain = _without_grouping(set(cells))
+    numerals = {cell for cell in plain.values() if cell.lower() not in NO_NUMBER}
     if not all(map(_NUMERAL.fullmatch, numerals)):
         return cells
+    cells = [plain[cell] for cell in cells]
     doubtful = set(filter(_MAYBE_THOUSANDS.fullmatch, numerals))
     if doubtful:
         sure = "".join(numerals - doubtful)
         if "." in sure + "".join(doubtful) or not (commas_expected or "," in sure):
             return cells
     return [cell.replace(",", ".") for cell in cells]
+
+
+def _without_grouping(cells: set[str]) -> dict[str, str]:
+    grouped = list(filter(None, map(_GROUPED.fullmatch, cells)))
+    proven = {match[1] for match in grouped if match[2]}
+    plain = {match[0]: match[0].replace(match[1], "") for match in grouped if {match[1]} == proven}
+    return {cell: plain.get(cell, cell) for cell in cells}
 
 
 def number(text: str) -> float | None:

@@ -86,7 +86,7 @@ def locate(names: Iterable[str], roots: Sequence[Path]) -> tuple[dict[str, Path]
     missing = [name for name, path in paths.items() if roots and not exists(path)]  # noqa: PTH110
     drive = finder.foreign_prefix([name for name in missing if _WINDOWS_ROOT.match(name)])
     found = {name: path for name in missing if (path := finder.find(name.removeprefix(drive)))}
-    located = {name: Path(path) for name, path in (paths | found).items()}
+    located = {name: finder.as_path(path) for name, path in (paths | found).items()}
     return located, [name for name in missing if name not in found]
 
 
@@ -97,6 +97,11 @@ class _Finder:
         self._roots = [f"{root}/" for root in roots]
         self._entries = cache(_entries_by_key)
         self._folder = cache(_real_folder)
+        self._parsed = cache(Path)
+
+    def as_path(self, absolute: str) -> Path:
+        folder, slash, file = absolute.rpartition("/")
+        return self._parsed(folder + slash) / file
 
     def absolute(self, name: str, root: str = "") -> str:
         folder, slash, file = name.rpartition("/")

@@ -52,7 +52,7 @@ def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[Predi
     table = _read(Path(path), encoding)
     rows_of = defaultdict(list)
     names = table.columns.get(table.find("system") or "", [""] * len(table))
-    for row, name in enumerate(names):
+    for row, name in enumerate(one_spelling(names)):
         rows_of[name or Path(path).stem].append(row)
     return [_predictions(name, table.take(rows)) for name, rows in rows_of.items()]
 
@@ -70,7 +70,9 @@ def _read(path: Path, encoding: str) -> Table:
 def _predictions(system: str, table: Table) -> PredictionFile:
     files = files_in(table, table.require(*FILE_COLUMNS))
     predicted, score_columns = _answer_columns(table)
-    classes = one_spelling(list(score_columns.values()))
+    # Headers get restyled more often than cells, so the predictions have the say on spelling.
+    cells = table.columns.get(predicted or "", [])
+    classes = one_spelling([*cells, *score_columns.values()])[len(cells) :]
     if len(set(classes)) < len(classes):
         raise InputError(
             f"{table.source}: a class has two score columns: {listing(score_columns)}."
@@ -92,7 +94,7 @@ def _predictions(system: str, table: Table) -> PredictionFile:
         ends=tuple(ends) if has_times else None,
         classes=tuple(classes) or None,
         scores=scores if classes else None,
-        folds=tuple(table.columns[fold]) if fold else None,
+        folds=tuple(one_spelling(table.columns[fold])) if fold else None,
     )
 
 

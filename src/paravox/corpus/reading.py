@@ -62,7 +62,7 @@ def read_inputs(inputs: Sequence[Source], **options: Any) -> Corpus:
     listings = []
     for are_recordings, group in groupby(inputs, _is_recording):
         if are_recordings:
-            files = list(map(fspath, group))
+            files = [fspath(file) for file in group]
             listings.append(Listing(Table(listing(files), {"file": files}, files), roots=()))
         else:
             listings += [_listing(source, settings) for source in group]

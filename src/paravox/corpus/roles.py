@@ -44,10 +44,12 @@ def labels_in(table: Table, column: str) -> list[str | None]:
 def speakers_in(table: Table, column: str) -> list[str]:
     cells = table.columns[column]
     if blank := [row for row, cell in enumerate(cells) if cell in HIDDEN]:
-        others = f", nor on {len(blank) - 1} more rows" if blank[1:] else ""
+        others = f", nor on {len(blank) - 1} more" if blank[1:] else ""
+        first_cell = next(filter(None, (other[blank[0]] for other in table.columns.values())))
         raise InputError(
-            f"{table.places[blank[0]]}: there is no speaker in column {column!r}{others}. An "
-            "unknown speaker could end up on both sides of a split: fill in or remove these rows."
+            f"{table.places[blank[0]]}: there is no speaker in column {column!r} on the row of "
+            f"{first_cell!r}{others}. An unknown speaker could end up on both sides of a split: "
+            "fill in or remove such rows."
         )
     return _merged(table, "speakers", cells)
 

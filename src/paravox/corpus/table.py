@@ -153,6 +153,11 @@ class Table:
     def _check_read(
         self, column: str, values: list[float | None], absent: frozenset[str], advice: str = ""
     ) -> None:
-        for place, cell, value in zip(self.places, self.columns[column], values, strict=True):
-            if value is None and cell.lower() not in absent:
-                raise InputError(f"{place}, column {column!r}: {why_no_number(cell)}.{advice}")
+        rows = zip(self.places, self.columns[column], values, strict=True)
+        unread = [
+            (at, cell) for at, cell, value in rows if value is None and cell.lower() not in absent
+        ]
+        if unread:
+            # One cell that is no number keeps all its column's decimal commas from being read.
+            place, cell = min(unread, key=lambda row: number(row[1].replace(",", ".")) is not None)
+            raise InputError(f"{place}, column {column!r}: {why_no_number(cell)}.{advice}")

@@ -125,7 +125,7 @@ def _columns(rows: _Rows) -> set[str]:
 
 def _segments(tables: dict[str, _Rows], *, labelled: bool) -> dict[_Segment, str]:
     """Return the clips, each with its place. A file that is only described is not also a clip."""
-    places = {}
+    places: dict[_Segment, str] = {}
     for name, rows in tables.items():
         for segment in rows:
             places.setdefault(segment, f"table {name!r}, {segment[0]}")

@@ -26,7 +26,8 @@ def read(path: Path, options: Options) -> Listing:
     package = _find_package(path)
     assert package is not None
     root, label_files, years = package
-    rows, places = [], []
+    rows = []
+    places: list[str] = []
     label = "label"
     for label_file in label_files:
         table = read_table(label_file, options.header, options.encoding)

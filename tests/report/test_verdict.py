@@ -45,6 +45,10 @@ def test_chance_is_beaten_only_by_the_whole_interval(score, place):
     assert warnings(findings(score)) == [f"It does not beat chance: the interval {place} 50.0 %."]
 
 
+def test_rounding_does_not_lift_a_constant_prediction_above_chance():
+    assert "does not beat chance" in answer(findings((0.5 + 2e-16,) * 3))
+
+
 def test_the_shortcut_is_beaten_only_by_the_whole_paired_difference():
     (warning,) = warnings(findings(shortcut=(0.2, -0.01, 0.41)))
 
@@ -52,7 +56,7 @@ def test_the_shortcut_is_beaten_only_by_the_whole_paired_difference():
     assert warning.endswith("+20.0 points (-1.0 to 41.0).")
 
 
-@pytest.mark.parametrize(("lead", "alone"), [(0.0, "80.0"), (-0.02, "82.0")])
+@pytest.mark.parametrize(("lead", "alone"), [(0.0, "80.0"), (1e-16, "80.0"), (-0.02, "82.0")])
 def test_fusing_did_not_help_if_a_member_is_as_good(lead, alone):
     found = findings(a=(0.3, 0.2, 0.4), b=(lead, -0.1, 0.1))
 

@@ -38,7 +38,7 @@ def render(outcome: Outcome) -> Page:
         board=board,
         headline=board.row(findings.headline) if board else None,
         verdict=verdict.verdict(findings),
-        sweeps=tuning.sweeps(findings.systems),
+        sweeps=tuning.sweeps([run for run in findings.systems if run.name != SHORTCUT]),
         methods=methods.methods(findings),
         figures=inline,
     )

@@ -7,6 +7,9 @@ from paravox.evaluation.findings import SHORTCUT, Findings, Row, Scoreboard
 from paravox.report.wording import count, difference, score, span
 from paravox.systems.fusion import FUSION
 
+# Equal scores can differ by this much, since their sums are rounded in different orders.
+_TIE = 1e-9
+
 
 @dataclass(frozen=True)
 class Remark:
@@ -80,9 +83,9 @@ def fused_systems(findings: Findings) -> set[str]:
 
 def _against_chance(findings: Findings, board: Scoreboard, headline: Row) -> Remark:
     chance = score(board.chance, findings.metric)
-    if headline.score.low > board.chance:
+    if headline.score.low > board.chance + _TIE:
         return Remark(f"It beats chance ({chance}).", warns=False)
-    place = "lies below" if headline.score.high < board.chance else "includes"
+    place = "lies below" if headline.score.high < board.chance - _TIE else "includes"
     return Remark(f"It does not beat chance: the interval {place} {chance}.")
 
 
@@ -90,7 +93,7 @@ def _against_shortcut(findings: Findings, board: Scoreboard) -> Remark | None:
     shortcut = board.row(SHORTCUT)
     if shortcut is None or shortcut.behind_headline is None:
         return None
-    beats = shortcut.behind_headline.low > 0
+    beats = shortcut.behind_headline.low > _TIE
     return Remark(
         f"It {'beats' if beats else 'does not beat'} the shortcut, which scores "
         f"{score(shortcut.score.value, findings.metric)} from duration, level, silence and sample "
@@ -105,9 +108,9 @@ def _against_members(findings: Findings, board: Scoreboard) -> Remark | None:
         return None
     gain, metric = best.behind_headline, findings.metric
     alone = f"{best.system} alone scores {score(best.score.value, metric)}"
-    if gain.value <= 0:
+    if gain.value <= _TIE:
         return Remark(f"Fusing did not help: {alone}.")
-    outcome = "helped" if gain.low > 0 else "gained no more than luck could"
+    outcome = "helped" if gain.low > _TIE else "gained no more than luck could"
     return Remark(
         f"Fusing {outcome}: {alone}, a difference of {difference(gain, metric)}.", warns=False
     )
@@ -120,10 +123,10 @@ def _against_others(findings: Findings, board: Scoreboard) -> Remark | None:
         return None
     lead, metric = best.behind_headline, findings.metric
     rival = f"{best.system} ({score(best.score.value, metric)})"
-    if lead.value < 0:
+    if lead.value < -_TIE:
         return Remark(f"It scores less than {rival}: the difference is {difference(lead, metric)}.")
     return Remark(
-        f"Its lead over {rival} is {'clear' if lead.low > 0 else 'no more than luck could give'}: "
+        f"Its lead over {rival} is {'clear' if lead.low > _TIE else 'no more than luck could give'}: "
         f"{difference(lead, metric)}.",
         warns=False,
     )

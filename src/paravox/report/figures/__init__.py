@@ -34,7 +34,7 @@ def _of_scores(outcome: Outcome) -> Iterator[tuple[str, Figure]]:
     if findings.scoreboards:
         yield from _of_answer(findings, findings.scoreboards[-1])
     if findings.importance and findings.importance.loss:
-        loss = findings.importance.loss
+        loss = dict(sorted(findings.importance.loss.items(), key=lambda item: -item[1].value))
         yield "importance", scores.intervals(loss, findings.metric, "{} lost", mark=0)
 
 

@@ -122,7 +122,6 @@ def calibration(bins: Calibration) -> Figure:
     figure = blank(2.7)
     axes = figure.add_subplot(xlim=(0, 1), ylim=(0, 1))
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, dashes=(3, 3))
-    axes.plot(bins.confidence, bins.correct, color=PALE)
     areas = 4 + 250 * np.array(bins.weight) / np.sum(bins.weight)
     axes.scatter(bins.confidence, bins.correct, s=areas, c=BLUE, lw=0, zorder=3, clip_on=False)
     label_score(axes.xaxis, "accuracy", "Confidence")

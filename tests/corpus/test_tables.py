@@ -234,6 +234,12 @@ def test_without_speakers_the_segments_of_a_file_are_one_person():
     assert speakers == ["wav/a.wav", "wav/a.wav", "wav/c.wav"]
 
 
+def test_absolute_paths_are_taken_as_they_are(tmp_path):
+    corpus = from_text(CLEAN.replace("wav/", f"{tmp_path}/wav/"), label="emotion")
+
+    assert facts(corpus) == EXPECTED
+
+
 def test_a_path_goes_up_from_where_a_linked_folder_really_is(tmp_path):
     Path("wav/tables").mkdir()
     Path("link").symlink_to("wav/tables")

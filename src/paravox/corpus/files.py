@@ -2,10 +2,10 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
-from os.path import exists
+from functools import cache, cached_property
 from pathlib import Path
 from unicodedata import normalize
 
@@ -81,39 +81,62 @@ def locate(names: Iterable[str], roots: Sequence[Path]) -> tuple[dict[str, Path]
     A table from Windows or macOS is read as it would be there: either slash, any letter case.
     Without roots, the names come from this computer, and are neither adapted nor checked.
     """
+    names = list(dict.fromkeys(names))
     finder = _Finder(roots or [Path()])
-    paths = {name: finder.absolute(name) for name in dict.fromkeys(names)}
-    missing = [name for name, path in paths.items() if roots and not exists(path)]  # noqa: PTH110
-    drive = finder.foreign_prefix([name for name in missing if _WINDOWS_ROOT.match(name)])
-    found = {name: path for name in missing if (path := finder.find(name.removeprefix(drive)))}
-    located = {name: finder.as_path(path) for name, path in (paths | found).items()}
-    return located, [name for name in missing if name not in found]
+    paths = {name: finder.find(name) for name in names} if roots else {}
+    foreign = [name for name, path in paths.items() if not path and _WINDOWS_ROOT.match(name)]
+    if prefix := finder.foreign_prefix(foreign):
+        paths |= {name: finder.find(name.removeprefix(prefix)) for name in foreign}
+    missing = [name for name, path in paths.items() if not path]
+    return {name: paths.get(name) or finder.expected(name) for name in names}, missing
+
+
+class _Folder:
+    """Listed once, which is much quicker than asking for each file, above all on a network."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        with suppress(ValueError):  # No folder can have such a name, so its files are missing.
+            self.path = Path(os.path.realpath(path))
+
+    @cached_property
+    def _names(self) -> set[str]:
+        try:
+            return set(os.listdir(self.path))  # noqa: PTH208
+        except (OSError, ValueError):
+            return set()
+
+    @cached_property
+    def _names_by_key(self) -> dict[str, list[str]]:
+        by_key = defaultdict(list)
+        for name in self._names:
+            by_key[_file_key(name)].append(name)
+        return by_key
+
+    def entry(self, name: str) -> Path | None:
+        # A folder that cannot be listed may still let one in.
+        if name in self._names or os.path.exists(self.path / name):  # noqa: PTH110
+            return self.path / name
+        similar = self._names_by_key.get(_file_key(name), [])
+        return self.path / similar[0] if len(similar) == 1 else None
 
 
 class _Finder:
-    """Works on strings and remembers folders, which `Path` would do several times more slowly."""
-
     def __init__(self, roots: Sequence[Path]) -> None:
-        self._roots = [f"{root}/" for root in roots]
-        self._entries = cache(_entries_by_key)
-        self._folder = cache(_real_folder)
-        self._parsed = cache(Path)
+        self._roots = roots
+        self._folder = cache(_Folder)
+        self._as_spelled = cache(lambda folder: self._folder(roots[0] / folder))
+        self._candidates = cache(self._existing_folders)
 
-    def as_path(self, absolute: str) -> Path:
-        folder, slash, file = absolute.rpartition("/")
-        return self._parsed(folder + slash) / file
-
-    def absolute(self, name: str, root: str = "") -> str:
+    def expected(self, name: str) -> Path:
         folder, slash, file = name.rpartition("/")
-        return self._folder(root or self._roots[0], folder + slash) + file
+        return self._as_spelled(folder + slash).path / file
 
-    def find(self, name: str) -> str | None:
-        name = name.replace("\\", "/")
-        for root in self._roots:
-            if exists(path := self.absolute(name, root)):  # noqa: PTH110
+    def find(self, name: str) -> Path | None:
+        folder, slash, file = name.replace("\\", "/").rpartition("/")
+        for candidate in self._candidates(folder + slash):
+            if path := candidate.entry(file):
                 return path
-            if respelled := self._respelled(Path(root), Path(name)):
-                return self.absolute(respelled.absolute().as_posix())
         return None
 
     def foreign_prefix(self, names: list[str]) -> str:
@@ -127,33 +150,15 @@ class _Finder:
                 return shared[: slash.end()]
         return ""
 
-    def _respelled(self, path: Path, relative: Path) -> Path | None:
-        for part in relative.parts:
-            if part in ("..", relative.anchor):
-                path /= part
-                continue
-            similar = self._entries(path).get(_file_key(part), [])
-            if part not in similar and len(similar) != 1:
-                return None
-            path /= part if part in similar else similar[0]
-        return path
-
-
-def _real_folder(root: str, folder: str) -> str:
-    path = Path(root, folder)
-    with suppress(ValueError):  # No folder can have such a name, so it is reported as missing.
-        path = Path(os.path.realpath(path))
-    return f"{path.absolute()}/"
-
-
-def _entries_by_key(folder: Path) -> dict[str, list[str]]:
-    entries: dict[str, list[str]] = {}
-    try:
-        for entry in folder.iterdir():
-            entries.setdefault(_file_key(entry.name), []).append(entry.name)
-    except OSError:
-        return {}
-    return entries
+    def _existing_folders(self, folder: str) -> list[_Folder]:
+        found = []
+        for root in self._roots:
+            path: Path | None = root
+            for part in Path(folder).parts:
+                path = path and self._folder(path).entry(part)
+            if path:
+                found.append(self._folder(path))
+        return found
 
 
 def _file_key(name: str) -> str:

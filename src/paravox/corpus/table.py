@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from paravox.corpus.cells import (
     NO_NUMBER,
@@ -37,6 +38,7 @@ class NoRowsError(InputError):
     """A table has a header and nothing else."""
 
 
+@lru_cache(maxsize=1 << 14)
 def column_key(name: str) -> str:
     """Return what the spellings of a column's name share.
 

@@ -1,3 +1,4 @@
+import os
 import tracemalloc
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.svm import SVC
 from paravox import FeatureExtractor, extract, extract_to
 from paravox.audio import sndfile
 from paravox.errors import InputError
-from paravox.features import pipeline
+from paravox.features import analysis, pipeline
 from paravox.runtime import Runtime
 from tests.extract.sounds import saved, voice
 
@@ -29,6 +30,7 @@ def all_long(monkeypatch):
     def switch():
         monkeypatch.setattr(pipeline, "WHOLE_FRAMES_S", 0)
         monkeypatch.setattr(pipeline, "WHOLE_WINDOWS_S", 0)
+        monkeypatch.setattr(analysis, "HELD_S", 0)
         monkeypatch.setattr(sndfile, "BLOCK_VALUES", 7001)
 
     return switch
@@ -121,13 +123,19 @@ def test_a_window_is_the_clip_between_its_times(tmp_path, all_long, jobs):
 
 @pytest.mark.parametrize(
     ("features", "level"),
-    [("compare,egemaps", "frames"), ("compare", "deltas"), ("voc", None), ("mel,lin", None)],
+    [
+        ("compare,egemaps", "functionals"),
+        ("compare,egemaps", "frames"),
+        ("compare", "deltas"),
+        ("voc", None),
+        ("mel,lin", None),
+    ],
 )
-def test_streamed_frames_have_no_seams(tmp_path, all_long, features, level):
+def test_a_streamed_recording_has_no_seams(tmp_path, all_long, features, level):
     path = saved(tmp_path / "a.wav", voice(25, 22050), 22050).path
     whole = extract(path, features=features, level=level, cache=False)
     all_long()
-    streamed = extract(path, features=features, level=level, jobs=2)
+    streamed = extract(path, features=features, level=level, jobs=2, cache=False)
 
     pd.testing.assert_frame_equal(whole, streamed, check_exact=True)
 
@@ -145,6 +153,20 @@ def test_memory_does_not_grow_with_the_recording(tmp_path, all_long, how):
         tracemalloc.stop()
 
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_functionals_of_a_day_long_recording_are_refused_before_it_is_decoded(
+    tmp_path, monkeypatch
+):
+    path, size = tmp_path / "day.wav", 16 * 3600 * 16000 * 2
+    header = bytearray(saved(path, voice()).path.read_bytes()[:44])
+    header[4:8], header[40:] = (size + 36).to_bytes(4, "little"), size.to_bytes(4, "little")
+    path.write_bytes(header)
+    os.truncate(path, size + 44)  # A sparse file.
+    monkeypatch.delattr(sndfile.SndfileDecoder, "blocks")
+
+    with pytest.raises(InputError, match=r"day\.wav: .*4 hours.*--window"):
+        extract(path, cache=False)
 
 
 def test_a_long_recording_that_breaks_off_keeps_its_rows_and_gets_an_empty_one(

@@ -2,8 +2,7 @@
 
 import tempfile
 import weakref
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
@@ -15,6 +14,7 @@ from paravox.errors import InputError
 from paravox.features.families import assemble, columns, features_of
 from paravox.features.feature import Input
 from paravox.features.inputs import Inputs
+from paravox.features.jobs import batches, rough_seconds
 from paravox.features.profiles import Profile
 from paravox.features.store import Store
 from paravox.runtime import Cache, Runtime
@@ -24,8 +24,6 @@ Item = TypeVar("Item")
 # Frames beyond this go to a mapped file. The system keeps as much of that in memory as it can
 # spare, so the bound costs a large machine nothing and holds inside any container or batch job.
 HELD_BYTES = 1 << 30
-# Audio per job: enough to outweigh a job's cost, little enough to share out evenly.
-JOB_S = 20.0
 
 
 def inspect_clips(clips: Sequence[Clip], runtime: Runtime) -> list[Profile | str]:
@@ -49,29 +47,6 @@ def extract_inputs(
         if sum(len(pile.held) for pile in framed) > HELD_BYTES:
             max(framed, key=lambda pile: len(pile.held)).spill()
     return {features: pile.finish() for features, pile in piles.items()}
-
-
-def batches(items: Iterable[Item], seconds: Callable[[Item], float]) -> Iterator[list[Item]]:
-    """Group items, in order, into jobs of about `JOB_S` seconds of audio."""
-    batch: list[Item] = []
-    total = 0.0
-    for item in items:
-        batch.append(item)
-        total += max(seconds(item), 1.0)
-        if total >= JOB_S:
-            yield batch
-            batch, total = [], 0.0
-    if batch:
-        yield batch
-
-
-def rough_seconds(clip: Clip) -> float:
-    """Guess a clip's length without opening it, at about the byte rate of 16 kHz FLAC."""
-    if clip.end is not None:
-        return clip.end - clip.start
-    with suppress(OSError, ValueError):
-        return clip.path.stat().st_size / 20_000
-    return 0.0
 
 
 def _each(

@@ -16,7 +16,7 @@ import numpy as np
 
 from paravox.corpus import Clip
 from paravox.errors import InputError
-from paravox.features.collection import batches, rough_seconds
+from paravox.features.jobs import batches, rough_seconds
 from paravox.features.recordings import Recording, Signal
 from paravox.features.request import Request
 from paravox.features.rows import RowMaker, Rows

@@ -9,8 +9,9 @@ import numpy as np
 
 from paravox import audio
 from paravox.corpus import Clip
+from paravox.features.analysis import Analysis, analyse
 from paravox.features.feature import Feature
-from paravox.features.store import Analysis, Store, analyse
+from paravox.features.store import Store
 
 _NOWHERE = Path()
 

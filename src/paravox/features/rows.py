@@ -10,9 +10,9 @@ import numpy as np
 from paravox.audio import Audio
 from paravox.corpus import Clip
 from paravox.errors import InputError
+from paravox.features.analysis import Analysis, Counted, analyse, named
 from paravox.features.families import family, side_by_side
 from paravox.features.request import Request
-from paravox.features.store import Analysis, analyse
 
 
 class Rows(NamedTuple):
@@ -52,7 +52,7 @@ class RowMaker:
     def stream(self, blocks: Iterable[np.ndarray], rate: int) -> Iterator[Rows]:
         """Yield the frames of `whole` as the samples come. `blocks` may be gone through twice."""
         features = self.request.features
-        counted = _Counted(blocks)
+        counted = Counted(blocks)
         waiting: list[np.ndarray] = []
         first = 0
         for arrays in family(features[0].name).module.stream(counted, rate, features):
@@ -66,8 +66,7 @@ class RowMaker:
 
     def empty(self, error: InputError, start: float | None = None) -> Rows:
         """Return the row that stands for all that could not be analysed, from `start` on."""
-        name, said = self.clip.name, str(error)
-        problem = said if said.startswith(name) else f"{name}: {said}"
+        problem = named(error, self.clip.name)
         values = np.full((1, len(self.request.columns)), np.nan, np.float32)
         starts = np.array([self.clip.start if start is None else start])
         return Rows(self.clip, starts, np.array([self.clip.end or math.nan]), values, problem)
@@ -86,17 +85,3 @@ class RowMaker:
             (self.clip.start + ends).round(9),
             values,
         )
-
-
-class _Counted:
-    """Blocks of samples, and how many samples the current pass has read."""
-
-    def __init__(self, blocks: Iterable[np.ndarray]) -> None:
-        self._blocks = blocks
-        self.samples = 0
-
-    def __iter__(self) -> Iterator[np.ndarray]:
-        self.samples = 0
-        for block in self._blocks:
-            self.samples += len(block)
-            yield block

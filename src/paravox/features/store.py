@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -17,26 +16,18 @@ import soxr
 
 from paravox import audio
 from paravox.corpus import Clip
-from paravox.errors import InputError
-from paravox.features.families import VERSION, compute, family, shortest_s
+from paravox.features.analysis import Analysis, analyse_clip
+from paravox.features.families import VERSION, family
 from paravox.features.feature import Feature
-from paravox.features.profiles import Profile, profile, require_length
+from paravox.features.profiles import Profile, profile
 from paravox.runtime import Cache, digest, source_digest
 from paravox.runtime.cache import Arrays
 
 # What a file system says of a file's state: inode, size, and two times of change.
 _Stamp = tuple[int, int, int, int]
 
-_LAYOUT = 2  # Raised when entries change their form.
-
 # Threads that meet segments of one file wait for the first of them to hash it.
 _HASHING = [threading.Lock() for _ in range(61)]
-
-
-class Analysis(NamedTuple):
-    arrays: list[np.ndarray]  # One per feature.
-    samples: int
-    rate: int
 
 
 @dataclass(frozen=True)
@@ -57,9 +48,8 @@ class Store:
                 arrays[feature], size = entry["values"], entry["size"].tolist()
 
         if missing := [feature for feature in features if feature not in arrays]:
-            sound = audio.read(clip, rate=self.rate, channel=self.channel)
-            size = [len(sound.samples), sound.rate]
-            for feature, values in zip(missing, analyse(sound, missing, clip.name), strict=True):
+            computed, *size = analyse_clip(clip, missing, self.rate, self.channel)
+            for feature, values in zip(missing, computed, strict=True):
                 arrays[feature] = values
                 if shelf and feature in worthwhile:
                     entry = {"values": values, "size": np.array(size)}
@@ -88,7 +78,7 @@ class Store:
                 content = _hash(clip.path)
         except OSError:
             return None
-        samples = digest(_LAYOUT, content, clip.start, clip.end, self.rate, self.channel)
+        samples = digest(content, clip.start, clip.end, self.rate, self.channel)
         return _Shelf(self.cache, samples, clip.path, stamp)
 
 
@@ -108,15 +98,6 @@ class _Shelf:
         # A file that changed after it was hashed would leave new values under the old key.
         if _stamp(self.path) == self.stamp:
             self.cache.put(digest(self.samples, _code_version(module), feature), entry)
-
-
-def analyse(sound: audio.Audio, features: Sequence[Feature], name: str) -> list[np.ndarray]:
-    """Compute features, naming the clip in any error."""
-    require_length(len(sound.samples), sound.rate, name, shortest_s(features))
-    try:
-        return compute(sound.samples, sound.rate, features)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
 
 
 def _stamp(path: Path) -> _Stamp | None:
@@ -139,8 +120,8 @@ def _hash_once(path: Path, stamp: _Stamp, run: str) -> str:
 
 @cache
 def _code_version(module: str) -> str:
-    """Return a key that changes with the decoder, and with a module or package of `features`."""
+    """Return a key that changes with this file, the decoder, and a part of `features`."""
     place = Path(__file__).with_name(module)
     code = source_digest(place) if place.is_dir() else place.with_suffix(".py").read_bytes()
     decoder = source_digest(Path(audio.__file__).parent), soundfile.__libsndfile_version__
-    return digest(VERSION, code, decoder, soxr.__version__)
+    return digest(VERSION, Path(__file__).read_bytes(), code, decoder, soxr.__version__)

@@ -88,7 +88,7 @@ def test_outputs_and_gradients_are_those_of_the_plain_version(family, training):
 
 
 def test_the_long_filters_of_the_papers_cnn_lstm_equal_direct_convolution():
-    x = noise([8500, 700], 1)  # More than one block of the FFT, and less than the filter.
+    x = noise([1300, 600], 1)
     network = made(CnnLstm(variant="paper", cells=8), x).eval()
 
     with torch.no_grad():

@@ -50,6 +50,11 @@ class ChunkConvolutions(nn.Module):
         self.first = nn.Conv1d(1, FILTERS, 20)
         self.second = nn.Conv1d(FILTERS, FILTERS, 40)
 
+    def initialise(self, x: Inputs, generator: torch.Generator) -> None:
+        # Random biases would be larger than most recordings' samples.
+        self.first.bias.zero_()
+        self.second.bias.zero_()
+
     def forward(self, clips: list[Tensor]) -> Tensor:
         """Map each clip's (chunks, 640) to rows of `width`, one clip after the other."""
         chunks = self.dropout(torch.cat(clips))

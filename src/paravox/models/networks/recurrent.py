@@ -84,12 +84,12 @@ class _Pass(torch.autograd.Function):
         d_rows = d_gates @ w_input if ctx.needs_input_grad[2] else None
         d_start = torch.from_numpy(work.state if ctx.lstm else work.state + work.carried)
         d_fed_back = [d_gates] if ctx.lstm else [d_gates[:, : -states.shape[1]], d_recalled]
-        d_w_state = torch.cat([part.T @ states for part in d_fed_back])
+        d_w_state = torch.cat([states.T @ part for part in d_fed_back], dim=1).T
         d_b_input = d_gates.sum(0)
         d_b_state = d_b_input.clone()
         if not ctx.lstm:
             d_b_state[-states.shape[1] :] = d_recalled.sum(0)
-        return None, None, d_rows, d_start, d_gates.T @ rows, d_w_state, d_b_input, d_b_state
+        return None, None, d_rows, d_start, (rows.T @ d_gates).T, d_w_state, d_b_input, d_b_state
 
 
 def _filled(start: Tensor, w_input: Tensor, w_state: Tensor, *biases: Tensor) -> list[Tensor]:

@@ -63,33 +63,28 @@ def sigmoid(x: Lanes) -> Lanes:
 def multiply(rows: np.ndarray, panels: np.ndarray, products: np.ndarray) -> None:
     """Put `rows` times a matrix in `products`. The matrix is (columns / PANEL, rows, PANEL).
 
-    Three rows share each load of the weights. Where fewer are left, the last is repeated.
+    Two rows share each load of the weights; the sums of three would not fit AVX2's registers.
     """
-    last, zero = len(rows) - 1, narrow(0)
+    zero = narrow(0)
     for panel in range(len(panels)):
-        for top in range(0, len(rows), 3):
-            middle, bottom = min(top + 1, last), min(top + 2, last)
-            a = b = c = (zero, zero, zero, zero)
+        for upper in range(0, len(rows), 2):
+            lower = min(upper + 1, len(rows) - 1)
+            upper_sums = lower_sums = (zero, zero, zero, zero)
             for k in range(rows.shape[1]):
-                weights = _load(lanes(panels[panel, k]))
-                a = _add_scaled(a, weights, rows[top, k])
-                b = _add_scaled(b, weights, rows[middle, k])
-                c = _add_scaled(c, weights, rows[bottom, k])
-            for row, sums in (top, a), (middle, b), (bottom, c):
-                for part in range(4):
-                    lanes(products[row])[panel * PANEL + part * LANES] = sums[part]
+                weights = lanes(panels[panel, k])
+                upper_sums = _add_scaled(upper_sums, weights, rows[upper, k])
+                lower_sums = _add_scaled(lower_sums, weights, rows[lower, k])
+            for part in range(4):
+                column = panel * PANEL + part * LANES
+                lanes(products[upper])[column] = upper_sums[part]
+                lanes(products[lower])[column] = lower_sums[part]
 
 
 @helper
-def _load(row: Strip) -> tuple[Lanes, ...]:
-    return row[0], row[LANES], row[2 * LANES], row[3 * LANES]
-
-
-@helper
-def _add_scaled(sums: tuple, weights: tuple, factor: float) -> tuple[Lanes, ...]:
+def _add_scaled(sums: tuple, weights: Strip, factor: float) -> tuple[Lanes, ...]:
     return (
         _multiply_add(weights[0], factor, sums[0]),
-        _multiply_add(weights[1], factor, sums[1]),
-        _multiply_add(weights[2], factor, sums[2]),
-        _multiply_add(weights[3], factor, sums[3]),
+        _multiply_add(weights[LANES], factor, sums[1]),
+        _multiply_add(weights[2 * LANES], factor, sums[2]),
+        _multiply_add(weights[3 * LANES], factor, sums[3]),
     )

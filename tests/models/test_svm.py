@@ -87,8 +87,8 @@ def test_platts_fit_minimises_cross_entropy_even_if_classes_separate(seed, gap, 
         logits = line[0] * margins + line[1]
         return weights @ (np.logaddexp(0, logits) - targets * logits)
 
-    slope, intercept = fit_platt(scale * margins[None], first, weights)
-    assert loss([slope[0] * scale, intercept[0]]) <= minimize(loss, [0, 0]).fun + 1e-6
+    slope, intercept = fit_platt(scale * margins, first, weights)
+    assert loss([slope * scale, intercept]) <= minimize(loss, [0, 0]).fun + 1e-6
 
 
 @given(st.integers(0, 2**31), st.integers(2, 7))

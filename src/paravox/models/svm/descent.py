@@ -5,41 +5,45 @@ time. Classes and ratings share one dual: minimise ½‖Σ βᵢxᵢ‖² − Σ
 where a class's target t is ±1 and ε is 0.
 """
 
+import math
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 
-from paravox.models.svm.problem import EPSILON, Problem
+from paravox.features.acoustic.simd import LANES, helper, kernel, lanes
+from paravox.models.svm.problem import BLOCK, EPSILON, Problem
 from paravox.runtime import Part
 
 PASSES = 12
+AVERAGED_PASSES = 4
+_STRIDE = 4 * LANES  # Four sums at once keep the processor's adders busy.
 
 
 def solve(problem: Problem, grid: Sequence[float], progress: Part) -> tuple[np.ndarray, np.ndarray]:
     """Return the same as `exact.solve`, approximately."""
     machines, targets = _memberships(problem)
     width, count = problem.x.width, machines.max() + 1
-    # The bias is the weight of one more feature, which is 1 throughout.
-    normals = np.zeros((len(grid), count, width), np.float32)
-    biases = np.zeros((len(grid), count))
+    # The bias is the weight of one more feature, which is 1 throughout. Zeros fill the last lanes.
+    padded = np.zeros((BLOCK, (width // _STRIDE + 1) * _STRIDE), np.float32)
+    padded[:, width] = 1
+    normals = np.zeros((len(grid), count, padded.shape[1]), np.float32)
     duals = np.zeros((len(problem), len(grid), machines.shape[1]))
-    limits = np.outer(problem.weights, grid)
+    limits, sums = np.outer(problem.weights, grid), np.empty(LANES, np.float32)
     epsilon = 0.0 if problem.classes else EPSILON
     chance = np.random.default_rng(problem.seed)
     # With a large C the normals keep jittering round the optimum; their mean lies much nearer.
-    mean, steps = np.zeros_like(normals), 0
+    total, terms = np.zeros_like(normals), 0
     for done in range(PASSES):
         for block, (rows, vectors) in enumerate(problem.blocks(chance.permutation(len(problem)))):
             progress.reach(done / PASSES)
-            _descend(vectors, rows, machines, targets, limits, epsilon, duals, normals, biases)
-            if done >= PASSES * 2 // 3 and block % 4 == 0:
-                mean += normals
-                steps += 1
-    mean /= steps
+            padded[: len(rows), :width] = vectors
+            _descend(padded, rows, machines, targets, limits, epsilon, duals, normals, sums)
+            if done >= PASSES - AVERAGED_PASSES and block % 4 == 0:
+                total, terms = total + normals, terms + 1
+    mean = total[..., :width] / terms
     flat = mean.reshape(-1, width)
     margins = [flat @ vectors.T for _, vectors in problem.blocks(np.arange(len(problem)))]
-    return mean, np.hstack(margins).reshape(len(grid), count, -1)
+    return mean, np.hstack(margins, dtype=np.float64).reshape(len(grid), count, -1)
 
 
 def _memberships(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -51,7 +55,7 @@ def _memberships(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     return machines[problem.y], 1.0 - 2.0 * sides[problem.y]
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel
 def _descend(
     vectors: np.ndarray,
     rows: np.ndarray,
@@ -61,29 +65,32 @@ def _descend(
     epsilon: float,
     duals: np.ndarray,
     normals: np.ndarray,
-    biases: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     for place, row in enumerate(rows):
         vector = vectors[place]
-        curvature = _dot(vector, vector) + 1.0
+        curvature = _dot(vector, vector, sums)
         for c, limit in enumerate(limits[row]):
             for slot, machine in enumerate(machines[row]):
                 normal, target, old = normals[c, machine], targets[row, slot], duals[row, c, slot]
-                free = old + (target - _dot(normal, vector) - biases[c, machine]) / curvature
-                new = np.sign(free) * min(max(abs(free) - epsilon / curvature, 0.0), limit)
+                free = old + (target - _dot(normal, vector, sums)) / curvature
+                new = math.copysign(min(max(abs(free) - epsilon / curvature, 0.0), limit), free)
                 if not epsilon and new * target < 0:
                     new = 0.0  # Beyond the margin, a clip of a class costs nothing.
                 if new != old:
-                    step = np.float32(new - old)
-                    for i in range(len(vector)):
-                        normal[i] += step * vector[i]
-                    biases[c, machine] += step
-                    duals[row, c, slot] = new
+                    duals[row, c, slot], w, x = new, lanes(normal), lanes(vector)
+                    for i in range(0, len(vector), LANES):
+                        w[i] += (new - old) * x[i]
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
+@helper
+def _dot(first: np.ndarray, second: np.ndarray, sums: np.ndarray) -> float:
+    x, y = lanes(first), lanes(second)
+    a = b = c = d = 0.0
+    for i in range(0, len(first), _STRIDE):
+        a += x[i] * y[i]
+        b += x[i + LANES] * y[i + LANES]
+        c += x[i + 2 * LANES] * y[i + 2 * LANES]
+        d += x[i + 3 * LANES] * y[i + 3 * LANES]
+    lanes(sums)[0] = (a + b) + (c + d)
+    return sums.sum()

@@ -10,6 +10,7 @@ from paravox.features.inputs import Inputs
 from paravox.models.balance import upsampling_factors
 from paravox.models.contract import Choice, Context, Examples, Scores, State
 from paravox.models.scaling import Scaler, blocks
+from paravox.models.svm import descent
 from paravox.models.svm.probabilities import couple, fit_platt
 from paravox.models.svm.problem import Problem
 
@@ -72,13 +73,10 @@ class Svm:
     def _solve(
         self, problem: Problem, grid: Sequence[float], context: Context
     ) -> tuple[np.ndarray, np.ndarray]:
-        # Imported here, since predicting needs neither scikit-learn nor these kernels.
         if len(problem) <= self.exact_up_to:
-            from paravox.models.svm import exact
+            from paravox.models.svm import exact  # Predicting does without scikit-learn's import.
 
             return exact.solve(problem, grid, context.progress)
-        from paravox.models.svm import descent
-
         context.notes.append(
             f"With more than {self.exact_up_to:,} training vectors, {descent.PASSES} passes of "
             "coordinate descent on the primal weights stood in for the exact SVM solver."
@@ -93,9 +91,9 @@ def _as_log_odds(
     slopes, biases = np.empty((2, *normals.shape[:2]))
     for machine, (first, second) in enumerate(problem.pairs):
         own = (problem.y == first) | (problem.y == second)
-        slopes[:, machine], biases[:, machine] = fit_platt(
-            margins[:, machine, own], problem.y[own] == first, problem.weights[own]
-        )
+        is_first, weights = problem.y[own] == first, problem.weights[own]
+        for c, of_c in enumerate(margins[:, machine]):
+            slopes[c, machine], biases[c, machine] = fit_platt(of_c[own], is_first, weights)
     return normals * slopes[..., None].astype(np.float32), biases
 
 

@@ -1,66 +1,98 @@
 """From the margins of pairwise machines to one probability per class."""
 
+import math
+
 import numpy as np
+
+from paravox.features.acoustic.simd import helper, kernel
 
 _RIDGE = 1e-8
 _COUPLING_TOLERANCE = 1e-3
 
 
-def logistic(logits: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -logits))
+def fit_platt(margins: np.ndarray, first: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """Return the slope and intercept of P(first class) = logistic(slope · margin + intercept).
 
-
-def fit_platt(
-    margins: np.ndarray, first: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return a slope and an intercept for each row of `margins`, which is (fits, clips).
-
-    P(first class) = logistic(slope · margin + intercept). The targets stop short of 0 and 1
-    (Platt 1999), so the slope stays finite where the classes separate.
+    The targets stop short of 0 and 1 (Platt 1999), so the slope is finite where classes separate.
     """
-    ones, zeros = weights[first].sum(), weights[~first].sum()
-    targets = np.where(first, (ones + 1) / (ones + 2), 1 / (zeros + 2))
-    centre = margins.mean(axis=1, keepdims=True, dtype=np.float64)
-    spread = margins.std(axis=1, keepdims=True, dtype=np.float64)
-    spread[spread == 0] = 1
-    design = np.stack([(margins - centre) / spread, np.ones_like(margins)], axis=1)
-    line = np.zeros((len(margins), 2, 1))
-    for _ in range(100):  # Newton's method.
-        p = logistic((design * line).sum(axis=1, keepdims=True))
-        gradient = design @ (weights * (p - targets)).mT + _RIDGE * line
-        hessian = (design * (weights * p * (1 - p))) @ design.mT + _RIDGE * np.eye(2)
-        step = np.linalg.solve(hessian, gradient)
-        size = np.abs(step).max(axis=1, keepdims=True)
+    ones, zeros = weights @ first, weights @ ~first
+    return _fit_logistic(
+        margins, np.where(first, (ones + 1) / (ones + 2), 1 / (zeros + 2)), weights
+    )
+
+
+@kernel
+def _fit_logistic(x: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """Newton's method, on x brought into [-1, 1]: margins can be of any size."""
+    centre = (x.max() + x.min()) / 2
+    reach = x.max() - centre if x.max() > centre else 1.0
+    slope = intercept = 0.0
+    for _ in range(100):
+        by_slope, by_intercept = _RIDGE * slope, _RIDGE * intercept  # The gradient.
+        uu, u1, ones = _RIDGE, 0.0, _RIDGE  # The Hessian.
+        for i in range(len(x)):
+            u = (x[i] - centre) / reach
+            p = _logistic(slope * u + intercept)
+            error, bend = weights[i] * (p - targets[i]), weights[i] * p * (1 - p)
+            by_slope, by_intercept = by_slope + error * u, by_intercept + error
+            uu, u1, ones = uu + bend * u * u, u1 + bend * u, ones + bend
+        determinant = uu * ones - u1 * u1
+        slope_step = (ones * by_slope - u1 * by_intercept) / determinant
+        intercept_step = (uu * by_intercept - u1 * by_slope) / determinant
+        size = abs(slope_step) + abs(intercept_step)
         # Far from the optimum a full step can overshoot.
-        line -= step / np.maximum(1, size / (1 + np.abs(line).max(axis=1, keepdims=True)))
-        if size.max() < 1e-7:
+        damping = max(1.0, size / (1 + abs(slope) + abs(intercept)))
+        slope, intercept = slope - slope_step / damping, intercept - intercept_step / damping
+        if size < 1e-7:
             break
-    slope = line[:, 0] / spread
-    return slope[:, 0], (line[:, 1] - slope * centre)[:, 0]
+    return slope / reach, intercept - slope * centre / reach
 
 
 def couple(logits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Join pairwise log odds, (clips, pairs), into probabilities (Hastie and Tibshirani 1998).
 
-    `sizes` are the classes' training counts. Each clip stops on its own, whatever its batch.
+    `sizes` are the classes' training counts.
 
     >>> couple(np.log([[2.0, 2.0, 1.0]]), sizes=np.ones(3)).round(2)
     array([[0.5 , 0.25, 0.25]])
     """
     classes = len(sizes)
-    first, second = np.triu_indices(classes, 1)
-    counts = (sizes[first] + sizes[second])[:, None]
-    to_first, to_second = counts * np.eye(classes)[first], counts * np.eye(classes)[second]
-    logits = np.clip(logits, -200, 200)
-    observed = logistic(logits) @ to_first + logistic(-logits) @ to_second
-    p = np.full((len(logits), classes), 1 / classes)
-    moving = np.arange(len(logits))
-    for _ in range(1000):
-        old = p[moving]
-        a, b = old[:, first], old[:, second]
-        new = old * observed[moving] / (a / (a + b) @ to_first + b / (a + b) @ to_second)
-        p[moving] = new = new / new.sum(axis=1, keepdims=True)
-        moving = moving[np.abs(new - old).max(axis=1) > _COUPLING_TOLERANCE]
-        if not len(moving):
-            break
-    return p
+    logits = np.clip(logits, -200, 200, dtype=np.float64, order="C")
+    logits = logits.reshape(len(logits), classes * (classes - 1) // 2)  # Guards the kernel.
+    scores = np.full((len(logits), classes), 1 / classes)
+    _couple(logits, sizes.astype(np.float64), scores, np.empty(classes), np.empty(classes))
+    return scores
+
+
+@kernel
+def _couple(
+    logits: np.ndarray, sizes: np.ndarray, scores: np.ndarray, wins: np.ndarray, new: np.ndarray
+) -> None:
+    classes = len(sizes)
+    for clip in range(len(logits)):
+        p, pair = scores[clip], 0
+        wins[:] = 0
+        for i in range(classes):
+            for j in range(i + 1, classes):
+                wins[i] += (sizes[i] + sizes[j]) * _logistic(logits[clip, pair])
+                wins[j] += (sizes[i] + sizes[j]) * _logistic(-logits[clip, pair])
+                pair += 1
+        for _ in range(1000):
+            # pᵢ times its wins, over the wins that p would lead one to expect. pᵢ cancels.
+            total = moved = 0.0
+            for i in range(classes):
+                expected = 0.0
+                for j in range(classes):
+                    expected += (sizes[i] + sizes[j]) / (p[i] + p[j]) if j != i else 0.0
+                new[i] = wins[i] / expected
+                total += new[i]
+            for i in range(classes):
+                moved = max(moved, abs(new[i] / total - p[i]))
+                p[i] = new[i] / total
+            if moved <= _COUPLING_TOLERANCE:
+                break
+
+
+@helper
+def _logistic(logit: float) -> float:
+    return 1 / (1 + math.exp(-logit))

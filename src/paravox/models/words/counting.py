@@ -4,7 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from paravox.features.acoustic.simd import LANES, buffer, count_groups, kernel, lanes, where
+from paravox.features.acoustic.simd import (
+    LANES,
+    Lanes,
+    Strip,
+    buffer,
+    count_groups,
+    helper,
+    kernel,
+    lanes,
+    where,
+)
 
 # Their products with all words stay in the processor's cache; a power of two would collide there.
 _FRAMES_AT_ONCE = 15 * LANES
@@ -40,11 +50,26 @@ def _count(table: np.ndarray, sizes: np.ndarray, highest: np.ndarray, counts: np
         for rank in range(len(best)):
             best[rank] = -np.inf
         for codebook in range(len(sizes)):
-            for word in range(seen, sizes[codebook]):
-                sinking = nearness[word]
-                for rank in range(len(best)):
-                    held = best[rank]
-                    best[rank], sinking = max(held, sinking), min(held, sinking)
+            _merge(best, nearness, seen, sizes[codebook])
             seen, last, count = sizes[codebook], best[len(best) - 1], lanes(counts[codebook])
             for word in range(seen):
                 count[word] += where(nearness[word] >= last, 1, 0)
+
+
+@helper
+def _merge(best: Strip, values: Strip, start: int, stop: int) -> None:
+    """Keep the highest values in `best`, falling. Four sink through it together, for speed."""
+    for i in range(start, stop, 4):
+        a, b = _before(stop, values, i), _before(stop, values, i + 1)
+        c, d = _before(stop, values, i + 2), _before(stop, values, i + 3)
+        for rank in range(len(best)):
+            held = best[rank]
+            held, a = max(held, a), min(held, a)
+            held, b = max(held, b), min(held, b)
+            held, c = max(held, c), min(held, c)
+            best[rank], d = max(held, d), min(held, d)
+
+
+@helper
+def _before(stop: int, values: Strip, i: int) -> Lanes:
+    return values[i] if i < stop else -np.inf

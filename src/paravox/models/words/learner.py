@@ -10,6 +10,7 @@ from paravox.features.inputs import Inputs
 from paravox.models.contract import Choice, Context, Examples, Scores, State
 from paravox.models.scaling import Scaler
 from paravox.models.svm import C_GRID, Svm
+from paravox.models.words.counting import count_words
 from paravox.models.words.drawing import draw_spread, draw_uniform
 from paravox.runtime import Part
 
@@ -64,8 +65,6 @@ class BagOfWords:
         }
 
     def _bags(self, state: State, x: Inputs, sizes: Sequence[int], progress: Part) -> list[Inputs]:
-        from paravox.models.words.counting import count_words  # Numba is slow to import.
-
         scaler = Scaler(state["frame_mean"], state["frame_gain"])
         bags = [np.empty((len(x), CODEBOOKS, size), np.float32) for size in sizes]
         for book, words in enumerate(state["codebooks"]):

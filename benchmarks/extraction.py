@@ -1,6 +1,6 @@
 """`extract` as a user meets it: start-up, two cores against one, peak memory, and the cache.
 
-    python -m benchmarks.extraction [start] [cores] [memory] [cache] [--hours N]
+    python -m benchmarks.extraction [start] [cores] [memory] [cache] [spectrograms] [--hours N]
 
 Commands run as whole processes. Long recordings are EmoDB's clips end to end, over and over.
 The real corpora are looked for in $PARAVOX_DATA, or else in ../shared.
@@ -14,7 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import cache
+import timeit
+from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -114,7 +115,7 @@ def memory(folder, hours):
 
 def caching(folder, hours):
     table("EmoDB to NPZ, CPU s on one core", "No cache", "Filling it", "From it")
-    for options in ("--features compare", "--features compare --level frames"):
+    for options in ("--features compare", "--features compare --level frames", "--features mel"):
         shutil.rmtree(folder / "cache", ignore_errors=True)
         states = "--no-cache", f"--cache {folder}/cache", f"--cache {folder}/cache"
         costs = [
@@ -123,13 +124,38 @@ def caching(folder, hours):
         row(f"`{options}`", *(f"{cost.cpu_s:.2f}" for cost in costs))
 
 
-PARTS = {"start": start, "cores": cores, "memory": memory, "cache": caching}
+def spectrograms(folder, hours):
+    import soundfile
+    import soxr
+
+    import paravox
+
+    minute = soundfile.read(recording(folder, 1 / 60), dtype="float32")[0]
+    table("One minute in memory, times real time on one core", "8 kHz", "16 kHz", "44.1 kHz")
+    for name in ("lin", "mel"):
+        speeds = []
+        for rate in (8000, 16000, 44100):
+            signal = soxr.resample(minute, 16000, rate)
+            call = partial(paravox.extract, signal, rate, features=name, sample_rate="native")
+            speeds.append(60 / min(timeit.repeat(call, timer=time.process_time, number=1)))
+        row(f"`{name}`", *(f"{speed:.0f}" for speed in speeds))
+
+
+# The last runs in this process, whose memory would count towards the peak of any later command.
+PARTS = {
+    "start": start,
+    "cores": cores,
+    "memory": memory,
+    "cache": caching,
+    "spectrograms": spectrograms,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--hours", type=float, default=4, help="of the long recording")
     asked = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with tempfile.TemporaryDirectory() as folder:
         for part in asked.parts:
             PARTS[part](Path(folder), asked.hours)

@@ -1,4 +1,5 @@
 import os
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -155,6 +156,23 @@ def test_memory_does_not_grow_with_the_recording(tmp_path, all_long, how):
     assert peaks[1] < 1.2 * peaks[0]
 
 
+@pytest.mark.parametrize("how", [{}, {"level": "frames"}, {"window": 0.5}])
+def test_jobs_can_be_sent_to_another_machine(tmp_path, monkeypatch, all_long, how):
+    path = saved(tmp_path / "a.wav", voice()).path
+    extract_to(tmp_path / "here.csv", path, **how)
+    all_long()
+
+    def far_away(self, work, jobs, **_):
+        for job in jobs:
+            work, job = pickle.loads(pickle.dumps((work, job)))
+            yield pickle.loads(pickle.dumps(work(job)))
+
+    monkeypatch.setattr(Runtime, "map", far_away)
+    extract_to(tmp_path / "there.csv", path, cache=False, **how)
+
+    assert (tmp_path / "there.csv").read_text() == (tmp_path / "here.csv").read_text()
+
+
 def test_functionals_of_a_day_long_recording_are_refused_before_it_is_decoded(
     tmp_path, monkeypatch
 ):
@@ -198,6 +216,13 @@ def test_a_bad_input_costs_one_empty_row_in_a_list_and_raises_alone(tmp_path, ca
     for source, reason in zip(bad, ["too short", "NaN", "no such file"], strict=True):
         with pytest.raises(InputError, match=reason):
             extract(source, 16000, **how)
+
+
+def test_a_rate_too_low_costs_one_row_however_many_windows(all_long):
+    all_long()
+    table = extract([voice(5, 4000)], 4000, window=1, sample_rate="native")
+
+    assert table.isna().all(axis=1).tolist() == [True]
 
 
 def test_no_input_is_a_table_without_rows():

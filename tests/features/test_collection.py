@@ -151,8 +151,8 @@ def test_segments_have_their_own_entries_and_their_file_is_hashed_once(
     np.testing.assert_array_equal(found[39], vector_of(signal[78000:94000]))
 
 
-def test_spectrograms_are_not_worth_keeping(clips, cached):
-    extract_inputs(clips, [MEL], cached)
+def test_waveforms_are_not_worth_keeping(clips, cached):
+    extract_inputs(clips, [(Feature("waveform", "frames"),)], cached)
     assert not cached.cache.root.exists()
 
 

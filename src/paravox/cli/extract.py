@@ -83,7 +83,7 @@ def extract(
         problems = _preview(corpus, request, runtime(**run))
     else:
         problems = extract_to(
-            None if output == Path("-") else output,
+            None if output in (Path("-"), Path("/dev/stdout")) else output,
             corpus,
             features=features,
             level=level,

@@ -22,7 +22,7 @@ class Family:
     """A module that is an `Extractor`. Its `LEVELS` names its sets, each with its default first."""
 
     module_name: str
-    cached: bool  # Whether reading its values back costs much less than computing them.
+    cached: bool  # Whether reading it back is cheaper than making it; a waveform's is not.
     offered: bool = True  # Whether `extract` offers it.
 
     @cached_property
@@ -32,7 +32,7 @@ class Family:
 
 FAMILIES = (
     Family("acoustic", cached=True),
-    Family("spectrograms", cached=False),
+    Family("spectrograms", cached=True),
     Family("network_inputs", cached=False, offered=False),
 )
 # Any other name is a pretrained encoder's: a short name, a hub name or a folder.

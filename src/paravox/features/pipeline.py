@@ -16,6 +16,7 @@ import numpy as np
 
 from paravox.corpus import Clip
 from paravox.errors import InputError
+from paravox.features import acoustic
 from paravox.features.jobs import batches, rough_seconds
 from paravox.features.recordings import Recording, Signal
 from paravox.features.request import Request
@@ -62,8 +63,11 @@ def extract_rows(
                 yield _Piece(maker, maker.empty(error), 0.0)
 
     jobs = batches(pieces(), lambda piece: piece.seconds)
+    # A waiting job holds its samples, and a window can be an hour of them.
+    ahead = 1 if request.windowing and request.windowing.window_s > WHOLE_WINDOWS_S else 4
+    done = runtime.map(partial(_work, finish), jobs, ahead=ahead, reads=_files)
     with runtime.track("Extracting features", len(sources)) as tracker:
-        for finished, problems, share in runtime.map(partial(_work, finish), jobs, reads=_files):
+        for finished, problems, share in done:
             yield finished, problems
             tracker.advance(share)
 
@@ -99,6 +103,8 @@ def _pieces(maker: RowMaker, recording: Recording, *, threads: bool) -> Iterator
         return
 
     seconds, rate = recording.measure()
+    if any(name in acoustic.LEVELS for name, _ in request.features):
+        acoustic.check(0, rate, request.features, complete=False)  # Once, not for every window.
     blocks = _Ahead(recording) if threads else recording
     if windowing := request.windowing:
         # However short a window is, its row takes as much memory as a second of frames.

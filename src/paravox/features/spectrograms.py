@@ -55,9 +55,11 @@ def band_power(
         return np.empty((0, width), np.float32)
     frames = sliding_window_view(signal, len(window))[::hop]
     power = np.empty((len(frames), width), np.float32)
+    # NumPy stays in single precision, at several times the speed, only if it has to normalise.
+    scaled = window * fft_size
     for first in range(0, len(frames), _CHUNK):
         chunk = slice(first, first + _CHUNK)
-        spectrum = np.fft.rfft(frames[chunk] * window, fft_size)
+        spectrum = np.fft.rfft(frames[chunk] * scaled, fft_size, norm="forward")
         bins = spectrum.real**2 + spectrum.imag**2
         power[chunk] = bins if bank is None else bins @ bank
     return power

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paravox.errors import InputError
-from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S
+from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, span
 
 LONGEST_WINDOW_S = 3600.0
 
@@ -45,7 +45,7 @@ class Windowing:
         >>> [first for first, _ in Windowing(2, 2).cut([np.zeros(300), np.zeros(200)], 100)]
         [0, 200, 300]
         """
-        length = math.floor(self.window_s * rate + 0.5)
+        length = span(self.window_s, rate)
         held: list[np.ndarray] = []
         offset = total = 0  # `held` has the samples from `offset` up to `total`.
         count = first = covered = 0

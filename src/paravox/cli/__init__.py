@@ -1,6 +1,7 @@
 """The command line: arguments and messages around the Python API."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -51,6 +52,8 @@ def main() -> None:
     # Each job takes one thread, so the libraries need not start pools of their own.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+    # A batch system's request to stop cleans up like Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
     except InputError as error:

@@ -16,22 +16,21 @@ def fit_platt(margins: np.ndarray, first: np.ndarray, weights: np.ndarray) -> tu
     The targets stop short of 0 and 1 (Platt 1999), so the slope is finite where classes separate.
     """
     ones, zeros = weights @ first, weights @ ~first
-    return _fit_logistic(
-        margins, np.where(first, (ones + 1) / (ones + 2), 1 / (zeros + 2)), weights
-    )
+    targets = np.where(first, (ones + 1) / (ones + 2), 1 / (zeros + 2))
+    # Margins can be of any size, and the fit works best within [-1, 1].
+    centre, reach = margins.mean(), np.ptp(margins) or 1.0
+    slope, intercept = _fit_logistic((margins - centre) / reach, targets, weights)
+    return slope / reach, intercept - slope * centre / reach
 
 
 @kernel
 def _fit_logistic(x: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """Newton's method, on x brought into [-1, 1]: margins can be of any size."""
-    centre = (x.max() + x.min()) / 2
-    reach = x.max() - centre if x.max() > centre else 1.0
+    """Minimise the weighted cross entropy by Newton's method."""
     slope = intercept = 0.0
     for _ in range(100):
         by_slope, by_intercept = _RIDGE * slope, _RIDGE * intercept  # The gradient.
         uu, u1, ones = _RIDGE, 0.0, _RIDGE  # The Hessian.
-        for i in range(len(x)):
-            u = (x[i] - centre) / reach
+        for i, u in enumerate(x):
             p = _logistic(slope * u + intercept)
             error, bend = weights[i] * (p - targets[i]), weights[i] * p * (1 - p)
             by_slope, by_intercept = by_slope + error * u, by_intercept + error
@@ -45,7 +44,7 @@ def _fit_logistic(x: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tu
         slope, intercept = slope - slope_step / damping, intercept - intercept_step / damping
         if size < 1e-7:
             break
-    return slope / reach, intercept - slope * centre / reach
+    return slope, intercept
 
 
 def couple(logits: np.ndarray, sizes: np.ndarray) -> np.ndarray:

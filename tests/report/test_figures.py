@@ -41,6 +41,7 @@ def test_the_confusion_matrix_has_the_truth_in_rows():
     assert {t.get_position(): t.get_text() for t in axes.texts} == {
         (0, 0): "9",
         (1, 0): "1",
+        (0, 1): "0",
         (1, 1): "2",
     }
     assert (axes.get_ylabel(), axes.yaxis_inverted()) == ("True", True)

@@ -3,7 +3,7 @@
 from paravox.errors import listing
 from paravox.evaluation.findings import CorpusSummary, Findings
 from paravox.report.verdict import result_sentence
-from paravox.report.wording import count
+from paravox.report.wording import count, score
 from paravox.runtime.progress import duration
 
 METRICS = {
@@ -61,5 +61,6 @@ def _scoring(findings: Findings) -> list[str]:
         f"Its 95 % intervals, and those of paired differences, come from the leave-one-{left_out} "
         "jackknife with Student's t.",
         *([result_sentence(findings, board, row)] if row else []),
+        f"Chance is {score(board.chance, findings.metric)}.",
         *filter(None, [board.optimistic, findings.headline_optimistic]),
     ]

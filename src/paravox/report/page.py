@@ -13,6 +13,7 @@ from paravox.evaluation.findings import SHORTCUT, Findings, Outcome, Row, Subgro
 from paravox.report import methods, tuning, verdict, wording
 from paravox.report.figures import draw
 from paravox.report.figures.scores import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES
+from paravox.systems.fusion import FUSION
 
 MOST_LISTED = 30  # Longer lists end with a pointer to results.json.
 MOST_SINGLED_OUT = 8
@@ -45,7 +46,7 @@ def render(outcome: Outcome) -> Page:
     return Page(wording.showable(html), figures)
 
 
-def commonest_mistakes(row: Row) -> list[tuple[int, int, int, float]]:
+def likeliest_mistakes(row: Row) -> list[tuple[int, int, int, float]]:
     """Return (true class, predicted class, count, share of the true class), largest share first."""
     counts = np.array(row.confusion)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -97,10 +98,11 @@ def _template() -> jinja2.Template:
     helpers = (
         *(wording.number, wording.score, wording.span, wording.count, wording.in_percent),
         *(wording.setting, wording.settings, wording.shorten),
-        *(verdict.extent, methods.size, commonest_mistakes, weakest),
+        *(verdict.extent, methods.size, likeliest_mistakes, weakest),
     )
     environment.globals.update(
         {helper.__name__: helper for helper in helpers},
+        FUSION=FUSION,
         SHORTCUT=SHORTCUT,
         EPOCH=tuning.EPOCH,
         UNSETTLED_SHARE=tuning.UNSETTLED_SHARE,

@@ -125,11 +125,8 @@ def _against_others(findings: Findings, board: Scoreboard) -> Remark | None:
     rival = f"{best.system} ({score(best.score.value, metric)})"
     if lead.value < -_TIE:
         return Remark(f"It scores less than {rival}: the difference is {difference(lead, metric)}.")
-    return Remark(
-        f"Its lead over {rival} is {'clear' if lead.low > _TIE else 'no more than luck could give'}: "
-        f"{difference(lead, metric)}.",
-        warns=False,
-    )
+    size = "clear" if lead.low > _TIE else "no more than luck could give"
+    return Remark(f"Its lead over {rival} is {size}: {difference(lead, metric)}.", warns=False)
 
 
 def _on_intervals(board: Scoreboard) -> Remark | None:

@@ -70,11 +70,11 @@ def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     names = [shorten(name, LONGEST_NAME) for name in classes]
     numbered = size <= MOST_NUMBERED_CLASSES
     name_in = width_in(names)
-    cell_in = 0.09 + 0.07 * max(len(str(counts.max())), 2) if numbered else 0.135
-    side_in = max(WIDTH_IN, 0.35 + name_in + size * cell_in)
-    matrix_in = side_in - 0.35 - name_in
+    least_cell_in = 0.09 + 0.07 * max(len(str(counts.max())), 2) if numbered else 0.135
+    margin_in = 0.35 + name_in
+    matrix_in = size * max(least_cell_in, min(0.65, (WIDTH_IN - margin_in) / size))
     angle = 0 if size * (name_in + 0.05) < matrix_in else 45 if numbered else 90
-    figure = blank(matrix_in + 0.4 + name_in * np.sin(np.radians(angle)), side_in)
+    figure = blank(matrix_in + 0.4 + name_in * np.sin(np.radians(angle)), matrix_in + margin_in)
     axes = figure.add_subplot(xlabel="Predicted", ylabel="True", frame_on=False)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     edges = np.arange(size + 1) - 0.5
@@ -94,8 +94,9 @@ def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     axes.set_xticks(
         range(size), names, rotation=angle, ha=anchor[0], va=anchor[1], rotation_mode="anchor"
     )
-    for true, said in np.argwhere(counts) if numbered else ():
-        colour = "white" if shares[true, said] > 0.6 else INK
+    for true, said in np.ndindex(size, size) if numbered else ():
+        share = shares[true, said]
+        colour = "white" if share > 0.65 else INK if share else "#a9b3c0"
         text = str(counts[true, said])
         axes.text(said, true, text, color=colour, ha="center", va="center", in_layout=False)
     return figure

@@ -91,7 +91,7 @@ def test_on_a_cluster_a_map_travels_as_its_path_and_goes_with_its_last_user(
     assert len(sent) < 1000
     np.testing.assert_array_equal(pickle.loads(sent)[0], last[0])
     del last
-    assert not list(cached.cache.root.iterdir())
+    assert [path.name for path in cached.cache.root.iterdir()] == ["entries"]
 
 
 def test_a_second_run_decodes_nothing_even_if_the_files_have_moved(clips, cached, decoded):

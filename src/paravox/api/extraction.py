@@ -55,9 +55,8 @@ def extract(
     request = Request.of(features, level, window, hop, sample_rate, channel)
     lone_signal = is_signal(source)
     if lone_signal and not request.windowing:
-        if options:
-            runtime(**options)  # They do not matter here, but a mistake in them is still one.
-        return data_frame(request, [signal_rows(signal(source, sampling_rate), request)])
+        device = runtime(**options).device if options else "cpu"
+        return data_frame(request, [signal_rows(signal(source, sampling_rate), request, device)])
 
     run = runtime(**options)
     sources = recordings(source, sampling_rate)

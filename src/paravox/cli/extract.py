@@ -67,6 +67,7 @@ def extract(
     jobs: options.Jobs = None,
     cache: options.CacheDir = None,
     no_cache: options.NoCache = False,
+    device: options.Device = "cpu",
     scheduler: options.Scheduler = None,
     quiet: options.Quiet = False,
 ) -> None:
@@ -76,7 +77,7 @@ def extract(
     from paravox.corpus import read_inputs
     from paravox.features.request import Request
 
-    run = options.run_options(jobs, cache, no_cache, quiet, scheduler=scheduler)
+    run = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)
     request = Request.of(features, level, window, hop, sample_rate, channel)
     corpus = read_inputs(inputs, label=label, file=file, pattern=pattern, encoding=encoding)
     if output is None and format is None and sys.stdout.isatty():

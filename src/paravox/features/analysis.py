@@ -39,18 +39,20 @@ class Counted:
             yield block
 
 
-def analyse(sound: audio.Audio, features: Sequence[Feature], name: str) -> list[np.ndarray]:
+def analyse(
+    sound: audio.Audio, features: Sequence[Feature], name: str, device: str = "cpu"
+) -> list[np.ndarray]:
     require_length(len(sound.samples), sound.rate, name, shortest_s(features))
     with _naming(name):
-        return compute(sound.samples, sound.rate, features)
+        return compute(sound.samples, sound.rate, features, device)
 
 
 def analyse_clip(
-    clip: Clip, features: Sequence[Feature], rate: int | None, channel: int | None
+    clip: Clip, features: Sequence[Feature], rate: int | None, channel: int | None, device: str
 ) -> Analysis:
     if rough_seconds(clip) <= HELD_S or any(name not in acoustic.LEVELS for name, _ in features):
         sound = audio.read(clip, rate=rate, channel=channel)
-        return Analysis(analyse(sound, features, clip.name), len(sound.samples), sound.rate)
+        return Analysis(analyse(sound, features, clip.name, device), len(sound.samples), sound.rate)
 
     header = audio.probe(clip)
     rate = rate or header.rate

@@ -40,7 +40,7 @@ def extract_inputs(
         return {}
     piles = {features: _Pile(features, runtime) for features in wanted}
     framed = [pile for features, pile in piles.items() if features[0].level != "functionals"]
-    work = partial(_extract, Store(runtime.cache), tuple(piles))
+    work = partial(_extract, Store(runtime.cache, device=runtime.device), tuple(piles))
     for arrays in _each("Extracting features", work, clips, runtime):
         for features, pile in piles.items():
             pile.add(arrays[features])

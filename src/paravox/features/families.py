@@ -78,14 +78,17 @@ def shortest_s(features: Sequence[Feature]) -> float:
     )
 
 
-def compute(signal: np.ndarray, rate: int, features: Sequence[Feature]) -> list[np.ndarray]:
+def compute(
+    signal: np.ndarray, rate: int, features: Sequence[Feature], device: str = "cpu"
+) -> list[np.ndarray]:
     """Return a float32 (rows, columns) array per feature. Each family does its common work once."""
     by_family: dict[Family, list[Feature]] = {}
     for feature in dict.fromkeys(features):
         by_family.setdefault(family(feature.name), []).append(feature)
     arrays: dict[Feature, np.ndarray] = {}
     for kin, members in by_family.items():
-        arrays.update(zip(members, kin.module.compute(signal, rate, members), strict=True))
+        where = {"device": device} if kin is ENCODERS else {}
+        arrays.update(zip(members, kin.module.compute(signal, rate, members, **where), strict=True))
     return [arrays[feature] for feature in features]
 
 

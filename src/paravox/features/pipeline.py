@@ -51,12 +51,12 @@ def extract_rows(
     finish: Callable[[list[Rows]], Item],
 ) -> Iterator[tuple[Item, list[str]]]:
     """Yield what the workers make of each batch of rows with `finish`, and the batch's problems."""
-    store = Store(runtime.cache, request.rate, request.channel)
+    store = Store(runtime.cache, request.rate, request.channel, runtime.device)
 
     def pieces() -> Iterator[_Piece]:
         for source in sources:
             recording = Recording(source, store)
-            maker = RowMaker(request, recording.clip)
+            maker = RowMaker(request, recording.clip, runtime.device)
             try:
                 yield from _pieces(maker, recording, threads=runtime.cores > 1)
             except InputError as error:
@@ -72,10 +72,10 @@ def extract_rows(
             tracker.advance(share)
 
 
-def signal_rows(signal: Signal, request: Request) -> Rows:
+def signal_rows(signal: Signal, request: Request, device: str) -> Rows:
     """Return the rows of one signal, without windows. It needs no pool and no cache."""
-    recording = Recording(signal, Store(None, request.rate, request.channel, run=""))
-    return _whole(RowMaker(request, recording.clip), recording)
+    recording = Recording(signal, Store(None, request.rate, request.channel, device, run=""))
+    return _whole(RowMaker(request, recording.clip, device), recording)
 
 
 def _files(pieces: list[_Piece]) -> set[Path]:

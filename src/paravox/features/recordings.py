@@ -57,7 +57,8 @@ class Recording:
         if isinstance(self.source, Clip):
             return self.store.features(self.source, features)
         sound = self.read()
-        return Analysis(analyse(sound, features, self.source.name), len(sound.samples), sound.rate)
+        arrays = analyse(sound, features, self.source.name, self.store.device)
+        return Analysis(arrays, len(sound.samples), sound.rate)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         """Yield the samples in blocks, afresh each time."""

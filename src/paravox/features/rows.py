@@ -31,6 +31,7 @@ class RowMaker:
 
     request: Request
     clip: Clip
+    device: str
 
     def whole(self, analysis: Analysis) -> Rows:
         values = side_by_side(analysis.arrays)
@@ -42,8 +43,9 @@ class RowMaker:
 
     def windows(self, windows: Sequence[tuple[int, np.ndarray]], rate: int) -> Rows:
         """Return a row per window, given as its first sample and its samples."""
+        features, name = self.request.features, self.clip.name
         values = [
-            side_by_side(analyse(Audio(samples, rate, rate), self.request.features, self.clip.name))
+            side_by_side(analyse(Audio(samples, rate, rate), features, name, self.device))
             for _, samples in windows
         ]
         bounds = np.array([(first, first + len(samples)) for first, samples in windows]) / rate

@@ -17,7 +17,7 @@ import soxr
 from paravox import audio
 from paravox.corpus import Clip
 from paravox.features.analysis import Analysis, analyse_clip
-from paravox.features.families import VERSION, family
+from paravox.features.families import ENCODERS, VERSION, family
 from paravox.features.feature import Feature
 from paravox.features.profiles import Profile, profile
 from paravox.runtime import Cache, digest, source_digest
@@ -37,6 +37,7 @@ class Store:
     cache: Cache | None
     rate: int | None = audio.RATE
     channel: int | None = None
+    device: str = "cpu"
     run: str = field(default_factory=secrets.token_hex)
 
     def features(self, clip: Clip, features: Sequence[Feature]) -> Analysis:
@@ -44,16 +45,16 @@ class Store:
         shelf = self._shelf(clip) if worthwhile else None
         arrays, size = {}, [0, 0]
         for feature in worthwhile:
-            if shelf and (entry := shelf.get(family(feature.name).module_name, feature)):
+            if shelf and (entry := shelf.get(*self._maker(feature))):
                 arrays[feature], size = entry["values"], entry["size"].tolist()
 
         if missing := [feature for feature in features if feature not in arrays]:
-            computed, *size = analyse_clip(clip, missing, self.rate, self.channel)
+            computed, *size = analyse_clip(clip, missing, self.rate, self.channel, self.device)
             for feature, values in zip(missing, computed, strict=True):
                 arrays[feature] = values
                 if shelf and feature in worthwhile:
                     entry = {"values": values, "size": np.array(size)}
-                    shelf.put(family(feature.name).module_name, feature, entry)
+                    shelf.put(*self._maker(feature), entry)
         return Analysis([arrays[feature] for feature in features], *size)
 
     def profile(self, clip: Clip) -> Profile:
@@ -65,6 +66,11 @@ class Store:
             text = json.dumps(astuple(found)).encode()
             shelf.put("profiles", None, {"json": np.frombuffer(text, np.uint8)})
         return found
+
+    def _maker(self, feature: Feature) -> tuple[str, object]:
+        """Return the module that computes a feature, and the settings that its values depend on."""
+        kin = family(feature.name)
+        return kin.module_name, (feature, self.device) if kin is ENCODERS else feature
 
     def _shelf(self, clip: Clip) -> "_Shelf | None":
         # Whatever is wrong with a file, reading the clip will say it.
@@ -91,13 +97,13 @@ class _Shelf:
     path: Path
     stamp: _Stamp
 
-    def get(self, module: str, feature: Feature | None) -> Arrays | None:
-        return self.cache.get(digest(self.samples, _code_version(module), feature))
+    def get(self, module: str, settings: object) -> Arrays | None:
+        return self.cache.get(digest(self.samples, _code_version(module), settings))
 
-    def put(self, module: str, feature: Feature | None, entry: Arrays) -> None:
+    def put(self, module: str, settings: object, entry: Arrays) -> None:
         # A file that changed after it was hashed would leave new values under the old key.
         if _stamp(self.path) == self.stamp:
-            self.cache.put(digest(self.samples, _code_version(module), feature), entry)
+            self.cache.put(digest(self.samples, _code_version(module), settings), entry)
 
 
 def _stamp(path: Path) -> _Stamp | None:

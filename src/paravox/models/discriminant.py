@@ -1,0 +1,141 @@
+"""Shrunk linear discriminants, for vectors that are far longer than there are clips.
+
+Each block of columns, such as one statistic of one encoder layer, gets a discriminant of its own,
+and their log odds are summed. A discriminant plays down the directions along which clips of one
+class differ, which are mostly those of speaker and text, so it carries over to new speakers better
+than a margin does. Ratings get ridge regressions, averaged.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from paravox.features.inputs import Inputs
+from paravox.models.balance import balanced_weights
+from paravox.models.contract import Choice, Context, Examples, Scores, State
+from paravox.models.scaling import Scaler, blocks
+from paravox.runtime import Part
+
+# Log odds are scaled so that a class's mean training clip lies this far above the grand mean.
+# Training clips are separated at any shrinkage, so only held-out speakers can set the real scale.
+_SEPARATION = 10.0
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    # Added to the diagonal of a block's scatter, relative to a clip's squared length in it.
+    shrinkage: tuple[float, ...] = (0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
+    block: int = 3072  # Columns, at most.
+
+    held_out: ClassVar[Literal["folds", "fifth"]] = "folds"
+    rates: ClassVar[bool] = True
+
+    def sweep(self, train: Examples, held_x: Inputs, context: Context) -> dict[Choice, Scores]:
+        grid = sorted(self.shrinkage, reverse=True)
+        scores = _scores(self._fit_grid(train, grid, context.progress), held_x)
+        return {(("shrinkage", one),): own for one, own in zip(grid, scores, strict=True)}
+
+    def fit(self, train: Examples, choice: Choice, context: Context) -> State:
+        return self._fit_grid(train, [float(dict(choice)["shrinkage"])], context.progress)
+
+    def predict(self, state: State, x: Inputs) -> Scores:
+        return _scores(state, x)[0]
+
+    def _fit_grid(self, train: Examples, grid: Sequence[float], progress: Part) -> State:
+        """Return a state whose `normals` and `biases` have an entry for each shrinkage."""
+        weights = balanced_weights(train.y) if train.classes else np.ones(len(train))
+        scaler = Scaler.fit(train.x, weights)
+        present = np.unique(train.y) if train.classes else np.zeros(1, int)
+        targets = train.y[:, None] == present if train.classes else train.y[:, None]
+        mean_target = np.average(targets, axis=0, weights=weights)
+        to_class_means = (targets / targets.sum(axis=0)).T if train.classes else None
+
+        normals = np.zeros((len(grid), train.x.width, len(present)))
+        biases = np.zeros((len(grid), len(present)))
+        separations = np.zeros((len(grid), 1))
+        for columns in self._columns(train.x.width):
+            progress.reach(columns.start / train.x.width)
+            vectors = _squash(scaler, train.x, columns)
+            centre = (weights / len(train)).astype(np.float32) @ vectors
+            vectors -= centre
+            own = ridge(vectors, targets - mean_target, weights, grid)
+            if to_class_means is not None:
+                means = to_class_means.astype(np.float32) @ vectors
+                # By Woodbury's identity, this turns the total scatter into that within classes.
+                own = own @ np.linalg.pinv(np.eye(len(present)) - means @ own)
+                distances = np.einsum("kd,gdk->gk", means, own)
+                biases -= distances / 2
+                separations += distances.mean(axis=1, keepdims=True)
+            normals[:, columns] = own
+            biases -= centre @ own
+
+        if train.classes:
+            scale = _SEPARATION / np.maximum(separations, 1e-6)
+            biases *= scale
+        else:
+            scale = np.full((len(grid), 1), 1 / len(list(self._columns(train.x.width))))
+            biases = biases * scale + mean_target
+        return {
+            "mean": scaler.mean,
+            "gain": scaler.gain,
+            "normals": (normals * scale[..., None]).astype(np.float32),
+            "biases": biases,
+            "present": np.isin(np.arange(train.classes), present).astype(np.int64),
+        }
+
+    def _columns(self, width: int) -> Iterator[slice]:
+        count = -(-width // self.block)
+        return (slice(width * i // count, width * (i + 1) // count) for i in range(count))
+
+
+def ridge(
+    vectors: np.ndarray, targets: np.ndarray, weights: np.ndarray, grid: Sequence[float]
+) -> np.ndarray:
+    """Return (shrinkages, width, targets) coefficients for centred vectors and targets.
+
+    The system is solved over clips or over columns, whichever are fewer.
+    """
+    from scipy.linalg import cho_solve  # Predicting needs no SciPy.
+
+    roots = np.sqrt(weights, dtype=np.float32)[:, None]
+    vectors, targets = vectors * roots, (targets * roots).astype(np.float32)
+    over_clips = len(vectors) <= vectors.shape[1]
+    products = (vectors @ vectors.T if over_clips else vectors.T @ vectors).astype(np.float64)
+    right = targets if over_clips else vectors.T @ targets
+    diagonal = products.diagonal().copy()
+    squared_length = diagonal.sum() / len(vectors) or 1.0
+    solutions = []
+    for shrinkage in grid:
+        np.fill_diagonal(products, diagonal + shrinkage * squared_length)
+        # NumPy's factorisation lets other threads run meanwhile.
+        solutions.append(
+            cho_solve((np.linalg.cholesky(products).T, False), right, check_finite=False)
+        )
+    joined = np.hstack(solutions, dtype=np.float32)
+    coefficients = vectors.T @ joined if over_clips else joined
+    return np.stack(np.hsplit(coefficients, len(grid)), dtype=np.float64)
+
+
+def _squash(scaler: Scaler, x: Inputs, columns: slice = slice(None)) -> np.ndarray:
+    """Standardise within bounds: a unit that never fired in training must not decide a clip."""
+    vectors = Scaler(scaler.mean[columns], scaler.gain[columns] / 2)(
+        x.values[x.spans[:, 0], columns]
+    )
+    return np.tanh(vectors, out=vectors)
+
+
+def _scores(state: State, x: Inputs) -> np.ndarray:
+    """Return (shrinkages, clips, columns)."""
+    scaler, present = Scaler(state["mean"], state["gain"]), state["present"] > 0
+    # In float64, so that a clip's score does not depend on how BLAS tiles its batch.
+    normals = state["normals"].astype(np.float64)
+    parts = [_squash(scaler, x.take(clips)) @ normals for clips in blocks(x, 2**21)]
+    outputs = np.concatenate(parts, axis=1) + state["biases"][:, None]
+    if not len(present):
+        return outputs
+    odds = np.exp(outputs - outputs.max(axis=2, keepdims=True))
+    scores = np.zeros((*outputs.shape[:2], len(present)))
+    scores[..., present] = odds / odds.sum(axis=2, keepdims=True)
+    return scores

@@ -14,24 +14,26 @@ NEXT_LINE_S = 60.0
 
 @contextmanager
 def on_stderr(title: str, total: float) -> Iterator[Callable[[float], None]]:
-    began = time.monotonic()
     in_terminal = sys.stderr.isatty()
     due = QUIET_S if in_terminal else FIRST_LINE_S
-    done = 0.0
+    began, done, first = 0.0, 0.0, 0.0
     show: Callable[[float, str], None] | None = None
 
     def print_line(share: float, left: str) -> None:
         print(f"{title}: {share:.0%}, {left}", file=sys.stderr, flush=True)
 
     def advance(amount: float) -> None:
-        nonlocal done, due, show
+        nonlocal began, done, due, first, show
+        if not done:
+            # The clock starts with the first step, which imports and compiling make no guide.
+            began, first = time.monotonic(), amount
         done += amount
         elapsed = time.monotonic() - began
-        if elapsed < due or not 0 < done < total:
+        if elapsed < due or not first < done < total:
             return
         due = elapsed + (0.1 if in_terminal else NEXT_LINE_S)
         show = show or (stack.enter_context(_bar(title)) if in_terminal else print_line)
-        show(done / total, f"about {duration(elapsed * (total - done) / done)} left")
+        show(done / total, f"about {duration(elapsed * (total - done) / (done - first))} left")
 
     with ExitStack() as stack:
         yield advance

@@ -19,7 +19,7 @@ SHORTCUT_SYSTEM = System(
     (Feature("shortcut"),),
     Svm(C=(0.01, 0.1, 1.0)),
     "a linear SVM on duration, level, share of silence and original sample rate alone",
-    "a control, which any system worth having should beat",
+    source="",
     cost=0.2,
 )
 
@@ -60,11 +60,10 @@ def confounds(
         tallies = metrics.tally(y, guesses, groups, classes)
         score = metrics.jackknife(metrics.score_of(classes), tallies).estimate(-1, 1)
         if score.low > chance and score.value > chance + NOTABLE * (1 - chance):
-            figures = (
-                f"{score.value:.0%} (chance: {chance:.0%})" if classes else f"{score.value:.2f}"
-            )
+            uar = f"{100 * score.value:.0f} % (chance: {100 * chance:.0f} %)"
+            figures = uar if classes else f"{score.value:.2f}"
             message = (
-                f"The {name} alone predicts {task.label} for unseen speakers with a {task.metric} "
+                f"The {name} alone predicts {task.label} of held-out clips with a {task.metric} "
                 f"of {figures}. Unless that is in the nature of the label, a system may learn it "
                 "in place of the voice."
             )
@@ -77,11 +76,10 @@ def _cells(clue: np.ndarray) -> np.ndarray:
     if len(values) <= 2 * BINS:
         return cells
     try:
-        numbers = np.array([float(str(value).replace(",", ".") or "nan") for value in values])[
-            cells
-        ]
+        parsed = [float(str(value).replace(",", ".") or "nan") for value in values]
     except ValueError:
         return cells
+    numbers = np.array(parsed)[cells]
     borders = np.nanquantile(numbers, np.arange(1, BINS) / BINS)
     return np.where(np.isnan(numbers), BINS, np.searchsorted(borders, numbers))
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from paravox.features import Feature, Input
+from paravox.models.discriminant import Discriminant
 from paravox.models.networks import (
     AttentionRnn,
     AuDeep,
@@ -22,6 +23,7 @@ SU = "Su et al. 2018"
 WAGNER = "Wagner et al. 2018"
 COMPARE_2018 = "Schuller et al. 2018"
 TORCH = ("torch",)
+ENCODER = ("torch", "transformers")
 
 
 def _frames(name: str) -> Input:
@@ -35,20 +37,20 @@ WAVEFORM = _frames("waveform")
 # fmt: off
 _ROWS = (
     System("compare-svm", COMPARE, Svm(),
-           "a linear SVM on the 6,373 ComParE 2016 functionals, with classes up-sampled",
+           "a linear SVM on the 6,373 ComParE 2016 functionals",
            f"{COMPARE_2018}; {SU}, Up-Samp", cost=1),
     System("compare-svm-unbalanced", COMPARE, Svm(upsample=False),
-           "a linear SVM on the 6,373 ComParE 2016 functionals, with classes left unbalanced",
+           "a linear SVM on the 6,373 ComParE 2016 functionals, without up-sampling",
            f"{SU}, Model 1", cost=1),
     System("compare-svm-noise", COMPARE, Svm(upsample=False, noise=0.1),
            "a linear SVM on the ComParE 2016 functionals and a noisy copy of each",
            f"{SU}, Data Aug.", cost=2),
     System("egemaps-svm", (Feature("egemaps"),), Svm(),
-           "a linear SVM on the 88 eGeMAPS functionals, with classes up-sampled",
+           "a linear SVM on the 88 eGeMAPS functionals",
            WAGNER, cost=0.3),
     System("boaw-svm", COMPARE_FRAMES, BagOfWords(),
            "a linear SVM on a bag of audio words from the ComParE 2016 descriptors",
-           "Schmitt and Schuller 2017 (openXBOW)", cost=12),
+           "Schmitt and Schuller 2017, openXBOW", cost=12),
 
     System("blstm-attn", COMPARE_FRAMES, AttentionRnn(),
            "a BLSTM with attention on the ComParE 2016 descriptors",
@@ -85,10 +87,10 @@ _ROWS = (
 
     System("audeep-svm", WAVEFORM, AuDeep(),
            "a linear SVM on the codes of recurrent autoencoders of the mel spectrogram",
-           "Freitag et al. 2017 (auDeep)", TORCH, cost=100),
+           "Freitag et al. 2017, auDeep", TORCH, cost=100),
     System("end2you", WAVEFORM, End2You(),
            "two convolutions and two GRU layers on the waveform",
-           "Tzirakis et al. 2018 (End2You)", TORCH, cost=70),
+           "Tzirakis et al. 2018, End2You", TORCH, cost=70),
     System("window-cnn", _frames("log-mel"), WindowCnn(),
            "a convolutional network on short windows of 40 mel bands, summed with learnt weights",
            "Milde and Biemann 2015", TORCH, cost=50),
@@ -98,6 +100,19 @@ _ROWS = (
     System("posterior-svm", _frames("mfcc"), PosteriorSvm(),
            "a linear SVM on the statistics of a frame classifier's posteriors",
            "Gosztolya et al. 2017", TORCH, cost=30),
+
+    System("deepspectrum-svm", (Feature("deepspectrum"),), Svm(),
+           "a linear SVM on what an ImageNet ResNet-50 sees in the spectrogram",
+           "Amiriparian et al. 2017, DeepSpectrum", ENCODER, cost=0.5),
+    System("wav2vec2-svm", (Feature("wav2vec2"),), Svm(),
+           "a linear SVM on the middle layers of wav2vec 2.0 base",
+           "Baevski et al. 2020, wav2vec 2.0", ENCODER, cost=1.5),
+    System("whisper-svm", (Feature("whisper-small"),), Svm(),
+           "a linear SVM on the middle layers of Whisper small's encoder",
+           "Radford et al. 2023, Whisper", ENCODER, cost=1.5),
+    System("whisper-lda", (Feature("whisper-small:units"),), Discriminant(),
+           "linear discriminants on the feed-forward units of Whisper small's encoder",
+           "Radford et al. 2023, Whisper", ENCODER, cost=3),
 )
 # fmt: on
 SYSTEMS = {system.name: system for system in _ROWS}

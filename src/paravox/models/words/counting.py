@@ -29,7 +29,8 @@ def count_words(
     """
     # x·w − |w|²/2 rises as a frame x nears a word w. A last feature of 1 brings in the second term.
     extended = np.column_stack([words, -np.square(words).sum(axis=1) / 2]).astype(np.float32)
-    highest, counts, ends = buffer(nearest), buffer(len(sizes), len(words)), np.array(sizes)
+    highest, counts = buffer(min(nearest, len(words))), buffer(len(sizes), len(words))
+    ends = np.array(sizes)
     for frames in clips:
         # NaN compares false, so the lanes beyond the last frame count for nothing.
         padded = np.full((count_groups(len(frames)) * LANES, extended.shape[1]), np.nan, np.float32)

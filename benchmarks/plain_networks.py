@@ -112,13 +112,14 @@ class Chunks(Plain):
     def convolved(self, x):
         """Map (sequences, 1, time) to (sequences, time / 2, groups of filters)."""
         front = self.ours.front
-        x = functional.max_pool1d(same(front.first, x).relu(), 2)
-        return functional.max_pool1d(same(front.second, x).transpose(1, 2), front.channel_pool)
+        x = functional.max_pool1d(same(x, front.first.weight, front.biases[0]).relu(), 2)
+        x = same(x, front.second.weight, front.biases[1])
+        return functional.max_pool1d(x.transpose(1, 2), front.channel_pool)
 
 
-def same(convolution, x):
-    taps = convolution.kernel_size[0]
-    return convolution(functional.pad(x, (taps // 2 - 1, taps // 2)))
+def same(x, kernels, bias):
+    taps = kernels.shape[2]
+    return functional.conv1d(functional.pad(x, (taps // 2 - 1, taps // 2)), kernels, bias.flatten())
 
 
 class End2You(Chunks):

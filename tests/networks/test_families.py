@@ -49,8 +49,15 @@ def noise(lengths, width):
     return Inputs.of([0.2 + 0.3 * rng.standard_normal((length, width)) for length in lengths])
 
 
+@torch.no_grad()
 def made(learner, x):
-    return create(partial(learner.network, x.width, 3), x, Context())
+    """Return a network as training may leave it: with gains of any sign, and no bias at 0."""
+    network = create(partial(learner.network, x.width, 3), x, Context())
+    for name, weights in network.named_parameters():
+        if name.endswith(("gain", "shift", "biases")):
+            largest = 1.5 if name.endswith("gain") else 0.1
+            weights.view(-1).copy_(torch.linspace(-largest, largest, weights.numel()))
+    return network
 
 
 def tensors(x):
@@ -77,11 +84,7 @@ def test_outputs_and_gradients_are_those_of_the_plain_version(family, training):
     x = noise(lengths, width)
     network = made(learner, x)
     clips = Clips.on("cpu", network.examples(x)[0])
-    with torch.no_grad():
-        for block in getattr(network, "blocks", []):  # A trained batch norm may have any gain.
-            block.gain.copy_(torch.linspace(-1.5, 1.5, len(block.gain)))
-            block.shift.copy_(torch.linspace(0.5, -0.2, len(block.gain)))
-        network(clips)
+    network(clips)  # Gives the batch norms their moments.
     reference = plain_version(network).train(training)
 
     assert_agree(network, network(clips), reference(tensors(x)))
@@ -110,8 +113,6 @@ def test_batch_norms_remember_the_moments_of_the_whole_padded_batch():
     x = noise(RAW, 1)
     network = made(RawGru(max_seconds=0.496), x)
     clips = Clips.on("cpu", x)
-    with torch.no_grad():
-        network.blocks[1].gain[::2] = -1
 
     in_training = network(clips)
 

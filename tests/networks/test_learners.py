@@ -36,7 +36,7 @@ LEARNERS = {
     "raw-gru": (RawGru(epochs=8, max_seconds=0.3, **QUICK), 1),
     "raw-pretrained-gru": (RawGru(epochs=8, max_seconds=0.3, pretrained=True, **QUICK), 1),
     "end2you": (End2You(epochs=8, cells=16, dropout=0.05, batch=4, learning_rate=0.0005), 1),
-    "cnn-lstm": (CnnLstm(epochs=8, cells=16, dropout=0.05, batch=4, learning_rate=0.0005,
+    "cnn-lstm": (CnnLstm(epochs=14, cells=16, dropout=0.05, batch=4, learning_rate=0.0005,
                          part_seconds=0.08), 1),
     "audeep-svm": (AuDeep(epochs=2, cells=16, max_seconds=0.16, floors_db=(-30, -60), C=(0.1,)), 1),
     "window-cnn": (WindowCnn(epochs=6, dense=32, batch=16), 12),
@@ -220,9 +220,10 @@ def test_divergence_is_reported_with_its_remedy():
         WindowCnn(epochs=5, dense=8, batch=16, learning_rate=1e9).fit(classes(12, 0), (), Context())
 
 
-def test_a_dropout_of_one_is_refused():
-    with pytest.raises(InputError, match="less than 1"):
-        End2You(dropout=1)
+@pytest.mark.parametrize("setting", [{"dropout": 1}, {"cells": 10**6}, {"max_seconds": 1e9}])
+def test_settings_that_could_not_work_are_refused(setting):
+    with pytest.raises(InputError, match=rf"{next(iter(setting))} is set to .* at most"):
+        AuDeep(**setting)
 
 
 def test_a_cancelled_fit_stops_and_leaves_the_thread_as_it_was():

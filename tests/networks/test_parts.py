@@ -18,7 +18,7 @@ from paravox.models.networks import AttentionRnn, AuDeep, End2You, FrameGru, Win
 from paravox.models.networks.attention import Attention
 from paravox.models.networks.autoencoder import mel_spectrograms
 from paravox.models.networks.batches import Clips, Packing
-from paravox.models.networks.convolution import long_filter
+from paravox.models.networks.convolution import LongFilter
 from paravox.models.networks.layers import Dropout, UnitPeak, UnitRange
 from paravox.models.networks.network import create
 from paravox.models.networks.stretches import parts
@@ -72,7 +72,7 @@ def test_convolution_by_fft_equals_the_direct_one(time):
 
     expected = torch.conv1d(torch.nn.functional.pad(values, (7, 8)), kernels)
 
-    torch.testing.assert_close(long_filter(kernels, values), expected)
+    torch.testing.assert_close(LongFilter(kernels)(values), expected)
 
 
 def test_a_long_clip_is_scored_as_the_mean_of_its_parts_and_has_a_weight_for_each_frame():

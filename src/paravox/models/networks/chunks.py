@@ -19,9 +19,9 @@ from paravox.features.inputs import Inputs
 from paravox.models.networks.batches import Clips, Packing
 from paravox.models.networks.convolution import (
     ChannelFilter,
+    LongFilter,
     SampleFilter,
     in_time_order,
-    long_filter,
     max_pool,
 )
 from paravox.models.networks.layers import Dropout, Noise, Standardise
@@ -38,22 +38,31 @@ SLAB = 25  # Chunks convolved at a time: few enough to stay in the processor's c
 MOST_KEPT = 1500  # Chunks whose activations (0.4 MB each) are kept for the backward pass.
 
 
-class ChunkConvolutions(nn.Module):
-    """Two short convolutions that see each chunk on its own."""
+class Convolutions(nn.Module):
+    """Convolution, ReLU and a max-pool of 2 in time; convolution and a max-pool across filters."""
 
-    channel_pool = 10
-    width = CHUNK // 2 * FILTERS // channel_pool
-
-    def __init__(self, dropout: float) -> None:
+    def __init__(self, taps: tuple[int, int], channel_pool: int, dropout: float) -> None:
         super().__init__()
+        self.channel_pool = channel_pool
+        self.width = CHUNK // 2 * FILTERS // channel_pool
+        self.first = nn.Conv1d(1, FILTERS, taps[0], bias=False)
+        self.second = nn.Conv1d(FILTERS, FILTERS, taps[1], bias=False)
+        self.biases = nn.Parameter(torch.empty(2, FILTERS, 1, 1))
         self.dropout = Dropout(dropout)
-        self.first = nn.Conv1d(1, FILTERS, 20)
-        self.second = nn.Conv1d(FILTERS, FILTERS, 40)
 
     def initialise(self, x: Inputs, generator: torch.Generator) -> None:
-        # Random biases would be larger than most recordings' samples.
-        self.first.bias.zero_()
-        self.second.bias.zero_()
+        self.biases.zero_()  # Random ones would be larger than most recordings' samples.
+
+    def _first_block(self, first: SampleFilter, signals: Tensor) -> Tensor:
+        """Map (signals, time) to (filters, signals, time / 2). ReLU costs less after pooling."""
+        return (max_pool(first(signals), 0, 2)[0] + self.biases[0]).relu_()
+
+
+class ChunkConvolutions(Convolutions):
+    """Short filters that see each chunk on its own."""
+
+    def __init__(self, dropout: float) -> None:
+        super().__init__((20, 40), 10, dropout)
 
     def forward(self, clips: list[Tensor]) -> Tensor:
         """Map each clip's (chunks, 640) to rows of `width`, one clip after the other."""
@@ -62,37 +71,28 @@ class ChunkConvolutions(nn.Module):
         convolve = partial(self._convolve, *filters)
         if self.training and len(chunks) > MOST_KEPT:
             convolve = partial(checkpoint, convolve, use_reentrant=False, preserve_rng_state=False)
-        return torch.cat([convolve(slab) for slab in chunks.split(SLAB)])
+        return torch.cat([convolve(slab) for slab in chunks.split(SLAB if chunks.is_cpu else 1024)])
 
     def _convolve(self, first: SampleFilter, second: ChannelFilter, chunks: Tensor) -> Tensor:
-        # ReLU commutes with max-pooling, and costs less after it.
-        values = (max_pool(first(chunks), 0, 2)[0] + self.first.bias[:, None, None]).relu_()
-        values = second(values) + self.second.bias[:, None, None]
-        return (
-            in_time_order(max_pool(values, 1, self.channel_pool)).permute(1, 2, 0).flatten(1).relu()
-        )
+        values = second(self._first_block(first, chunks)) + self.biases[1]
+        pooled = in_time_order(max_pool(values, 1, self.channel_pool))
+        return pooled.permute(1, 2, 0).flatten(1).relu()
 
 
-class LongConvolutions(nn.Module):
+class LongConvolutions(Convolutions):
     """The paper's front end: filters of 5 ms and of 500 ms along the whole standardised clip."""
 
-    channel_pool = 20
-    width = CHUNK // 2 * FILTERS // channel_pool
-
     def __init__(self, dropout: float) -> None:
-        super().__init__()
+        super().__init__((80, 4000), 20, dropout)
         self.scale = Standardise(1)
         self.noise = Noise(0.1)
-        self.first = nn.Conv1d(1, FILTERS, 80)
-        self.second = nn.Conv1d(FILTERS, FILTERS, 4000)
-        self.dropout = Dropout(dropout)
 
     def forward(self, clips: list[Tensor]) -> Tensor:
-        first, rows = SampleFilter(self.first.weight, 2), []
-        for chunks in clips:
-            samples = self.noise(self.scale(chunks.flatten()))
-            values = (max_pool(first(samples), 0, 2)[0] + self.first.bias[:, None]).relu_()
-            values = long_filter(self.second.weight, values) + self.second.bias[:, None]
+        signals = [self.noise(self.scale(chunks.view(1, -1))) for chunks in clips]
+        first, second = SampleFilter(self.first.weight, 2), LongFilter(self.second.weight)
+        rows = []
+        for signal in signals:
+            values = second(self._first_block(first, signal)[:, 0]) + self.biases[1, :, 0]
             rows.append(max_pool(values, 0, self.channel_pool).T.reshape(-1, self.width))
         return self.dropout(torch.cat(rows))
 
@@ -100,9 +100,7 @@ class LongConvolutions(nn.Module):
 class ChunkNetwork(Network):
     piece_rows = 20 * RATE
 
-    def __init__(
-        self, front: ChunkConvolutions | LongConvolutions, cell: str, cells: int, outputs: int
-    ) -> None:
+    def __init__(self, front: Convolutions, cell: str, cells: int, outputs: int) -> None:
         super().__init__()
         both = isinstance(front, LongConvolutions)
         joined = 2 * cells if both else cells

@@ -81,14 +81,21 @@ def _transforms(taps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
 
 
-def long_filter(kernels: Tensor, values: Tensor) -> Tensor:
-    """Map (channels, time) to (filters, time) by FFTs, for kernels too long for a DFT matrix."""
-    taps, time = kernels.shape[2], values.shape[1]
-    before = (taps - 1) // 2
-    padded = functional.pad(values, (before, -time % taps + taps - before))
-    spectra = torch.fft.rfft(padded.unfold(1, 2 * taps, taps))
-    products = torch.einsum("cbk,fck->fbk", spectra, torch.fft.rfft(kernels, 2 * taps).conj())
-    return torch.fft.irfft(products)[..., :taps].flatten(1)[:, :time]
+class LongFilter:
+    """Overlap-save by FFTs, for kernels too long for a DFT matrix."""
+
+    def __init__(self, kernels: Tensor) -> None:
+        self.taps = kernels.shape[2]
+        self.spectra = torch.fft.rfft(kernels, 2 * self.taps).conj().permute(2, 0, 1).contiguous()
+
+    def __call__(self, values: Tensor) -> Tensor:
+        """Map (channels, time) to (filters, time)."""
+        taps, time, before = self.taps, values.shape[1], (self.taps - 1) // 2
+        padded = functional.pad(values, (before, -time % taps + taps - before))
+        spectra = torch.fft.rfft(padded.unfold(1, 2 * taps, taps)).permute(2, 0, 1).contiguous()
+        return torch.fft.irfft((self.spectra @ spectra).permute(1, 2, 0))[..., :taps].flatten(1)[
+            :, :time
+        ]
 
 
 def in_time_order(blocks: Tensor) -> Tensor:

@@ -4,21 +4,22 @@ PyTorch is imported only when one is trained or applied.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, cast
 
 import numpy as np
 
 from paravox.features.inputs import Inputs
 from paravox.models.balance import upsampling_factors
 from paravox.models.contract import Choice, Context, Examples, Scores, State
-from paravox.models.networks.recipe import Recipe
+from paravox.models.networks.settings import NetworkSettings
 
 if TYPE_CHECKING:
+    from paravox.models.networks.attention import AttentionNetwork
     from paravox.models.networks.network import Network
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkLearner(Recipe):
+class NetworkLearner(NetworkSettings):
     """A network that learns from the labels end to end. Held-out speakers choose its epoch."""
 
     held_out: ClassVar[Literal["folds", "fifth"]] = "fifth"
@@ -72,7 +73,7 @@ class AttentionRnn(NetworkLearner):
     def attention(self, state: State, x: Inputs) -> list[np.ndarray]:
         from paravox.models.networks.supervised import trained
 
-        network = trained(self, state, x.width)
+        network = cast("AttentionNetwork", trained(self, state, x.width))
         return [network.weights(x.take(slice(clip, clip + 1))) for clip in range(len(x))]
 
 

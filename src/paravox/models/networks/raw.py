@@ -97,7 +97,7 @@ class Block(nn.Module):
 
 
 class _PowerSums(torch.autograd.Function):
-    """Each filter's sum and sum of squares of (size, filters, blocks) values, given their counts."""
+    """Each filter's sum and sum of squares over (size, filters, blocks), with `counts` each."""
 
     @staticmethod
     def forward(ctx: Any, values: Tensor, counts: Tensor) -> Tensor:
@@ -157,7 +157,9 @@ class RawNetwork(Network):
         for epoch in training.train(self, loss_terms, drawn, self.settings, stage):
             with torch.no_grad():
                 groups = [held[group] for group in pieces(clips.lengths[held], self.piece_rows)]
-                loss = sum(len(one) * self.spectrogram_loss(clips.take(one)) for one in groups)
+                loss = sum(
+                    len(one) * self.spectrogram_loss(clips.take(one)).item() for one in groups
+                )
             if loss < best:
                 best, best_epoch = loss, epoch
                 kept = {name: values.clone() for name, values in self.state_dict().items()}

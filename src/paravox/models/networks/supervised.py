@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -40,16 +40,16 @@ class Fit:
         self.y = train.y[clip]
         self.drawn = np.arange(len(clip))
         self.weights = np.ones(len(clip))
-        self.recipe = learner
+        self.settings = learner
         if not train.classes:
-            self.recipe = replace(learner, batch=max(learner.batch, FEWEST_RATINGS))
+            self.settings = replace(learner, batch=max(learner.batch, FEWEST_RATINGS))
         elif learner.upsample:
             self.drawn = np.repeat(self.drawn, learner.repeats(train.y)[clip])
             self.weights[self.drawn] = balanced_weights(self.y[self.drawn])
 
     def epochs(self, until: int | None = None) -> Iterator[int]:
         return training.train(
-            self.network, self._loss_terms, self.drawn, self.recipe, self.context, until
+            self.network, self._loss_terms, self.drawn, self.settings, self.context, until
         )
 
     def finished(self) -> Network:
@@ -92,11 +92,13 @@ def predict(learner: NetworkLearner, state: State, x: Inputs) -> Scores:
 
 
 @one_thread()
-def stretch_scores(learner: NetworkLearner, state: State, x: Inputs) -> list[Scores]:
-    """Return the scores of each clip's stretches."""
+def summaries(
+    learner: NetworkLearner, state: State, x: Inputs, summarise: Callable[[Scores], np.ndarray]
+) -> np.ndarray:
+    """Return a row for each clip: the summary of the scores of all its stretches."""
     network, target = trained(learner, state, x.width), saved_target(state)
-    each = [network.examples(x.take(slice(clip, clip + 1)))[0] for clip in range(len(x))]
-    return [_scored(network, target, Clips.on("cpu", stretches))[0] for stretches in each]
+    each = (network.examples(x.take(slice(clip, clip + 1)))[0] for clip in range(len(x)))
+    return np.array([summarise(_scored(network, target, Clips.on("cpu", one))[0]) for one in each])
 
 
 def trained(learner: NetworkLearner, state: State, width: int) -> Network:

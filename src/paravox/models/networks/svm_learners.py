@@ -9,14 +9,14 @@ from paravox.corpus.splits import stratified_folds
 from paravox.features.inputs import Inputs
 from paravox.models.contract import Choice, Context, Examples, Scores, State
 from paravox.models.networks.learners import FrameClassifier
-from paravox.models.networks.recipe import Recipe
+from paravox.models.networks.settings import NetworkSettings
 from paravox.models.svm import C_GRID, Svm
 
 THRESHOLDS = np.arange(1, 51) / 50
 
 
 @dataclass(frozen=True, kw_only=True)
-class DescribingSvm(Recipe):
+class DescribingSvm(NetworkSettings):
     """Held-out speakers choose C. The networks train for all their epochs."""
 
     held_out: ClassVar[Literal["folds", "fifth"]] = "fifth"
@@ -118,11 +118,9 @@ class PosteriorSvm(DescribingSvm):
         return self._classifier.fit(train, (), _stage(context, 1 / 3)), vectors
 
     def describe(self, state: State, x: Inputs) -> np.ndarray:
-        from paravox.models.networks.supervised import stretch_scores
+        from paravox.models.networks import supervised
 
-        return np.array(
-            [shares_reaching(clip) for clip in stretch_scores(self._classifier, state, x)]
-        )
+        return supervised.summaries(self._classifier, state, x, shares_reaching)
 
     @property
     def _classifier(self) -> FrameClassifier:

@@ -10,14 +10,14 @@ from torch import Tensor
 from paravox.errors import InputError
 from paravox.models.contract import Context
 from paravox.models.networks.network import Network
-from paravox.models.networks.recipe import Recipe
+from paravox.models.networks.settings import NetworkSettings
 
 
 def train(
     network: Network,
     loss_terms: Callable[[np.ndarray], Iterable[Tensor]],
     examples: np.ndarray,
-    recipe: Recipe,
+    settings: NetworkSettings,
     context: Context,
     until: int | None = None,
 ) -> Iterator[int]:
@@ -26,11 +26,11 @@ def train(
     `examples` are numbers, which may repeat. `loss_terms` yields the loss of a batch of them, as
     terms that add up to it. The epochs up to `until` are the same as those of a full run.
     """
-    until = until or recipe.epochs
+    until = until or settings.epochs
     order = np.random.default_rng(context.seed)
-    optimiser = network.optimiser(recipe.learning_rate)
+    optimiser = network.optimiser(settings.learning_rate)
     # Batches of equal size: a last one of a few clips would take as large a step as the others.
-    batches = math.ceil(len(examples) / recipe.batch)
+    batches = math.ceil(len(examples) / settings.batch)
     for epoch in range(until):
         network.train()
         total = torch.zeros((), device=context.device)
@@ -45,7 +45,7 @@ def train(
         if not total.isfinite():
             raise InputError(
                 f"Training diverged in epoch {epoch + 1}: the loss is {total.item()}. "
-                f"Try a learning_rate below {recipe.learning_rate}."
+                f"Try a learning_rate below {settings.learning_rate}."
             )
         context.losses.append(total.item() / batches)
         network.eval()

@@ -53,11 +53,12 @@ class WindowNetwork(Network):
         clips = Clips.on("cpu", x)
         sums = [clips.take(piece).stacked(self.frames).sum(0) for piece in self.pieces(clips)]
         self.mean.copy_(torch.stack(sums).sum(0) / len(x))
-        # Glorot's, as in the authors' code. From PyTorch's smaller weights, SGD starts slowly.
-        for layer in self.layers:
-            if isinstance(layer, nn.Conv2d | nn.Linear):
-                nn.init.xavier_uniform_(layer.weight, generator=generator)
-                layer.bias.zero_()
+        # Glorot's initialisation. From PyTorch's smaller weights, SGD starts slowly.
+        for name, weights in self.named_parameters():
+            if name.endswith("bias"):
+                weights.zero_()
+            else:
+                nn.init.xavier_uniform_(weights, generator=generator)
 
     def examples(self, x: Inputs) -> tuple[Inputs, np.ndarray]:
         return windows(x, self.frames, self.hop)

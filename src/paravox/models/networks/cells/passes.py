@@ -19,7 +19,8 @@ class Tape(NamedTuple):
     # First the input's share of each gate, then the gates' values, last that share's gradient.
     gates: np.ndarray
     states: np.ndarray  # The output of the step before.
-    # LSTM: the memory of the step before. GRU: the state's share of the candidate, last its gradient.
+    # LSTM: the memory of the step before. GRU: the state's share of the candidate, which the
+    # backward pass replaces by its gradient.
     recalled: np.ndarray
 
 

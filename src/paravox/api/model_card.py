@@ -1,6 +1,7 @@
 """A model in words: what it predicts, from what, trained on what, and what it needs."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from paravox import features
 from paravox.audio import RATE
@@ -86,7 +87,14 @@ def _needs(model: SavedModel) -> Iterator[str]:
 
 
 def _downloads(model: SavedModel) -> list[str]:
-    return _encoders(model) or ["nothing"]
+    # A pinned encoder is owner/model@commit, or else an absolute folder with a digest.
+    sources = dict.fromkeys(name.removesuffix(":units") for name in _encoders(model))
+    return [
+        f"nothing for the encoder in {source.rpartition('@')[0]}, which must be there"
+        if Path(source).is_absolute()
+        else f"{source} from the Hugging Face hub, unless it is in that hub's cache"
+        for source in sources
+    ] or ["nothing"]
 
 
 def _encoders(model: SavedModel) -> list[str]:

@@ -24,17 +24,11 @@ def cells(task: Task, answers: Sequence[Answer]) -> Batch:
     for row, answer in zip(scores, answers, strict=True):
         if answer.scores is not None:
             row[:] = answer.scores
-    predictions: Any = task.decide(scores)
-    if task.classes:
-        predictions = [
-            None if answer.scores is None else task.classes[number]
-            for answer, number in zip(answers, predictions, strict=True)
-        ]
     return [
         [answer.clip.file for answer in answers],
         np.array([answer.start for answer in answers]),
         np.array([answer.end for answer in answers]),
-        predictions,
+        [answer.label(task) or None for answer in answers] if task.classes else scores[:, 0],
         [answer.warning for answer in answers],
         *([scores] if task.classes else []),
     ]

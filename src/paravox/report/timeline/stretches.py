@@ -1,13 +1,13 @@
 """From windows, which may overlap, to stretches of time that do not."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from paravox.report.wording import showable
-from paravox.systems.saved.answers import Answer
+from paravox.systems.saved.answers import SILENT, Answer
 from paravox.systems.task import Task
 
 
@@ -20,21 +20,26 @@ class Stretch(NamedTuple):
 
 
 def stretches(answers: Iterable[Answer], task: Task) -> Iterator[Stretch]:
-    """Give each moment to the window whose middle is nearest. Gaps between windows stay."""
-    reached = 0.0
-    timed = (answer for answer in answers if answer.end > answer.start)
-    for answer, following in pairwise(chain(timed, [None])):
-        assert answer is not None
-        start, end = max(answer.start, reached), answer.end
-        if following is not None and following.start < end:
-            end = round((following.start + end) / 2, 9)
-        if end > start:
-            yield Stretch(start, end, _label(answer.scores, task), answer.warning, answer.scores)
-            reached = end
+    """Give each moment to a silent window that holds it, or else to the one centred nearest.
 
-
-def _label(scores: np.ndarray | None, task: Task) -> str:
-    if scores is None:
-        return ""
-    text = task.classes[scores.argmax()] if task.classes else f"{scores[0]:.4g}"
-    return " ".join(showable(text).split())  # A tab or a line break would end a label.
+    Gaps between windows stay.
+    """
+    waiting: deque[Stretch] = deque()  # Those that a window to come may still cut short.
+    silent_until = 0.0
+    for answer in answers:
+        while waiting and waiting[0].end <= answer.start:
+            yield waiting.popleft()
+        start = answer.start
+        if answer.warning == SILENT:
+            start, silent_until = max(start, silent_until), answer.end
+        elif waiting:
+            start = max(round((start + waiting[-1].end) / 2, 9), silent_until)
+        if not answer.end > start:  # Also where a file breaks off, and the end is unknown.
+            continue
+        while waiting and waiting[-1].start >= start:
+            waiting.pop()
+        if waiting:
+            waiting[-1] = waiting[-1]._replace(end=start)
+        label = " ".join(showable(answer.label(task)).split())  # A tab would end a label.
+        waiting.append(Stretch(start, answer.end, label, answer.warning, answer.scores))
+    yield from waiting

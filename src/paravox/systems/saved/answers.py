@@ -12,15 +12,17 @@ from paravox.audio import RATE, Audio
 from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features import Input, Inputs, profile
-from paravox.features.collection import batches, rough_seconds
+from paravox.features.analysis import analyse, named
 from paravox.features.families import ENCODERS, assemble, family, features_of, shortest_s
+from paravox.features.jobs import batches, rough_seconds
 from paravox.features.profiles import require_length
 from paravox.features.recordings import Recording, Signal
-from paravox.features.store import Store, analyse
+from paravox.features.store import Store
 from paravox.features.windows import Windowing
 from paravox.runtime import Runtime
 from paravox.systems.saved.model import SavedModel
 from paravox.systems.saved.silence import is_silent
+from paravox.systems.task import Task
 
 # Why a row has no scores.
 UNREADABLE = "unreadable"
@@ -40,6 +42,12 @@ class Answer:
     problem: str | None = None  # A message, if the input is at fault.
     digest: str = ""  # Of the samples.
     inputs: dict[Input, np.ndarray] = field(default_factory=dict)  # Until they have been scored.
+
+    def label(self, task: Task) -> str:
+        """Return the class or the rounded rating, or nothing."""
+        if self.scores is None:
+            return ""
+        return task.classes[self.scores.argmax()] if task.classes else f"{self.scores[0]:.4g}"
 
 
 class _Window(NamedTuple):
@@ -68,10 +76,11 @@ def answers(
         )
     # Acoustic features are computed about as fast as they are looked up.
     costly = any(family(feature.name) is ENCODERS for feature in features)
-    store = Store(runtime.cache if costly else None)
+    store = Store(runtime.cache if costly else None, device=runtime.device)
     recordings = [Recording(source, store) for source in sources]
     if windowing is None and len(recordings) == 1 and not runtime.scheduler:
-        yield _work(model, [_whole(recordings[0])])[0]  # Starting a pool would take as long again.
+        # One clip needs no pool, whose start would add much to its time.
+        yield _work(model, runtime.device, [_whole(recordings[0])])[0]
         return
 
     pieces = (
@@ -81,7 +90,7 @@ def answers(
     )
     jobs = batches(pieces, lambda piece: piece.seconds)
     with runtime.track("Predicting", len(recordings)) as tracker:
-        for batch, share in runtime.map(partial(_work, model), jobs):
+        for batch, share in runtime.map(partial(_work, model, runtime.device), jobs):
             yield batch
             tracker.advance(share)
 
@@ -98,7 +107,7 @@ def _windows(recording: Recording, windowing: Windowing) -> Iterator[_Piece]:
         seconds = recording.measure()[0] or math.inf
         for first, samples in windowing.cut(recording, RATE):
             end_s = (first + len(samples)) / RATE
-            window = _Window(clip, first, samples)
+            window = _Window(clip, first, samples.copy())  # A view would keep its block alive.
             yield _Piece(window, windowing.window_s, (end_s - reached_s) / seconds)
             reached_s = end_s
     except InputError as error:
@@ -106,8 +115,8 @@ def _windows(recording: Recording, windowing: Windowing) -> Iterator[_Piece]:
         yield _Piece(_failed(rest, UNREADABLE, error), 0.0, 1 - reached_s / seconds)
 
 
-def _work(model: SavedModel, pieces: list[_Piece]) -> tuple[list[Answer], float]:
-    found = [_analysed(model, piece.subject) for piece in pieces]
+def _work(model: SavedModel, device: str, pieces: list[_Piece]) -> tuple[list[Answer], float]:
+    found = [_analysed(model, device, piece.subject) for piece in pieces]
     if places := [place for place, answer in enumerate(found) if answer.inputs]:
         inputs = {
             wanted: Inputs.of([found[place].inputs[wanted] for place in places])
@@ -119,7 +128,7 @@ def _work(model: SavedModel, pieces: list[_Piece]) -> tuple[list[Answer], float]
     return found, sum(piece.share for piece in pieces)
 
 
-def _analysed(model: SavedModel, subject: Recording | _Window | Answer) -> Answer:
+def _analysed(model: SavedModel, device: str, subject: Recording | _Window | Answer) -> Answer:
     """Return an answer that lacks only its scores, or one that says why it gets none."""
     if isinstance(subject, Answer):
         return subject
@@ -147,7 +156,7 @@ def _analysed(model: SavedModel, subject: Recording | _Window | Answer) -> Answe
         if isinstance(subject, Recording) and subject.store.cache:
             inputs = assemble(model.inputs, subject.analyse(features).arrays)
         else:
-            inputs = assemble(model.inputs, analyse(sound, features, clip.name))
+            inputs = assemble(model.inputs, analyse(sound, features, clip.name, device))
     except InputError as error:
         return _failed(answer, failure, error)
     warning = model.guard.warning(measured, inputs[model.guard.features])
@@ -155,9 +164,7 @@ def _analysed(model: SavedModel, subject: Recording | _Window | Answer) -> Answe
 
 
 def _failed(answer: Answer, warning: str, error: InputError) -> Answer:
-    name, said = answer.clip.name, str(error)
-    problem = said if said.startswith(name) else f"{name}: {said.removeprefix('The signal: ')}"
-    return replace(answer, warning=warning, problem=problem)
+    return replace(answer, warning=warning, problem=named(error, answer.clip.name))
 
 
 def _time(clip: Clip, seconds: float) -> float:

@@ -48,7 +48,7 @@ class Guard:
 
         used = np.array([not _ERRATIC.search(name) for name in columns(*FEATURES)])
         limits = Limits(
-            clipped_share=max(_HARMLESS_CLIPPING, 1.5 * quantile("clipped_share", 1 - _OUTLYING)),
+            clipped_share=max(_HARMLESS_CLIPPING, 2 * quantile("clipped_share", 1 - _OUTLYING)),
             seconds=quantile("seconds", _OUTLYING) / 2,
             bandwidth_hz=0.8 * quantile("bandwidth_hz", _OUTLYING),
             distance=Novelty.limit(rows, used, groups),

@@ -7,12 +7,12 @@ import numpy as np
 _FOLDS = 10
 _FALSE_ALARMS = 0.01
 _MARGIN = 1.05  # A few held-out speakers seldom include one as unusual as the next may be.
-_SHRINKAGE = 0.3
+_SHRINKAGE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """A Mahalanobis distance in which no single feature can count for much."""
+    """A Mahalanobis distance on features whose long tails have been drawn in."""
 
     centre: np.ndarray
     gain: np.ndarray  # 0 for a feature that takes no part.
@@ -22,9 +22,9 @@ class Novelty:
     def fit(cls, rows: np.ndarray, used: np.ndarray) -> "Novelty":
         """`rows` is (clips, features), and `used` marks the features to go by."""
         low, centre, high = np.quantile(rows.astype(np.float64), [0.1, 0.5, 0.9], axis=0)
-        gain = np.divide(1, high - low, out=np.zeros_like(low), where=used & (high - low > 1e-30))
-        bounded = _bounded(rows, centre, gain)
-        spread = bounded.T @ bounded / len(rows) + _SHRINKAGE * np.eye(len(centre))
+        gain = np.divide(2, high - low, out=np.zeros_like(low), where=used & (high - low > 1e-30))
+        tamed = _tamed(rows, centre, gain)
+        spread = tamed.T @ tamed / len(rows) + _SHRINKAGE * np.eye(len(centre))
         whitening = np.linalg.cholesky(np.linalg.inv(spread))
         return cls(*(array.astype(np.float32) for array in (centre, gain, whitening)))
 
@@ -39,8 +39,8 @@ class Novelty:
         return float(min(_MARGIN * rare, usual + 4 * (high - usual)))
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
-        return np.linalg.norm(_bounded(rows, self.centre, self.gain) @ self.whitening, axis=1)
+        return np.linalg.norm(_tamed(rows, self.centre, self.gain) @ self.whitening, axis=1)
 
 
-def _bounded(rows: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    return 2 * np.tanh((rows.astype(np.float64) - centre) * gain)
+def _tamed(rows: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    return np.arcsinh((rows.astype(np.float64) - centre) * gain)

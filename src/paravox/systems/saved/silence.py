@@ -7,7 +7,7 @@ from paravox.audio import RATE
 _MOMENT = RATE // 20
 _ZERO_DB = -110.0  # Below the rounding noise of 16-bit audio.
 _FAINT_DB = 20.0  # So far below `quiet_db`, even an event is background.
-_EVENT_DB = 10.0  # The swing that tells an event from the noise of a room.
+_SWING_DB = 6.0  # Speech swings by more than this. The noise of a room, clicks aside, does not.
 
 
 def is_silent(samples: np.ndarray, quiet_db: float) -> bool:
@@ -25,7 +25,7 @@ def is_silent(samples: np.ndarray, quiet_db: float) -> bool:
     # Differences leave out the rumble, whose level wanders, and gaps of zeros are no contrast.
     levels_db = _levels_db(np.diff(samples, prepend=samples[0]), starts)
     heard_db = levels_db[levels_db > _ZERO_DB]
-    return not len(heard_db) or heard_db.max() - np.quantile(heard_db, 0.25) < _EVENT_DB
+    return not len(heard_db) or np.ptp(np.quantile(heard_db, [0.15, 0.85])) < _SWING_DB
 
 
 def _levels_db(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from paravox.errors import InputError, require
 from paravox.features.encoders import sources
-from paravox.features.encoders.checkpoint import Checkpoint, Part
+from paravox.features.encoders.checkpoint import Part
 from paravox.features.feature import Feature
 
 NAMES = tuple(sources.SHORT_NAMES)
@@ -28,7 +28,7 @@ def pin(name: str) -> str:
         require(module, f"The encoder {name}")
     source, part = _split(name)
     pinned = sources.pin(source)
-    if not _checkpoint(pinned).columns(part):
+    if not sources.checkpoint(pinned).columns(part):
         raise InputError(f"{source} is an image network, which has no {_UNITS}. Leave that out.")
     return pinned + name.removeprefix(source)
 
@@ -36,7 +36,7 @@ def pin(name: str) -> str:
 @cache
 def columns(feature: Feature) -> Sequence[str]:
     source, part = _split(feature.name)
-    return _checkpoint(source).columns(part)
+    return sources.checkpoint(source).columns(part)
 
 
 def compute(
@@ -47,7 +47,7 @@ def compute(
 
     wanted = [_split(feature.name) for feature in features]
     parts = {
-        source: encode(_checkpoint(source), signal, device)
+        source: encode(source, signal, device)
         for source in dict.fromkeys(source for source, _ in wanted)
     }
     return [parts[source][part].reshape(1, -1) for source, part in wanted]
@@ -55,8 +55,3 @@ def compute(
 
 def _split(name: str) -> tuple[str, Part]:
     return name.removesuffix(_UNITS), "units" if name.endswith(_UNITS) else "states"
-
-
-@cache
-def _checkpoint(source: str) -> Checkpoint:
-    return Checkpoint.read(sources.folder_of(source))

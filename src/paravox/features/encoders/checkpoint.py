@@ -29,7 +29,7 @@ _SIZES = {
 KINDS = (*_SIZES, "resnet")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Checkpoint:
     folder: Path
     kind: str

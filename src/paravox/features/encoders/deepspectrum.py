@@ -19,7 +19,14 @@ SIDE = 227
 FFT_SIZE = 512
 FLOOR_DB = -80.0  # Without a floor, digital silence would flatten the colours.
 
-_IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
+# How a picture is prepared, unless the checkpoint says otherwise.
+_IMAGENET = {
+    "size": 224,
+    "crop_pct": 0.875,
+    "resample": Image.Resampling.BICUBIC,
+    "image_mean": (0.485, 0.456, 0.406),
+    "image_std": (0.229, 0.224, 0.225),
+}
 
 
 def draw(signal: np.ndarray) -> Image.Image:
@@ -37,12 +44,8 @@ class DeepSpectrum:
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
         self._model = restore(checkpoint, ResNetModel, ("resnet.", "")).to(device)
         self._device = device
-        # The preprocessing that ImageNet's ResNets were trained with.
         self._prepare = ConvNextImageProcessorPil(
-            size={"shortest_edge": 224},
-            crop_pct=0.875,
-            resample=Image.Resampling.BICUBIC,
-            **_IMAGENET,
+            **{name: checkpoint.preprocessing.get(name, usual) for name, usual in _IMAGENET.items()}
         )
 
     def __call__(self, signal: np.ndarray) -> dict[Part, np.ndarray]:

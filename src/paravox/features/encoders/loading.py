@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from paravox.errors import InputError
+from paravox.features.encoders import sources
 from paravox.features.encoders.checkpoint import Checkpoint, Part
 from paravox.features.encoders.deepspectrum import DeepSpectrum
 from paravox.features.encoders.speech import Wav2Vec2, Whisper
@@ -20,19 +21,19 @@ _ENCODERS: dict[str, Callable[[Checkpoint, str], Encoder]] = {
     "wavlm": Wav2Vec2,
     "resnet": DeepSpectrum,
 }
-_loaded: dict[tuple[Checkpoint, str], Encoder] = {}
+_loaded: dict[tuple[str, str], Encoder] = {}
 _loading = threading.Lock()
 
 
-def encode(checkpoint: Checkpoint, signal: np.ndarray, device: str) -> dict[Part, np.ndarray]:
+def encode(pinned: str, signal: np.ndarray, device: str) -> dict[Part, np.ndarray]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
         with _loading:
-            if (checkpoint, device) not in _loaded:
-                _loaded[checkpoint, device] = _load(checkpoint, device)
+            if (pinned, device) not in _loaded:
+                _loaded[pinned, device] = _load(sources.checkpoint(pinned), device)
         with torch.inference_mode():
-            return _loaded[checkpoint, device](signal)
+            return _loaded[pinned, device](signal)
     finally:
         torch.set_num_threads(threads)
 

@@ -1,11 +1,10 @@
-"""From an encoder's name to the folder that holds its files.
+"""From an encoder's name to its files.
 
 A pinned name is `owner/model@commit` for the Hugging Face hub, or `/absolute/folder@digest`.
 """
 
 import hashlib
 import re
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -32,8 +31,8 @@ def names_a_model(name: str) -> bool:
 
 def pin(name: str) -> str:
     if hub_name := _hub_name(name):
-        return f"{hub_name[1]}@{folder_of(name).name}"  # The hub's cache names folders by commit.
-    folder = folder_of(name)
+        return f"{hub_name[1]}@{_folder(name).name}"  # The hub's cache names folders by commit.
+    folder = _folder(name)
     files = [file for part in (CONFIG, PREPROCESSING, WEIGHTS) if (file := folder / part).is_file()]
     stamps = [(file, file.stat().st_size, file.stat().st_ctime_ns) for file in files]
     try:
@@ -42,7 +41,12 @@ def pin(name: str) -> str:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
 
 
-def folder_of(name: str) -> Path:
+@cache
+def checkpoint(pinned: str) -> Checkpoint:
+    return Checkpoint.read(_folder(pinned))
+
+
+def _folder(name: str) -> Path:
     """Return the encoder's folder, downloading what the hub's cache lacks."""
     if hub_name := _hub_name(name):
         return _download(*hub_name.groups("main"))
@@ -79,13 +83,13 @@ def _download(repository: str, revision: str) -> Path:
         folder = fetch(CONFIG, revision)
         # Before the weights, which are not worth fetching for a kind that cannot be used.
         Checkpoint.read_config(folder)
-        with suppress(errors.RemoteEntryNotFoundError):
-            fetch(PREPROCESSING, folder.name)
+        fetch(PREPROCESSING, folder.name)
         return fetch(WEIGHTS, folder.name)
     except errors.RemoteEntryNotFoundError:
         raise InputError(
-            f"{name} lacks {CONFIG} or {WEIGHTS}. Weights in other formats can run code, so they "
-            "are not read. Name a revision that has both, as in owner/model@revision."
+            f"{name} lacks {CONFIG}, {PREPROCESSING} or {WEIGHTS}. Weights in other formats can "
+            "run code, so they are not read. Name a revision that has all three, as in "
+            "owner/model@revision."
         ) from None
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError):
         raise InputError(

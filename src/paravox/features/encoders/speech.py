@@ -18,8 +18,9 @@ from paravox.features.encoders.weights import restore
 # Within Whisper's 30 s, and short enough that attention's quadratic cost stays minor.
 CHUNK_S = 20
 SILENCE_DB = -40.0  # Relative to the clip's loudest frame.
-_FRAME = RATE // 50
+_FRAME = RATE // 50  # The step of all these encoders.
 _MARGIN_FRAMES = 5
+_WAV2VEC2_CLASSES = {"wav2vec2": "Wav2Vec2Model", "hubert": "HubertModel", "wavlm": "WavLMModel"}
 
 
 def trim(signal: np.ndarray) -> np.ndarray:
@@ -51,6 +52,8 @@ class Moments:
 class SpeechEncoder(ABC):
     """Listens in on a transformer's layers while a subclass runs it."""
 
+    chunk_samples = CHUNK_S * RATE
+
     def __init__(self, layers: Sequence[Any], unit_reader: str, device: str) -> None:
         """`unit_reader` names the module in each of `layers` that takes the units as its input."""
         self.device = device
@@ -67,7 +70,7 @@ class SpeechEncoder(ABC):
         }
         self._call.moments = moments
         signal = trim(signal)
-        for chunk in np.array_split(signal, math.ceil(len(signal) / (CHUNK_S * RATE))):
+        for chunk in np.array_split(signal, math.ceil(len(signal) / self.chunk_samples)):
             self.run(chunk)
         return {part: np.array([one.pooled() for one in own]) for part, own in moments.items()}
 
@@ -95,6 +98,7 @@ class Whisper(SpeechEncoder):
         model = restore(checkpoint, WhisperEncoder, prefixes, encoder_layers=checkpoint.layers.stop)
         self._model = model.to(device)
         self._log_mel = transformers.WhisperFeatureExtractor(model.config.num_mel_bins)
+        self.chunk_samples = min(self.chunk_samples, model.config.max_source_positions * _FRAME)
         super().__init__(model.layers[checkpoint.layers.start :], "fc2", device)
 
     def run(self, chunk: np.ndarray) -> None:
@@ -109,10 +113,9 @@ class Whisper(SpeechEncoder):
 
 class Wav2Vec2(SpeechEncoder):
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
-        name = {"wav2vec2": "Wav2Vec2Model", "hubert": "HubertModel", "wavlm": "WavLMModel"}
         model = restore(
             checkpoint,
-            getattr(transformers, name[checkpoint.kind]),
+            getattr(transformers, _WAV2VEC2_CLASSES[checkpoint.kind]),
             (f"{checkpoint.kind}.", ""),
             num_hidden_layers=checkpoint.layers.stop,
             # These would add weights that only training, or a later stage, has a use for.

@@ -36,7 +36,7 @@ SYSTEMS = {
     "raw-gru": (RawGru(), plain.Raw, 16000, 1, 32),
     "end2you": (End2You(), plain.End2You, 16000, 1, 8),
     "cnn-lstm": (CnnLstm(), plain.CnnLstm, 16000, 1, 8),
-    "audeep-svm": (AuDeep(), plain.Autoencoder, None, 128, 128),
+    "audeep-svm": (AuDeep(), plain.Autoencoder, None, 128, 256),
 }
 
 

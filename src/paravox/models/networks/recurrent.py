@@ -60,14 +60,8 @@ class _Pass(torch.autograd.Function):
         tape = rows @ w_input.T, states, recalled
         work = _work(len(start), w_state)
         work.state[:] = _array(start)
-        (cells.lstm_forward if lstm else cells.gru_forward)(
-            steps,
-            _panels(w_state.T),
-            _array(torch.stack(biases)),
-            cells.Tape(*map(_array, tape)),
-            work,
-            _array(outputs),
-        )
+        bias, arrays = _array(torch.stack(biases)), cells.Tape(*map(_array, [*tape, outputs]))
+        cells.forward(lstm, steps, _panels(w_state.T), bias, arrays, work)
         ctx.lstm, ctx.steps, ctx.clips = lstm, steps, len(start)
         ctx.save_for_backward(rows, w_input, w_state, *tape)
         return outputs
@@ -77,9 +71,8 @@ class _Pass(torch.autograd.Function):
         """It overwrites the tape, so it can run only once for each forward pass."""
         rows, w_input, w_state, *tape = ctx.saved_tensors
         work = _work(ctx.clips, w_state)
-        (cells.lstm_backward if ctx.lstm else cells.gru_backward)(
-            ctx.steps, _panels(w_state), cells.Tape(*map(_array, tape)), work, _array(d_outputs)
-        )
+        arrays = cells.Tape(*map(_array, [*tape, d_outputs]))
+        cells.backward(ctx.lstm, ctx.steps, _panels(w_state), arrays, work)
         d_gates, states, d_recalled = tape
         d_rows = d_gates @ w_input if ctx.needs_input_grad[2] else None
         d_start = torch.from_numpy(work.state if ctx.lstm else work.state + work.carried)

@@ -5,13 +5,6 @@ operations or BLAS to repack the weights. Here a whole pass is one call, and a S
 """
 
 from paravox.models.networks.cells.arithmetic import PANEL
-from paravox.models.networks.cells.passes import (
-    Tape,
-    Work,
-    gru_backward,
-    gru_forward,
-    lstm_backward,
-    lstm_forward,
-)
+from paravox.models.networks.cells.passes import Tape, Work, backward, forward
 
-__all__ = ["PANEL", "Tape", "Work", "gru_backward", "gru_forward", "lstm_backward", "lstm_forward"]
+__all__ = ["PANEL", "Tape", "Work", "backward", "forward"]

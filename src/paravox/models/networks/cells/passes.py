@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import LANES, kernel, lanes
+from paravox.features.acoustic.simd import LANES, helper, kernel, lanes
 from paravox.models.networks.cells.arithmetic import multiply, sigmoid, tanh
 
 
@@ -22,6 +22,7 @@ class Tape(NamedTuple):
     # LSTM: the memory of the step before. GRU: the state's share of the candidate, which the
     # backward pass replaces by its gradient.
     recalled: np.ndarray
+    outputs: np.ndarray  # The backward pass is given their gradient in their place.
 
 
 class Work(NamedTuple):
@@ -33,100 +34,99 @@ class Work(NamedTuple):
 
 
 @kernel
-def lstm_forward(
-    steps: np.ndarray, panels: np.ndarray, bias: np.ndarray, tape: Tape, work: Work, out: np.ndarray
+def forward(
+    lstm: bool, steps: np.ndarray, panels: np.ndarray, bias: np.ndarray, tape: Tape, work: Work
 ) -> None:
-    cells = out.shape[1]
+    cells = tape.outputs.shape[1]
     input_bias, state_bias = lanes(bias[0]), lanes(bias[1])
     for step in range(len(steps)):
         first, count = steps[step, 0], steps[step, 1]
         multiply(work.state[:count], panels, work.fed_back)
+        # The third gate is the candidate. The GRU's has to wait for its reset gate.
         for clip in range(count):
             gate, fed_back = lanes(tape.gates[first + clip]), lanes(work.fed_back[clip])
-            for j in range(0, 4 * cells, LANES):
+            for j in range(0, (4 if lstm else 2) * cells, LANES):
                 total = gate[j] + fed_back[j] + (input_bias[j] + state_bias[j])
                 gate[j] = tanh(total) if 2 * cells <= j < 3 * cells else sigmoid(total)
-        for clip in range(count):
-            row = first + clip
-            gate = lanes(tape.gates[row])
-            state, memory = lanes(work.state[clip]), lanes(work.carried[clip])
-            for j in range(0, cells, LANES):
-                admit, keep = gate[j], gate[cells + j]
-                candidate, emit = gate[2 * cells + j], gate[3 * cells + j]
-                lanes(tape.states[row])[j], lanes(tape.recalled[row])[j] = state[j], memory[j]
-                memory[j] = keep * memory[j] + admit * candidate
-                lanes(out[row])[j] = state[j] = emit * tanh(memory[j])
+        if lstm:
+            _lstm_step(first, count, tape, work)
+        else:
+            _gru_step(first, count, tape, work, bias)
 
 
 @kernel
-def lstm_backward(
-    steps: np.ndarray, panels: np.ndarray, tape: Tape, work: Work, d_out: np.ndarray
-) -> None:
-    cells = d_out.shape[1]
+def backward(lstm: bool, steps: np.ndarray, panels: np.ndarray, tape: Tape, work: Work) -> None:
     for step in range(len(steps) - 1, -1, -1):
         first, count = steps[step, 0], steps[step, 1]
-        for clip in range(count):
-            row = first + clip
-            gate, memory = lanes(tape.gates[row]), lanes(tape.recalled[row])
-            d_state, d_memory = lanes(work.state[clip]), lanes(work.carried[clip])
-            for j in range(0, cells, LANES):
-                admit, keep = gate[j], gate[cells + j]
-                candidate, emit = gate[2 * cells + j], gate[3 * cells + j]
-                squashed = tanh(keep * memory[j] + admit * candidate)
-                d_output = lanes(d_out[row])[j] + d_state[j]
-                d_new = d_memory[j] + d_output * emit * (1 - squashed * squashed)
-                gate[j] = d_new * (candidate * admit * (1 - admit))
-                gate[cells + j] = d_new * (memory[j] * keep * (1 - keep))
-                gate[2 * cells + j] = d_new * (admit * (1 - candidate * candidate))
-                gate[3 * cells + j] = squashed * (d_output * emit * (1 - emit))
-                d_memory[j] = d_new * keep
-        multiply(tape.gates[first : first + count], panels, work.state)
+        if lstm:
+            _lstm_step_back(first, count, tape, work)
+            multiply(tape.gates[first : first + count], panels, work.state)
+        else:
+            _gru_step_back(first, count, tape, work)
+            multiply(work.fed_back[:count], panels, work.state)
 
 
-@kernel
-def gru_forward(
-    steps: np.ndarray, panels: np.ndarray, bias: np.ndarray, tape: Tape, work: Work, out: np.ndarray
-) -> None:
-    cells = out.shape[1]
+@helper
+def _lstm_step(first: int, count: int, tape: Tape, work: Work) -> None:
+    cells = tape.outputs.shape[1]
+    for clip, row in enumerate(range(first, first + count)):
+        gate = lanes(tape.gates[row])
+        state, memory = lanes(work.state[clip]), lanes(work.carried[clip])
+        for j in range(0, cells, LANES):
+            admit, keep = gate[j], gate[cells + j]
+            candidate, emit = gate[2 * cells + j], gate[3 * cells + j]
+            lanes(tape.states[row])[j], lanes(tape.recalled[row])[j] = state[j], memory[j]
+            memory[j] = keep * memory[j] + admit * candidate
+            lanes(tape.outputs[row])[j] = state[j] = emit * tanh(memory[j])
+
+
+@helper
+def _lstm_step_back(first: int, count: int, tape: Tape, work: Work) -> None:
+    cells = tape.outputs.shape[1]
+    for clip, row in enumerate(range(first, first + count)):
+        gate, memory = lanes(tape.gates[row]), lanes(tape.recalled[row])
+        d_state, d_memory = lanes(work.state[clip]), lanes(work.carried[clip])
+        for j in range(0, cells, LANES):
+            admit, keep = gate[j], gate[cells + j]
+            candidate, emit = gate[2 * cells + j], gate[3 * cells + j]
+            squashed = tanh(keep * memory[j] + admit * candidate)
+            d_output = lanes(tape.outputs[row])[j] + d_state[j]
+            d_new = d_memory[j] + d_output * emit * (1 - squashed * squashed)
+            gate[j] = d_new * (candidate * admit * (1 - admit))
+            gate[cells + j] = d_new * (memory[j] * keep * (1 - keep))
+            gate[2 * cells + j] = d_new * (admit * (1 - candidate * candidate))
+            gate[3 * cells + j] = squashed * (d_output * emit * (1 - emit))
+            d_memory[j] = d_new * keep
+
+
+@helper
+def _gru_step(first: int, count: int, tape: Tape, work: Work, bias: np.ndarray) -> None:
+    cells = tape.outputs.shape[1]
     input_bias, state_bias = lanes(bias[0]), lanes(bias[1])
-    for step in range(len(steps)):
-        first, count = steps[step, 0], steps[step, 1]
-        multiply(work.state[:count], panels, work.fed_back)
-        for clip in range(count):
-            gate, fed_back = lanes(tape.gates[first + clip]), lanes(work.fed_back[clip])
-            for j in range(0, 2 * cells, LANES):
-                gate[j] = sigmoid(gate[j] + fed_back[j] + (input_bias[j] + state_bias[j]))
-        for clip in range(count):
-            row = first + clip
-            gate, fed_back = lanes(tape.gates[row]), lanes(work.fed_back[clip])
-            state = lanes(work.state[clip])
-            for j in range(0, cells, LANES):
-                reset, keep, third = gate[j], gate[cells + j], 2 * cells + j
-                recalled = lanes(tape.recalled[row])[j] = fed_back[third] + state_bias[third]
-                candidate = gate[third] = tanh(gate[third] + input_bias[third] + reset * recalled)
-                lanes(tape.states[row])[j] = state[j]
-                lanes(out[row])[j] = state[j] = candidate + keep * (state[j] - candidate)
+    for clip, row in enumerate(range(first, first + count)):
+        gate, fed_back = lanes(tape.gates[row]), lanes(work.fed_back[clip])
+        state = lanes(work.state[clip])
+        for j in range(0, cells, LANES):
+            reset, keep, third = gate[j], gate[cells + j], 2 * cells + j
+            recalled = lanes(tape.recalled[row])[j] = fed_back[third] + state_bias[third]
+            candidate = gate[third] = tanh(gate[third] + input_bias[third] + reset * recalled)
+            lanes(tape.states[row])[j] = state[j]
+            lanes(tape.outputs[row])[j] = state[j] = candidate + keep * (state[j] - candidate)
 
 
-@kernel
-def gru_backward(
-    steps: np.ndarray, panels: np.ndarray, tape: Tape, work: Work, d_out: np.ndarray
-) -> None:
-    cells = d_out.shape[1]
-    for step in range(len(steps) - 1, -1, -1):
-        first, count = steps[step, 0], steps[step, 1]
-        for clip in range(count):
-            row = first + clip
-            gate, recalled = lanes(tape.gates[row]), lanes(tape.recalled[row])
-            d_kept, d_fed_back = lanes(work.carried[clip]), lanes(work.fed_back[clip])
-            for j in range(0, cells, LANES):
-                second, third = cells + j, 2 * cells + j
-                reset, keep, candidate = gate[j], gate[second], gate[third]
-                d_output = lanes(d_out[row])[j] + lanes(work.state[clip])[j] + d_kept[j]
-                d_candidate = gate[third] = d_output * (1 - keep) * (1 - candidate * candidate)
-                change = lanes(tape.states[row])[j] - candidate
-                d_fed_back[j] = gate[j] = d_candidate * recalled[j] * reset * (1 - reset)
-                d_fed_back[second] = gate[second] = d_output * change * keep * (1 - keep)
-                d_fed_back[third] = recalled[j] = d_candidate * reset
-                d_kept[j] = d_output * keep
-        multiply(work.fed_back[:count], panels, work.state)
+@helper
+def _gru_step_back(first: int, count: int, tape: Tape, work: Work) -> None:
+    cells = tape.outputs.shape[1]
+    for clip, row in enumerate(range(first, first + count)):
+        gate, recalled = lanes(tape.gates[row]), lanes(tape.recalled[row])
+        d_kept, d_fed_back = lanes(work.carried[clip]), lanes(work.fed_back[clip])
+        for j in range(0, cells, LANES):
+            second, third = cells + j, 2 * cells + j
+            reset, keep, candidate = gate[j], gate[second], gate[third]
+            d_output = lanes(tape.outputs[row])[j] + lanes(work.state[clip])[j] + d_kept[j]
+            d_candidate = gate[third] = d_output * (1 - keep) * (1 - candidate * candidate)
+            change = lanes(tape.states[row])[j] - candidate
+            d_fed_back[j] = gate[j] = d_candidate * recalled[j] * reset * (1 - reset)
+            d_fed_back[second] = gate[second] = d_output * change * keep * (1 - keep)
+            d_fed_back[third] = recalled[j] = d_candidate * reset
+            d_kept[j] = d_output * keep

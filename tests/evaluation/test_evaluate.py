@@ -113,7 +113,7 @@ def test_a_second_corpus_is_predicted_and_must_be_new(table):
     assert [(board.name, board.clips) for board in findings.scoreboards] == [("test", 24)]
     assert (findings.corpus.clips, findings.test_corpus.speakers) == (48, 2)
     with pytest.raises(InputError, match="voice04: train and test"):
-        paravox.evaluate(load(own), QUICK, test=load(table[table.speaker >= "voice04"]))
+        paravox.evaluate(load(own), QUICK, test=load(other.replace("voice05", "VOICE04")))
     with pytest.raises(InputError, match="no class 'tired'"):
         paravox.evaluate(load(own), QUICK, test=load(other.assign(style="tired")))
 

@@ -54,7 +54,7 @@ def small(tmp_path_factory):
         ("tone", "folds"),
         ("tone", "official"),
         ("tone", "second corpus"),
-        ("ill", "folds"),
+        ("ill", "stratified speakers"),
         ("rating", "folds"),
         ("rating", "official"),
         ("rating", "second corpus"),
@@ -66,6 +66,7 @@ def test_every_systems_saved_model_gives_the_scores_of_its_fold(
     ratings = label == "rating"
     names = [name for name, system in SYSTEMS.items() if system.learner.rates or not ratings]
     options = small(names) | {"task": "regression" if ratings else None}
+    folds = 2 if protocol == "folds" else None
     if protocol == "official":
         tones = tones.assign(partition=np.repeat(["train", "devel", "test"], [16, 8, 8]))
     corpus = paravox.load_corpus(tones, label)
@@ -73,9 +74,7 @@ def test_every_systems_saved_model_gives_the_scores_of_its_fold(
         own, other = corpus.take(range(24)), corpus.take(range(24, 32))
         result = paravox.evaluate(own, names, test=other, **options)
     else:
-        result = paravox.evaluate(
-            corpus, names, folds=2 if protocol == "folds" else None, **options
-        )
+        result = paravox.evaluate(corpus, names, folds=folds, **options)
     assert set(result.predictions.system) == {*names, "fusion", "shortcut"}
 
     fold = result.predictions.query("system == 'fusion' and fold in ('2', 'test')")

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from numbers import Integral
 from os import PathLike, fspath
 from typing import Any
 
@@ -26,6 +27,12 @@ def checked_corpus(corpus: Corpus) -> Corpus:
             "Read it first, with paravox.load_corpus(..., label=...)."
         )
     return corpus
+
+
+def checked_seed(seed: int) -> int:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
+    return int(seed)
 
 
 def unlabelled_clips(unlabelled: Paths | None) -> Sequence[Clip]:

@@ -6,7 +6,14 @@ from os import fspath
 from typing import Unpack
 
 from paravox.api import settings as run_settings
-from paravox.api.arguments import Paths, as_list, call_text, checked_corpus, unlabelled_clips
+from paravox.api.arguments import (
+    Paths,
+    as_list,
+    call_text,
+    checked_corpus,
+    checked_seed,
+    unlabelled_clips,
+)
 from paravox.api.result import Result
 from paravox.api.settings import RunOptions
 from paravox.corpus import Corpus, read_predictions
@@ -65,7 +72,7 @@ def evaluate(
         unit=unit,
         positive=None if positive is None else str(positive),
         by=by,
-        seed=seed,
+        seed=checked_seed(seed),
         unlabelled=unlabelled_clips(unlabelled),
         skip_unreadable=skip_unreadable,
         scale_per_speaker=scale_per_speaker,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 from paravox.api import settings as run_settings
-from paravox.api.arguments import Paths, checked_corpus, unlabelled_clips
+from paravox.api.arguments import Paths, checked_corpus, checked_seed, unlabelled_clips
 from paravox.api.model import Model
 from paravox.api.settings import RunOptions
 from paravox.corpus import Corpus
@@ -32,7 +32,7 @@ def train(
 
     A test partition is left out. The arguments mean the same as for `evaluate`.
     """
-    runtime = run_settings.runtime(**options)
+    runtime, seed = run_settings.runtime(**options), checked_seed(seed)
     recipe = select(systems, epochs=epochs, settings=settings).answering()
     require_speakers(checked_corpus(corpus))
     learnt = corpus.take(n for n, clip in enumerate(corpus.clips) if clip.partition != "test")

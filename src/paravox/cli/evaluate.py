@@ -34,7 +34,7 @@ def demo(
 
     how = options.run_options(jobs, cache, no_cache, quiet)
     check_output_folder(output)
-    table = write_corpus(output / "synthetic", seed=abs(seed))
+    table = write_corpus(output / "synthetic", seed=seed)
     deep = installed("torch")
     if not deep:
         say("PyTorch is not installed, so the demo runs 'standard' in place of 'su2018'.")

@@ -62,7 +62,7 @@ Positive = Annotated[
     str | None, Option(metavar="CLASS", help="Add this class's sensitivity, specificity and AUC.")
 ]
 By = Annotated[str | None, Option(metavar="COL", help="Add scores for each value of a column.")]
-Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
+Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
 Epochs = Annotated[int | None, Option(metavar="N", help="The most epochs for every network.")]
 Settings = Annotated[
     list[str] | None,

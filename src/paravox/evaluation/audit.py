@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
+from paravox.corpus.cells import folded
 from paravox.corpus.splits import speaker_of
 from paravox.errors import listing
 from paravox.evaluation.findings import Finding
@@ -39,7 +40,7 @@ def without_label(clips: Sequence[Clip]) -> Iterator[Finding]:
 
 def partitions(clips: Sequence[Clip]) -> Iterator[Finding]:
     """Find speakers and recordings that are in more than one partition."""
-    for kind, key in (("speaker", _known_speaker), ("recording", _path)):
+    for kind, key in (("speaker", _speaker_key), ("recording", _path)):
         by_key = defaultdict(list)
         for clip in clips:
             by_key[key(clip)].append(clip)
@@ -152,6 +153,11 @@ def unknown_speakers(corpus: Corpus) -> Iterator[Finding]:
 
 def _known_speaker(clip: Clip) -> str | None:
     return clip.speaker if speaker_of(clip) == clip.speaker else None
+
+
+def _speaker_key(clip: Clip) -> Hashable:
+    """Two corpora may spell one speaker in two ways."""
+    return (speaker := _known_speaker(clip)) and folded(speaker)
 
 
 def _path(clip: Clip) -> Hashable:

@@ -3,57 +3,26 @@
     python -m benchmarks.extraction [start] [cores] [memory] [cache] [spectrograms] [--hours N]
 
 Commands run as whole processes. Long recordings are EmoDB's clips end to end, over and over.
-The real corpora are looked for in $PARAVOX_DATA, or else in ../shared.
 """
 
 import argparse
 import os
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
 from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
-from typing import NamedTuple
 
-CORPORA = Path(os.environ.get("PARAVOX_DATA", Path(__file__).parents[2] / "shared")) / "corpora"
-EMODB = CORPORA / "emodb/labels.csv"
-ALL_THREE = [EMODB, CORPORA / "ravdess/labels.csv", CORPORA / "donateacry/detection.csv"]
-PARAVOX = Path(sys.executable).with_name("paravox")
+from benchmarks.common import ALL_THREE, EMODB, paravox, row, table
 
 
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-
-
-def run(*arguments):
-    began = time.perf_counter()
-    process = subprocess.Popen([PARAVOX, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"paravox {arguments} failed")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
-
-
-def extract(inputs, options, output):
-    cost = run("extract", *inputs, *options.split(), "--quiet", "-o", output)
+def extraction(inputs, options, output):
+    cost = paravox("extract", *inputs, *options.split(), "--quiet", "-o", output)
     output.unlink()
     return cost
-
-
-def table(*header):
-    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-
-
-def row(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 @cache
@@ -80,7 +49,7 @@ def start(folder, hours):
         "One clip, `compare`, to Parquet": [clip, "--no-cache", "-o", folder / "one.parquet"],
         "One clip, `compare`, cached": [clip, "--cache", folder / "cache"],
     }.items():
-        costs = [run("extract", *arguments) for _ in range(4)][1:]  # The first may compile.
+        costs = [paravox("extract", *arguments) for _ in range(4)][1:]  # The first may compile.
         wall_s, cpu_s, _ = map(statistics.median, zip(*costs, strict=True))
         row(name, f"{wall_s:.2f}", f"{cpu_s:.2f}")
 
@@ -90,10 +59,10 @@ def cores(folder, hours):
     for name, (inputs, options) in {
         "Three corpora twice (7.2 h), functionals to CSV": (ALL_THREE * 2, ""),
         f"One file of {hours:g} h, 2 s windows to CSV": ([recording(folder, hours)], "--window 2"),
-        f"One file of {hours:g} h, frames to CSV": ([recording(folder, hours)], "--level frames"),
+        "One file of 1 h, frames to CSV": ([recording(folder, 1)], "--level frames"),
     }.items():
         one, two = (
-            extract(inputs, f"{options} --no-cache --jobs {jobs}", folder / "out.csv").wall_s
+            extraction(inputs, f"{options} --no-cache --jobs {jobs}", folder / "out.csv").wall_s
             for jobs in (1, 2)
         )
         row(name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")
@@ -108,7 +77,7 @@ def memory(folder, hours):
     ]:
         options += " --no-cache --jobs 2"
         costs = [
-            extract([recording(folder, length)], options, folder / output) for length in lengths
+            extraction([recording(folder, length)], options, folder / output) for length in lengths
         ]
         row(name, *[*(f"{cost.peak_mb:.0f}" for cost in costs), ""][:2])
 
@@ -119,7 +88,8 @@ def caching(folder, hours):
         shutil.rmtree(folder / "cache", ignore_errors=True)
         states = "--no-cache", f"--cache {folder}/cache", f"--cache {folder}/cache"
         costs = [
-            extract([EMODB], f"{options} {state} --jobs 1", folder / "out.npz") for state in states
+            extraction([EMODB], f"{options} {state} --jobs 1", folder / "out.npz")
+            for state in states
         ]
         row(f"`{options}`", *(f"{cost.cpu_s:.2f}" for cost in costs))
 
@@ -128,7 +98,7 @@ def spectrograms(folder, hours):
     import soundfile
     import soxr
 
-    import paravox
+    from paravox import extract
 
     minute = soundfile.read(recording(folder, 1 / 60), dtype="float32")[0]
     table("One minute in memory, times real time on one core", "8 kHz", "16 kHz", "44.1 kHz")
@@ -136,7 +106,7 @@ def spectrograms(folder, hours):
         speeds = []
         for rate in (8000, 16000, 44100):
             signal = soxr.resample(minute, 16000, rate)
-            call = partial(paravox.extract, signal, rate, features=name, sample_rate="native")
+            call = partial(extract, signal, rate, features=name, sample_rate="native")
             speeds.append(60 / min(timeit.repeat(call, timer=time.process_time, number=1)))
         row(f"`{name}`", *(f"{speed:.0f}" for speed in speeds))
 
@@ -153,7 +123,7 @@ PARTS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
-    parser.add_argument("--hours", type=float, default=4, help="of the long recording")
+    parser.add_argument("--hours", type=float, default=3, help="of the long recording")
     asked = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with tempfile.TemporaryDirectory() as folder:

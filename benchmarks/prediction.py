@@ -2,7 +2,7 @@
 
     python -m benchmarks.prediction [speed] [memory] [warnings] [--hours N] [--music FOLDER]
 
-The model is `standard`, trained on EmoDB. The corpora are looked for as in `benchmarks.extraction`.
+The model is `standard`, trained on EmoDB.
 """
 
 import argparse
@@ -11,7 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.extraction import CORPORA, EMODB, recording, row, run, table
+from benchmarks.common import CORPORA, EMODB, paravox, row, table
+from benchmarks.extraction import recording
 
 CLIP_S = 3
 FOLDS = 10
@@ -20,15 +21,15 @@ FOLDS = 10
 def speed(folder, model, options):
     clip = recording(folder, CLIP_S / 3600)
     table("A 3 s clip, median", "Wall", "CPU")
-    costs = [run("predict", model, clip) for _ in range(4)][1:]
+    costs = [paravox("predict", model, clip) for _ in range(4)][1:]
     wall_s, cpu_s, _ = map(statistics.median, zip(*costs, strict=True))
     row("The whole command", f"{wall_s:.2f} s", f"{cpu_s:.2f} s")
 
     import soundfile
 
-    import paravox
+    from paravox import load_model
 
-    loaded = paravox.load_model(model)
+    loaded = load_model(model)
     for name, source in {"a signal": soundfile.read(clip), "a file": (clip,)}.items():
         times = []
         for _ in range(100):
@@ -44,7 +45,7 @@ def memory(folder, model, options):
     for suffix in (".csv", ".TextGrid", ".png"):
         for hours in (options.hours / 10, options.hours):
             output = folder / f"timeline{suffix}"
-            cost = run(
+            cost = paravox(
                 "predict", model, recording(folder, hours), "--window", 3, "--quiet", "-o", output
             )
             row(
@@ -129,7 +130,7 @@ def main():
         folder = Path(scratch)
         model = folder / "emotion.paravox"
         if options.parts != ["warnings"]:
-            run("train", EMODB, "--label", "emotion", "--quiet", "-o", model)
+            paravox("train", EMODB, "--label", "emotion", "--quiet", "-o", model)
         for name, part in parts.items():
             if name in (options.parts or parts):
                 part(folder, model, options)

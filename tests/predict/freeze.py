@@ -2,7 +2,7 @@
 
     python -m tests.predict.freeze
 
-Run it once for each new format version. The files of a released version are never made again.
+Run it once for each new format version. The files of a released version are not made again.
 """
 
 import json

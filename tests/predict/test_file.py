@@ -136,6 +136,7 @@ def test_a_file_names_no_speaker_and_no_folder_even_of_skipped_clips(table, tmp_
         (lambda about, _: about["members"].pop(), "members are not those"),
         (lambda about, _: about["task"]["classes"].pop(), "classes do not add up"),
         (lambda _, arrays: arrays.pop("egemaps-svm/normals"), "arrays do not fit"),
+        (lambda _, arrays: arrays["egemaps-svm/biases"].fill(np.nan), "arrays do not fit"),
         (lambda _, arrays: arrays.update({"guard/gain": np.ones(3)}), "arrays do not fit"),
     ],
 )

@@ -117,7 +117,7 @@ def _score(
     from paravox.evaluation.scoring import Scorer
 
     rows = np.flatnonzero(chosen)
-    scores = np.array([answers[row].scores for row in rows])
+    scores = np.array([answers[row].scores for row in rows.tolist()])
     folds, kept = np.full(len(rows), "all"), scores if task.classes else None
     output = Predictions(np.arange(len(rows)), folds, task.decide(scores), kept)
     scorer = Scorer.of(corpus.take(rows), task, None, None, None)

@@ -135,7 +135,7 @@ def _analysed(model: SavedModel, device: str, subject: Recording | _Window | Ans
     clip, features = subject.clip, features_of(model.inputs)
     answer = Answer(clip, clip.start, clip.end or math.nan)
     try:
-        failure = UNREADABLE
+        failure = UNREADABLE  # What an error at each stage means.
         if isinstance(subject, _Window):
             sound = Audio(subject.samples, RATE, RATE)
             start, end = np.array([subject.first, subject.first + len(sound.samples)]) / RATE

@@ -47,5 +47,6 @@ def _try_out(model: SavedModel, inputs: dict[Input, Inputs]) -> None:
     """Only a learner knows which arrays it needs, so each is made to score one clip."""
     with np.errstate(all="ignore"):
         model.guard.novelty.distances(inputs[model.guard.features][0]).item()
-        if any(one.shape != (1, model.width) for one in model.ensemble.scores(inputs).values()):
-            raise ValueError
+        for scores in model.ensemble.scores(inputs).values():
+            if scores.shape != (1, model.width) or not np.isfinite(scores).all():
+                raise ValueError

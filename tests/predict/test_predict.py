@@ -10,6 +10,7 @@ import soundfile
 
 import paravox
 from paravox import InputError
+from tests.predict.freeze import MODELS
 
 SCORES = ["score_calm", "score_lively", "score_tense"]
 
@@ -36,9 +37,12 @@ def test_a_clip_scores_the_same_alone_in_any_company_and_as_a_signal(model, tabl
     np.testing.assert_allclose(model.predict(speech, 16000)[SCORES], together[:12], atol=1e-9)
 
 
-def test_threads_that_share_a_model_get_their_own_answers(model, speech):
+@pytest.mark.parametrize("kind", ["svms", "network"])
+def test_threads_that_share_a_model_get_their_own_answers(speech, kind):
+    model = paravox.load_model(MODELS / f"format-1-{kind}.paravox")
+
     def scores(signal):
-        return model.predict(signal, sampling_rate=16000)[SCORES].to_numpy()
+        return model.predict(signal, sampling_rate=16000).select_dtypes(float).to_numpy()
 
     with ThreadPoolExecutor(6) as pool:
         found = list(pool.map(scores, speech * 3))

@@ -36,6 +36,8 @@ class Summary:
 
 
 class Prediction:
+    """Making one checks the inputs. The work is done by `batches` or by `write`, once."""
+
     def __init__(
         self,
         model: SavedModel,

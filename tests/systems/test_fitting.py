@@ -175,6 +175,8 @@ def test_n_best_fusion_drops_a_member_that_harms():
     truth = np.array([0, 1, 0, 1])
     good, bad = 0.4 + 0.2 * np.eye(2)[truth], np.eye(2)[1 - truth]
     weights = Fusion(members="best").weigh(
-        {"bad": bad, "good": good, "fine": good}, lambda s: metrics.score(truth, s.argmax(1), 2)
+        {"bad": bad, "good": good, "fine": good},
+        truth,
+        lambda s: metrics.score(truth, s.argmax(1), 2),
     )
     assert weights == {"good": 0.5, "fine": 0.5}

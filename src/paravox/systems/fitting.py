@@ -94,7 +94,8 @@ def _join(recipe: Recipe, material: Material, members: list[Member], records: li
     common = reduce(np.intersect1d, (tuning.rows for tuning in tunings.values()))
     rows = material.in_order(common)
     held = {name: tuning.scores_of(rows) for name, tuning in tunings.items()}
-    weights = recipe.fusion.weigh(held, partial(merit, material.task, material.y(rows)))
+    y = material.y(rows)
+    weights = recipe.fusion.weigh(held, y, partial(merit, material.task, y))
     return Fit(Ensemble(tuple(members), weights, recipe.fusion), by_name)
 
 

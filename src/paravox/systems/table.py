@@ -138,12 +138,18 @@ _WAGNER_SVMS = tuple(
     for system in _systems("egemaps-svm", "compare-svm")
 )
 _BASELINES = _all_fused(*_systems("compare-svm", "boaw-svm", "audeep-svm", "end2you"))
+_STANDARD = (*_systems("compare-svm", "egemaps-svm"), _QUICK_WORDS)
 
 DEFAULT = "standard"
 PRESETS = {
     "standard": Preset(
-        _all_fused(*_systems("compare-svm", "egemaps-svm"), _QUICK_WORDS),
-        "the default: three SVMs, in seconds and without PyTorch",
+        _all_fused(*_STANDARD), "the default: three SVMs, in seconds and without PyTorch"
+    ),
+    "best": Preset(
+        replace(
+            _all_fused(SYSTEMS["whisper-lda"], *_STANDARD), fusion=Fusion("product", "weighted")
+        ),
+        "the most accurate: Whisper's encoder beside the default's SVMs, weighted for the corpus",
     ),
     "su2018": Preset(_all_fused(*_systems(*_SU_FUSED)), "the paper's fused system", SU),
     "su2018-all": Preset(

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import LANES, buffer, dot, exp, kernel, lanes, log
-from paravox.features.acoustic.spectrum import Frame, square
+from paravox.features.acoustic.simd import LANES, dot, exp, kernel, lanes, log, scratch
+from paravox.features.acoustic.spectrum import square
+from paravox.features.acoustic.timing import Frame
 from paravox.features.acoustic.waveform import FULL_SCALE
 
 BANDS = 26
@@ -72,7 +73,7 @@ def analyse(magnitudes: np.ndarray, bank: Bank) -> Auditory:
     groups, bins, _ = magnitudes.shape
     rows = np.empty((BANDS + 1 + MFCCS, groups * LANES), np.float32)
     result = Auditory(rows[:BANDS], rows[BANDS], rows[BANDS + 1 :])
-    _analyse(magnitudes, bank, buffer(2, bins), result)
+    _analyse(magnitudes, bank, scratch(2, bins), result)
     return result
 
 

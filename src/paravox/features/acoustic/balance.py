@@ -10,15 +10,16 @@ from paravox.features.acoustic.simd import (
     LANES,
     Lanes,
     Strip,
-    buffer,
     dot,
     helper,
     kernel,
     lanes,
     log,
+    scratch,
     where,
 )
-from paravox.features.acoustic.spectrum import Frame, flux, square
+from paravox.features.acoustic.spectrum import flux, square
+from paravox.features.acoustic.timing import Frame
 
 _POWER_FLOOR = 1e-14
 _DB_PER_NEPER = 10 / math.log(10)
@@ -37,9 +38,11 @@ def _bands(frame: Frame) -> _Bands:
     hz = frame.frequencies
     slopes = np.array([_slope_weights(frame, 0, 500), _slope_weights(frame, 500, 1500)])
     return _Bands(
-        *(int(np.sum(hz < edge)) for edge in (1000, 2000, 5000)),
-        int(np.sum(hz <= 5000)),
-        slopes[:, hz <= 1500].astype(np.float32, order="C"),
+        below_1000=int(np.sum(hz < 1000)),
+        below_2000=int(np.sum(hz < 2000)),
+        below_5000=int(np.sum(hz < 5000)),
+        up_to_5000=int(np.sum(hz <= 5000)),
+        slopes=slopes[:, hz <= 1500].astype(np.float32, order="C"),
     )
 
 
@@ -53,7 +56,7 @@ def _slope_weights(frame: Frame, low_hz: float, high_hz: float) -> np.ndarray:
 def describe(magnitudes: np.ndarray, frame: Frame, out: np.ndarray) -> None:
     """Fill the rows of `out`: alpha ratio, Hammarberg index, two slopes and the flux."""
     bands = _bands(frame)
-    _describe(magnitudes, bands, buffer(bands.up_to_5000), out)
+    _describe(magnitudes, bands, scratch(bands.up_to_5000), out)
 
 
 @kernel

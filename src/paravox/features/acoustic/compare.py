@@ -1,5 +1,6 @@
 """ComParE 2016: 65 descriptors, their deltas and 6,373 functionals."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -7,13 +8,12 @@ import numpy as np
 from paravox.features.acoustic import auditory, names, periods, pitch, shape, smoothing, waveform
 from paravox.features.acoustic.excerpt import MEL_LOW_HZ, Contours, Excerpt, Overlap, Stages
 from paravox.features.acoustic.functionals.course import MOST_SEGMENTS, runs
-from paravox.features.acoustic.functionals.summary import Summary
+from paravox.features.acoustic.functionals.summary import Job, Summary
 from paravox.features.acoustic.simd import kernel
-from paravox.features.acoustic.spectrum import Frame
-from paravox.features.acoustic.timing import HOP_S, SHORT_FRAME_S
-from paravox.features.feature import Level
+from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, SHORT_FRAME_S, frame_of
+from paravox.features.feature import Feature, Level
 
-_SEARCH = pitch.Search(low_hz=52.0, high_hz=620.0, horizon=30)
+_SEARCH = pitch.Search(math.log2(52), math.log2(620), horizon=30)
 _PERIOD_TOLERANCE = 0.25
 
 # Where each descriptor, or each run of them, starts. A table of contours has the deltas below.
@@ -28,8 +28,8 @@ class Analyser:
     def __init__(self, rate: int, levels: Collection[Level]) -> None:
         self._levels = levels
         self._pitch = pitch.Tracker(_SEARCH)
-        self._periods = periods.Matcher(rate, _PERIOD_TOLERANCE)
-        self._rasta = auditory.Rasta(auditory.bank(Frame(SHORT_FRAME_S, rate), MEL_LOW_HZ))
+        self._periods = periods.Matcher(frame_of(LONG_FRAME_S, rate), _PERIOD_TOLERANCE)
+        self._rasta = auditory.Rasta(auditory.bank(frame_of(SHORT_FRAME_S, rate), MEL_LOW_HZ))
         self._overlap = Overlap()
         self._delta_divisor = 10.0
         self._tables: list[np.ndarray] = []
@@ -54,7 +54,8 @@ class Analyser:
         if "functionals" in self._levels:
             self._tables.append(table[:, start:deltas_stop])
             if excerpt.ends:
-                whole, self._tables = np.concatenate(self._tables, axis=1), []
+                whole = np.concatenate(self._tables, axis=1) if excerpt.first else table
+                self._tables.clear()
                 rows["functionals"] = _functionals(
                     whole,
                     excerpt.first + stages.long_frames,
@@ -79,7 +80,7 @@ class Analyser:
         )
         np.sqrt(stages.energy, out=raw[_RMS, : stages.short_frames])
         waveform.zero_crossing_rates(
-            excerpt.samples, stages.long.length, stages.hop, raw[_ZCR, :long]
+            excerpt.samples, stages.long.length, stages.long.hop, raw[_ZCR, :long]
         )
         shape.describe(stages.magnitudes, stages.short, raw[_SHAPE:_MFCC])
         return Contours(raw[:, start:short], long - start, decided - start)
@@ -110,29 +111,27 @@ def _smooth(
     )
 
 
-def _summary(block: names.Block, **settings: float) -> Summary:
-    rows = [names.COMPARE_CONTOURS.index(contour) for contour in block.contours]
-    return Summary(rows, block.functionals, **settings)  # type: ignore[arg-type]
+def _job(block: str, *, drop_zeros: bool = False, frames_per_unit: float = 1) -> Job:
+    contours, functionals = names.COMPARE_BLOCKS[block]
+    rows = [names.COMPARE_CONTOURS.index(contour) for contour in contours]
+    return Job(rows, functionals, drop_zeros, frames_per_unit)
 
 
-_ENERGY = _summary(names.COMPARE_BLOCKS["energy"])
-_SPECTRAL = _summary(names.COMPARE_BLOCKS["spectral"])
-_VOICING = _summary(names.COMPARE_BLOCKS["voicing"], drop_zeros=True)
-_PEAKS = _summary(names.COMPARE_BLOCKS["peaks"], frames_per_unit=1 / HOP_S)
-_DELTA_PEAKS = _summary(names.COMPARE_BLOCKS["delta peaks"])
+_SUMMARY = Summary(
+    _job("energy"),
+    _job("spectral"),
+    _job("voicing", drop_zeros=True),
+    _job("peaks", frames_per_unit=1 / HOP_S),
+    _job("delta peaks"),
+)
+_SEGMENTS_AT = names.columns(Feature("compare")).index("F0final_sma_ff0_nnz")
 
 
 def _functionals(table: np.ndarray, long: int, short: int, decided: int) -> np.ndarray:
-    """Return the one row of functionals. Each block sees as many frames as it does in openSMILE."""
+    """Return the one row of functionals. Each job sees as many frames as it does in openSMILE."""
     decided = decided or long
+    values = _SUMMARY(table, [long - 2, short - 2, decided - 2, long, long - 2])
     voiced = table[_F0, :decided] != 0
-    _, *voiced_segments = runs(voiced, MOST_SEGMENTS)
-    blocks = [
-        _ENERGY(table, long - 2),
-        _SPECTRAL(table, short - 2),
-        _VOICING(table, decided - 2),
-        [np.count_nonzero(voiced) / decided, *voiced_segments],
-        _PEAKS(table, long),
-        _DELTA_PEAKS(table, long - 2),
-    ]
-    return np.concatenate(blocks, dtype=np.float32)[None]
+    segments = [np.count_nonzero(voiced) / decided, *runs(voiced, MOST_SEGMENTS)[1:]]
+    before, after = values[:_SEGMENTS_AT], values[_SEGMENTS_AT:]
+    return np.concatenate([before, segments, after], dtype=np.float32)[None]

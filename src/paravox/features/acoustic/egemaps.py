@@ -8,13 +8,13 @@ import numpy as np
 from paravox.features.acoustic import balance, formants, harmonics, periods, pitch, smoothing
 from paravox.features.acoustic.excerpt import Contours, Excerpt, Overlap, Stages, join
 from paravox.features.acoustic.functionals.course import runs
-from paravox.features.acoustic.functionals.summary import Summary
+from paravox.features.acoustic.functionals.summary import Job, Summary
 from paravox.features.acoustic.names import EGEMAPS_BLOCKS
 from paravox.features.acoustic.simd import kernel
-from paravox.features.acoustic.timing import HOP_S
+from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, frame_of
 from paravox.features.feature import Level
 
-_SEARCH = pitch.Search(low_hz=55.0, high_hz=1000.0, horizon=40)
+_SEARCH = pitch.Search(math.log2(55), math.log2(1000), horizon=40)
 _PERIOD_TOLERANCE = 0.10
 _LOWEST_NOTE_HZ = 27.5
 _MOST_SEGMENTS = 1000
@@ -33,7 +33,7 @@ class Analyser:
     def __init__(self, rate: int, levels: Collection[Level]) -> None:
         self._levels = levels
         self._pitch = pitch.Tracker(_SEARCH)
-        self._periods = periods.Matcher(rate, _PERIOD_TOLERANCE)
+        self._periods = periods.Matcher(frame_of(LONG_FRAME_S, rate), _PERIOD_TOLERANCE)
         self._overlap = Overlap()
         self._pieces: list[Contours] = []
 
@@ -132,32 +132,29 @@ def _smooth_parts(
         smoothing.smooth_nonzero(unvoiced[row, :seen], 0, out[_UNVOICED + row - _BALANCE, :kept])
 
 
-def _summaries() -> dict[str, Summary]:
-    summaries, first = {}, 0
-    for name, (contours, functionals) in EGEMAPS_BLOCKS.items():
-        rows, first = range(first, first + len(contours)), first + len(contours)
-        extra = ("peaksPerSec",) if name == "loudness" else ()
-        plain = name in ("loudness", "spectral")
-        summaries[name] = Summary(rows, functionals + extra, drop_zeros=not plain)
-    return summaries
-
-
-_SUMMARIES = _summaries()
+_JOBS = (
+    Job([_PITCH], EGEMAPS_BLOCKS["pitch"].functionals, drop_zeros=True),
+    Job([_PLAIN], EGEMAPS_BLOCKS["loudness"].functionals),
+    Job(range(_PLAIN + 1, _QUALITY), EGEMAPS_BLOCKS["spectral"].functionals),
+    Job(range(_QUALITY, _UNVOICED), EGEMAPS_BLOCKS["voiced"].functionals, drop_zeros=True),
+    Job(range(_UNVOICED, _CONTOURS), EGEMAPS_BLOCKS["unvoiced"].functionals, drop_zeros=True),
+    Job([_PLAIN], ["peaksPerSec"]),
+)
+_SUMMARY = Summary(*_JOBS)
 
 
 def _functionals(contours: Contours) -> np.ndarray:
     raw, long_frames, decided = contours
     frames, long, is_voiced = raw.shape[1], raw[:, :long_frames], raw[_F0, :long_frames] > 0
+    voiced_part = long * is_voiced.astype(np.float32)
     table = np.zeros((_CONTOURS, frames), np.float32)
-    _smooth_parts(raw, long * is_voiced, long[:_MFCC] * ~is_voiced, decided, table)
-    blocks = {name: summary(table, frames) for name, summary in _SUMMARIES.items()}
-    blocks["loudness"], peak_rate = blocks["loudness"][:-1], blocks["loudness"][-1]
+    _smooth_parts(raw, voiced_part, long - voiced_part, decided, table)
+    values = _SUMMARY(table, [frames] * len(_JOBS))
 
     voiced = is_voiced[:decided]
     count, voiced_mean, _, _, voiced_deviation = runs(voiced, _MOST_SEGMENTS)
     _, unvoiced_mean, _, _, unvoiced_deviation = runs(~voiced, _MOST_SEGMENTS)
     totals = [
-        peak_rate,
         count / (max(decided, 1) * HOP_S),
         voiced_mean,
         voiced_deviation,
@@ -165,4 +162,4 @@ def _functionals(contours: Contours) -> np.ndarray:
         unvoiced_deviation,
         10 * math.log10(max(raw[_ENERGY].sum(dtype=np.float64) / frames, 1e-12)),
     ]
-    return np.concatenate([*blocks.values(), totals], dtype=np.float32)[None]
+    return np.concatenate([values, totals], dtype=np.float32)[None]

@@ -9,8 +9,11 @@ import numpy as np
 from paravox.features.acoustic import compare, egemaps, formants, limits, voc
 from paravox.features.acoustic.excerpt import Excerpt, Stages
 from paravox.features.acoustic.names import columns
-from paravox.features.acoustic.spectrum import Frame
-from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, SHORT_FRAME_S, span
+from paravox.features.acoustic.timing import (
+    LONG_FRAME_S,
+    SHORT_FRAME_S,
+    frame_of,
+)
 from paravox.features.acoustic.waveform import quantise
 from paravox.features.feature import Feature, Level
 
@@ -43,24 +46,19 @@ class _Run:
             if name in levels
         }
         self._voc = voc.Analyser(rate) if "voc" in levels else None
-        short = Frame(SHORT_FRAME_S, rate)
+        short = frame_of(SHORT_FRAME_S, rate)
         self._low_bins = formants.count_bins(short) if "egemaps" in levels else 0
 
     def over(self, blocks: Iterable[np.ndarray]) -> Iterator[Rows]:
-        rate, hop = self._rate, span(HOP_S, self._rate)
-        size = span(LONG_FRAME_S, rate) + (_EXCERPT_FRAMES - 1) * hop
+        rate, long = self._rate, frame_of(LONG_FRAME_S, self._rate)
+        hop, size = long.hop, long.length + (_EXCERPT_FRAMES - 1) * long.hop
         pending, first = np.empty(0, np.int16), 0
-        for block in blocks:
-            samples = first * hop + len(pending) + len(block)
-            limits.check(samples, rate, self._features, complete=False)
-            pending = (
-                np.concatenate([pending, quantise(block)]) if len(pending) else quantise(block)
-            )
+        for samples in self._parts(blocks, size):
+            pending = np.concatenate([pending, samples]) if len(pending) else samples
             while len(pending) > size:
                 yield self._feed(Excerpt(pending[:size], rate, first, ends=False))
                 done = self._next_frame() - _LOOK_BACK_FRAMES - first
                 pending, first = pending[done * hop :], first + done
-        limits.check(first * hop + len(pending), rate, self._features)
         yield self._feed(Excerpt(pending, rate, first, ends=True))
         if self._voc:
             yield from ({Feature("voc", "frames"): rows} for rows in self._voc.rows())
@@ -68,6 +66,16 @@ class _Run:
     def close(self) -> None:
         if self._voc:
             self._voc.close()
+
+    def _parts(self, blocks: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
+        """Yield the signal as 16-bit samples, no more than `size` at a time."""
+        length = 0
+        for block in blocks:
+            length += len(block)
+            limits.check(length, self._rate, self._features, complete=False)
+            for start in range(0, len(block), size):
+                yield quantise(block[start : start + size])
+        limits.check(length, self._rate, self._features)
 
     def _next_frame(self) -> int:
         analysers = [*self._analysers.values(), self._voc]

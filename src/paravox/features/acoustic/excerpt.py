@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from paravox.features.acoustic import auditory, spectrum, subharmonics, waveform
-from paravox.features.acoustic.spectrum import Frame
-from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, SHORT_FRAME_S, count_frames, span
+from paravox.features.acoustic.timing import (
+    LONG_FRAME_S,
+    SHORT_FRAME_S,
+    frame_of,
+)
 
 MEL_LOW_HZ = 20
 
@@ -23,12 +26,11 @@ class Stages:
 
     def __init__(self, excerpt: Excerpt, low_bins: int) -> None:
         samples, rate = excerpt.samples, excerpt.rate
-        self.hop = span(HOP_S, rate)
-        self.short, self.long = Frame(SHORT_FRAME_S, rate), Frame(LONG_FRAME_S, rate)
-        self.short_frames = count_frames(len(samples), SHORT_FRAME_S, rate)
-        self.long_frames = count_frames(len(samples), LONG_FRAME_S, rate)
+        self.short, self.long = frame_of(SHORT_FRAME_S, rate), frame_of(LONG_FRAME_S, rate)
+        self.short_frames = self.short.count(len(samples))
+        self.long_frames = self.long.count(len(samples))
 
-        hops = spectrum.fold(samples, self.hop)
+        hops = spectrum.fold(samples, self.short.hop)
         self.long_magnitudes = spectrum.spectra(hops, self.long, self.long_frames).magnitudes
         self.peaks = subharmonics.find_peaks(self.long_magnitudes, self.long)
         self.magnitudes, self.low_bins = spectrum.spectra(
@@ -36,7 +38,7 @@ class Stages:
         )
         self.auditory = auditory.analyse(self.magnitudes, auditory.bank(self.short, MEL_LOW_HZ))
         self.energy = np.empty(self.short_frames, np.float32)
-        waveform.mean_squares(samples, self.short.length, self.hop, self.energy)
+        waveform.mean_squares(samples, self.short.length, self.short.hop, self.energy)
 
     def new_table(self, rows: int) -> np.ndarray:
         """Return zeros with a column for each short frame, and more to fill the last lanes."""

@@ -11,18 +11,20 @@ from paravox.features.acoustic.prediction import predict
 from paravox.features.acoustic.simd import (
     LANES,
     Complex,
-    Lanes,
     Strip,
     any_lane,
-    buffer,
-    dot,
+    dot_four,
     helper,
     kernel,
     lanes,
+    narrow,
+    reciprocal,
+    scratch,
+    squared_size,
     where,
     widen,
 )
-from paravox.features.acoustic.spectrum import Frame
+from paravox.features.acoustic.timing import Frame
 
 FORMANTS = 3
 _RATE = 11000
@@ -30,7 +32,7 @@ _ORDER = 11
 # Roots count from 50 to 5,450 Hz, where the cosine of their angle lies within ± this.
 _WIDEST_COSINE = math.cos(2 * math.pi * 50 / _RATE)
 _FIRST_GUESSES = np.exp(2j * np.pi * (np.arange(_ORDER) + 0.3) / _ORDER)
-_SETTLED = 1e-6  # For the sum of a sweep's squared corrections.
+_SETTLED = 1e-5  # For the sum of a sweep's squared corrections.
 _MOST_SWEEPS = 100
 
 
@@ -38,7 +40,7 @@ class _Resampler(NamedTuple):
     """The low bins' waves, timed from the middle of the result, which halves the work."""
 
     delays: np.ndarray  # For each bin, the turn of phase that moves time 0 to the middle.
-    cosines: np.ndarray  # (sample of the first half, bin)
+    cosines: np.ndarray  # (sample of the first half, bin), with rows in fours.
     sines: np.ndarray
     length: int
 
@@ -56,7 +58,7 @@ def _resampler(frame: Frame) -> _Resampler:
     radians = 2 * np.pi * np.arange(length // 2) / frame.fft_size
     # openSMILE resamples the start of the padded frame: half of the padding, and not the end.
     times = np.arange(length) * frame.length / length - (frame.fft_size - frame.length) // 2
-    angles = np.outer(times[: (length + 1) // 2] - times.mean(), radians)
+    angles = np.outer(times[: 4 * math.ceil(length / 8)] - times.mean(), radians)
     return _Resampler(
         np.exp(1j * radians * times.mean()).astype(np.complex64),
         np.cos(angles).astype(np.float32),
@@ -74,10 +76,10 @@ def find(low_bins: np.ndarray, frame: Frame, frames: np.ndarray, out: np.ndarray
     """Fill the columns `frames` of `out`. Formant m has its frequency in row 3m, then its width."""
     resampler = _resampler(frame)
     work = _Work(
-        buffer(2, len(resampler.delays)),
-        buffer(resampler.length, dtype=np.float64),
-        buffer(2, _ORDER + 1, dtype=np.float64),
-        buffer(2 * _ORDER, dtype=np.float64),
+        scratch(2, len(resampler.delays)),
+        scratch(resampler.length, dtype=np.float64),
+        scratch(2, _ORDER + 1, dtype=np.float64),
+        scratch(2 * _ORDER),
     )
     _find(low_bins, resampler, frames, work, out)
 
@@ -116,9 +118,11 @@ def _gather(low_bins: np.ndarray, frames: np.ndarray, out: np.ndarray) -> None:
 def _resample(real: Strip, imag: Strip, resampler: _Resampler, wave: Strip) -> None:
     for k in range(len(real)):
         real[k], imag[k] = Complex(real[k], imag[k]) * resampler.delays[k]
-    for j in range(len(resampler.cosines)):
-        even, odd = dot(real, resampler.cosines[j]), dot(imag, resampler.sines[j])
-        wave[j], wave[len(wave) - 1 - j] = even - odd, even + odd
+    for start in range(0, len(resampler.cosines), 4):
+        even = dot_four(real, resampler.cosines[start:])
+        odd = dot_four(imag, resampler.sines[start:])
+        for i in range(4):
+            wave[start + i], wave[len(wave) - 1 - start - i] = even[i] - odd[i], even[i] + odd[i]
 
 
 @helper
@@ -133,10 +137,7 @@ def _find_roots(alpha: Strip, roots: Strip) -> None:
         size += abs(alpha[m])
     moving = size > 0  # In silence all roots are 0, which the iteration would never reach.
     for m in range(_ORDER):
-        guess = _FIRST_GUESSES[m]
-        fft.write(
-            roots, m, Complex(where(moving, guess.real, size), where(moving, guess.imag, size))
-        )
+        fft.write(roots, m, Complex(where(moving, 1, 0), narrow(0)) * _FIRST_GUESSES[m])
 
     for _ in range(_MOST_SWEEPS):
         if not any_lane(moving):
@@ -144,36 +145,25 @@ def _find_roots(alpha: Strip, roots: Strip) -> None:
         change = 0.0
         for m in range(_ORDER):
             z, step = fft.read(roots, m), _correction(alpha, roots, m)
-            fft.write(
-                roots, m, z - Complex(where(moving, step.real, 0), where(moving, step.imag, 0))
-            )
-            change += _squared_size(step)
+            taken = Complex(where(moving, step.real, 0), where(moving, step.imag, 0))
+            fft.write(roots, m, z - taken)
+            change += squared_size(step)
         moving &= change >= _SETTLED
 
 
 @helper
 def _correction(alpha: Strip, roots: Strip, m: int) -> Complex:
-    """Return Newton's step for root m, bent away from the other roots."""
+    """Return Newton's step for root m, bent away from the others. Only Horner needs float64."""
     z = fft.read(roots, m)
-    value, slope = z - Complex(alpha[1], 0.0), Complex(widen(1), widen(0))
+    value, slope = z - Complex(alpha[1], widen(0)), Complex(widen(1), widen(0))
     for power in range(2, _ORDER + 1):
-        slope, value = slope * z + value, value * z - Complex(alpha[power], 0.0)
-    repulsion = Complex(widen(0), widen(0))
-    for other in range(_ORDER):
-        if other != m:
-            repulsion = repulsion + _reciprocal(z - fft.read(roots, other))
-    return value * _reciprocal(slope - value * repulsion)
-
-
-@helper
-def _squared_size(z: Complex) -> Lanes:
-    return z.real * z.real + z.imag * z.imag
-
-
-@helper
-def _reciprocal(z: Complex) -> Complex:
-    scale = 1 / _squared_size(z)
-    return Complex(z.real * scale, -z.imag * scale)
+        slope, value = slope * z + value, value * z - Complex(alpha[power], widen(0))
+    repulsion = Complex(narrow(0), narrow(0))
+    for i in range(1, _ORDER):
+        other = fft.read(roots, m + i if m + i < _ORDER else m + i - _ORDER)
+        repulsion = repulsion + reciprocal(z - other)
+    step = value * reciprocal(slope - value * repulsion)
+    return Complex(narrow(step.real), narrow(step.imag))
 
 
 @helper
@@ -181,9 +171,9 @@ def _rank_roots(roots: Strip, out: Strip) -> None:
     """Write the cosine and radius of the three roots of lowest frequency; radius 0 for none."""
     for m in range(_ORDER):
         z = fft.read(roots, m)
-        radius = math.sqrt(_squared_size(z))
+        radius = math.sqrt(squared_size(z))
         roots[2 * m], roots[2 * m + 1] = where(z.imag > 0, z.real / radius, -1), radius
-    ceiling = widen(_WIDEST_COSINE)
+    ceiling = narrow(_WIDEST_COSINE)
     for formant in range(FORMANTS):
         best, radius = -_WIDEST_COSINE, 0.0
         for m in range(_ORDER):

@@ -6,9 +6,10 @@ import numpy as np
 
 from paravox.features.acoustic import fft
 from paravox.features.acoustic.formants import FORMANTS
-from paravox.features.acoustic.simd import LANES, buffer, helper, kernel, lanes
-from paravox.features.acoustic.spectrum import Frame, square
+from paravox.features.acoustic.simd import LANES, helper, kernel, lanes, scratch
+from paravox.features.acoustic.spectrum import square
 from paravox.features.acoustic.subharmonics import vertex
+from paravox.features.acoustic.timing import Frame
 
 # openSMILE's stand-ins for a level that cannot be measured. They are averaged like any other.
 NO_LEVEL_DB = -201.0
@@ -33,9 +34,7 @@ def measure(
     `formants` is the table of `formants.find`. Row 3m + 2 receives formant m's amplitude.
     """
     size = frame.fft_size
-    _measure_noise(
-        magnitudes, frame.bin_hz, f0, voiced, fft.plan(size), buffer(2, size + 2), out[0]
-    )
+    _measure_noise(magnitudes, frame.bin_hz, f0, voiced, fft.plan(size), scratch(2, size), out[0])
     work = np.empty((_MOST_HARMONICS + 1, 4))
     _measure_levels(magnitudes, frame.bin_hz, f0, voiced, work, formants, out[1:])
 
@@ -60,7 +59,7 @@ def _measure_noise(
             for lag in range(len(strip)):
                 strip[lag] = abs(strip[lag])
         r = correlations[:, t % LANES]
-        lag = _nearest_peak(r, int(len(plan.places) * bin_hz / f0[t]), 1, len(r) - 2, False)
+        lag = _nearest_peak(r, int(len(plan.twiddles) * bin_hz / f0[t]), 1, len(r) - 2, False)
         if lag:
             noise = r[0] - r[lag]
             hnr_db[t] = min(max(10 * math.log10(r[lag] / noise), -90), 110) if noise > 0 else 110

@@ -9,9 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import LANES, helper, kernel, lanes, where
+from paravox.features.acoustic.simd import (
+    LANES,
+    Lanes,
+    every_other,
+    helper,
+    kernel,
+    lanes,
+    where,
+)
 from paravox.features.acoustic.subharmonics import vertex
-from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, span
+from paravox.features.acoustic.timing import HOP_S, Frame
 
 _ACCEPTED_FROM = 0.5  # The correlation of two periods.
 _UNVOICED_HNR_DB = -100.0
@@ -40,12 +48,13 @@ class _Work(NamedTuple):
 class Matcher:
     """Follows the periods of one signal through its excerpts."""
 
-    def __init__(self, rate: int, tolerance: float) -> None:
+    def __init__(self, frame: Frame, tolerance: float) -> None:
         self._settings = _Settings(
-            rate, span(HOP_S, rate), math.ceil(HOP_S / (1 / rate)), tolerance
+            frame.rate, frame.hop, math.ceil(HOP_S / (1 / frame.rate)), tolerance
         )
-        size = span(LONG_FRAME_S, rate) + 4 * LANES
-        self._work = _Work(*np.zeros((4, size)), *np.zeros((2, size), np.int32))
+        size = frame.length + 4 * LANES
+        floats, whole = np.zeros((4, size)), np.zeros((2, size), np.int32)
+        self._work = _Work(floats[0], floats[1], floats[2], floats[3], whole[0], whole[1])
         self._memory = np.zeros(6)
 
     def measure(
@@ -135,48 +144,57 @@ def _measure_frame(
 
 @helper
 def _accumulate(y: np.ndarray, work: _Work) -> None:
-    total = squares = 0
     for i in range(len(y)):
-        total += y[i]
-        squares += y[i] * y[i]
-        work.stretch[i], work.sums[i + 1], work.squares[i + 1] = y[i], total, squares
+        work.stretch[i] = y[i]
+    total = squares = 0.0
+    for i in range(len(y)):
+        sample = work.stretch[i]
+        total, squares = total + sample, squares + sample * sample
+        work.sums[i + 1], work.squares[i + 1] = total, squares
 
 
 @helper
 def _best_lag(work: _Work, position: int, shortest: int, longest: int) -> int:
     """Return the lag at which a period best matches the next, or 0 if no match is a maximum."""
-    matches, sums, squares = work.matches, work.sums[position:], work.squares[position:]
-    _multiply_periods(work.stretch[position:], shortest, longest, matches)
-    for lag in range(max(shortest, 0), longest):
-        this, following = sums[lag] - sums[0], sums[2 * lag] - sums[lag]
-        this_spread = lag * (squares[lag] - squares[0]) - this * this
-        following_spread = lag * (squares[2 * lag] - squares[lag]) - following * following
+    for first in range(shortest, longest, LANES):
+        lags = first + lanes(_LANE_NUMBERS)[0]
+        products = _multiply_periods(work.stretch[position:], first)
+        this, following = _sum_periods(work.sums[position:], first)
+        this_squares, following_squares = _sum_periods(work.squares[position:], first)
+        spreads = lags * this_squares - this * this
+        spreads *= lags * following_squares - following * following
         # Pearson's correlation; NaN, which is no maximum, if a period is constant.
-        matches[lag] = (lag * matches[lag] - this * following) / math.sqrt(
-            this_spread * following_spread
-        )
+        lanes(work.matches)[first] = (lags * products - this * following) / math.sqrt(spreads)
 
-    best, best_match = 0, -np.inf
-    for lag in range(max(shortest, 0) + 1, longest - 1):
-        match = matches[lag]
-        if (match > matches[lag - 1]) & (match > matches[lag + 1]) & (match > best_match):
-            best, best_match = lag, match
+    matches, best, best_match = work.matches[shortest:longest], 0, -np.inf
+    for i in range(len(matches) - 2):
+        before, match, after = matches[i], matches[i + 1], matches[i + 2]
+        if (match > before) & (match > after) & (match > best_match):
+            best, best_match = shortest + i + 1, match
     return best
 
 
 @helper
-def _multiply_periods(y: np.ndarray, shortest: int, longest: int, out: np.ndarray) -> None:
-    """Set out[lag] to Σ y[i] · y[lag + i] over i < lag. Here a lane is a lag."""
-    for first in range(shortest, longest, LANES):
-        later, lags = lanes(y[first:]), first + lanes(_LANE_NUMBERS)[0]
-        even = odd = 0.0
-        pairs = first // 2
-        for i in range(pairs):
-            even += y[2 * i] * later[2 * i]
-            odd += y[2 * i + 1] * later[2 * i + 1]
-        for i in range(2 * pairs, first + LANES - 1):
-            even += where(i < lags, y[i] * later[i], 0)
-        lanes(out)[first] = even + odd
+def _multiply_periods(y: np.ndarray, first: int) -> Lanes:
+    """Return Σ y[i] · y[lag + i] over i < lag. Here a lane is a lag, from `first` on."""
+    later, pairs = lanes(y[first:]), max(first // 2, 0)
+    even = odd = 0.0
+    for i in range(pairs):
+        even += y[2 * i] * later[2 * i]
+        odd += y[2 * i + 1] * later[2 * i + 1]
+    if first % 2:
+        even += y[first - 1] * later[first - 1]
+    for i in range(LANES - 1):  # The longer lags have more terms.
+        odd += where(i < lanes(_LANE_NUMBERS)[0], y[first + i] * later[first + i], 0)
+    return even + odd
+
+
+@helper
+def _sum_periods(running: np.ndarray, first: int) -> tuple[Lanes, Lanes]:
+    """Return the sums over the first period and over the second, for the lags from `first` on."""
+    sums = lanes(running)
+    middle, end = sums[first], every_other(sums[2 * first], sums[2 * first + LANES])
+    return middle - running[0], end - middle
 
 
 @helper
@@ -198,15 +216,16 @@ def _harmonics_to_noise(y: np.ndarray, starts: np.ndarray, period_sum: np.ndarra
             period_sum[k] += period[k]
 
     # Both powers are `count` squared times too large, which keeps them whole numbers.
-    harmonic = noise = terms = 0
+    harmonic, noise, terms = 0, np.int64(0), 0
     for k in range(3, length - 2):
         harmonic += period_sum[k] * period_sum[k]
     for q in range(count):
-        period, stop = y[starts[q] :], min(starts[q + 1] - starts[q], length) - 2
-        for k in range(2, stop):
-            departure = np.int32(count * period[k] - period_sum[k])
+        stop = min(starts[q + 1] - starts[q], length) - 2
+        totals, period = period_sum[2:stop], y[starts[q] + 2 :]
+        for k in range(len(totals)):
+            departure = np.int32(count * period[k] - totals[k])
             noise += departure * departure
-            terms += 1
+        terms += len(totals)
     if noise == 0:
         return 0.0
     return max(_UNVOICED_HNR_DB, 10 * math.log10(harmonic / (length - 4) / (noise / terms)))

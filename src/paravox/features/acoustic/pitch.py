@@ -20,8 +20,8 @@ _SWITCH_COST, _EMPTY_COST, _JUMP_COST = 10.0, 999.0, 10 * math.log(2)
 
 
 class Search(NamedTuple):
-    low_hz: float
-    high_hz: float
+    low_octave: float  # log₂ of the lowest pitch in Hz.
+    high_octave: float
     horizon: int  # In frames.
 
 
@@ -40,9 +40,8 @@ class Tracker:
 
     def __init__(self, search: Search) -> None:
         self._search = search
-        self._trellis = _Trellis(
-            *np.zeros((4, _HISTORY, _STATES)), np.zeros((_HISTORY, _STATES), np.uint8)
-        )
+        floats, origin = np.zeros((4, _HISTORY, _STATES)), np.zeros((_HISTORY, _STATES), np.uint8)
+        self._trellis = _Trellis(floats[0], floats[1], floats[2], floats[3], origin)
         self._seen = 0
         self.decided = 0
 
@@ -85,7 +84,7 @@ def _advance(
         _trace_back(trellis, stop - 1, decided, stop, first, out)
 
     for t in range(undecided - first, (stop if ends else decided) - first):
-        if peaks.loudness[t] <= 1:
+        if peaks.power[t] <= 1:
             out[0, t] = out[1, t] = 0
     return decided
 
@@ -99,9 +98,8 @@ def _fill_slots(peaks: Peaks, frame: int, search: Search, trellis: _Trellis, row
     filled, best, best_score = 0, 0, 0.0
     for rank in range(CANDIDATES):
         score, octave = peaks.scores[frame, rank], peaks.octaves[frame, rank]
-        frequency = 2.0**octave
-        if score > 0 and search.low_hz <= frequency <= search.high_hz:
-            hz[filled], octaves[filled] = frequency, octave
+        if score > 0 and search.low_octave <= octave <= search.high_octave:
+            hz[filled], octaves[filled] = 2.0**octave, octave
             voicing[filled] = max(0.0, 1 - peaks.mean_score[frame] / score)
             if score > best_score:
                 best, best_score = filled, score

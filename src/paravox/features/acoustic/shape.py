@@ -10,16 +10,17 @@ from paravox.features.acoustic.simd import (
     LANES,
     Lanes,
     Strip,
-    buffer,
     dot,
     helper,
     kernel,
     lanes,
     log,
     ratio,
+    scratch,
     where,
 )
-from paravox.features.acoustic.spectrum import Frame, flux, square
+from paravox.features.acoustic.spectrum import flux, square
+from paravox.features.acoustic.timing import Frame
 
 _POWER_FLOOR = 1e-7
 # In a frame below the floor, openSMILE divides the floor by its own float32 rounding.
@@ -57,7 +58,7 @@ def _weights(frame: Frame) -> Weights:
 
 def describe(magnitudes: np.ndarray, frame: Frame, out: np.ndarray) -> None:
     """Fill the fifteen rows of `out`, a column for each frame."""
-    _describe(magnitudes, _weights(frame), buffer(magnitudes.shape[1] - 1), out)
+    _describe(magnitudes, _weights(frame), scratch(magnitudes.shape[1] - 1), out)
 
 
 @kernel

@@ -8,21 +8,22 @@ import numpy as np
 
 from paravox.features.acoustic.simd import helper
 
-_ZERO, _TWO, _THREE, _TEN = np.float32([0, 2, 3, 10])
+Value = np.float32
+_ZERO, _TWO, _THREE, _TEN = map(np.float32, (0, 2, 3, 10))
 
 
 @helper
-def at(x: np.ndarray, t: int) -> float:
+def at(x: np.ndarray, t: int) -> Value:
     return x[min(max(t, 0), len(x) - 1)]
 
 
 @helper
-def mean(before: float, value: float, after: float) -> float:
+def mean(before: Value, value: Value, after: Value) -> Value:
     return ((value + before) + after) / _THREE
 
 
 @helper
-def nonzero_mean(before: float, value: float, after: float) -> float:
+def nonzero_mean(before: Value, value: Value, after: Value) -> Value:
     """Return the mean of a contour in which 0 means "no value"."""
     count = np.float32(1 + (before != 0) + (after != 0))
     return ((value + before) + after) / count if value != 0 else _ZERO
@@ -51,12 +52,12 @@ def smooth_nonzero(x: np.ndarray, seam: int, out: np.ndarray) -> None:
 
 
 @helper
-def _slope(far_before: float, before: float, after: float, far_after: float) -> float:
+def _slope(far_before: Value, before: Value, after: Value, far_after: Value) -> Value:
     return ((after - before) + _TWO * (far_after - far_before)) / _TEN
 
 
 @helper
-def _ahead(v: np.ndarray, t: int, distance: int, frames: int) -> float:
+def _ahead(v: np.ndarray, t: int, distance: int, frames: int) -> Value:
     """Return v[t + distance], which the first deltas of one or two frames see as 0."""
     return _ZERO if t < 2 and distance >= frames else at(v, t + distance)
 

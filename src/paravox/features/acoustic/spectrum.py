@@ -17,44 +17,11 @@ from paravox.features.acoustic.simd import (
     kernel,
     lanes,
     preceding,
+    scratch,
+    squared_size,
 )
-from paravox.features.acoustic.timing import LONG_FRAME_S, span
+from paravox.features.acoustic.timing import LONG_FRAME_S, Frame
 from paravox.features.acoustic.waveform import FULL_SCALE
-
-
-class Frame(NamedTuple):
-    """A frame's duration at a sample rate, and the bins that follow from the two."""
-
-    seconds: float
-    rate: int
-
-    @property
-    def length(self) -> int:
-        return span(self.seconds, self.rate)
-
-    @property
-    def fft_size(self) -> int:
-        return 1 << (self.length - 1).bit_length()
-
-    @property
-    def bin_hz(self) -> float:
-        # openSMILE trusts the nominal duration, so this is rate / size only for a whole length.
-        return 1 / (self.seconds * (self.fft_size / self.length))
-
-    @property
-    def frequencies(self) -> np.ndarray:
-        return np.arange(self.fft_size // 2 + 1) * self.bin_hz
-
-    def band(self, low_hz: float, high_hz: float) -> np.ndarray:
-        """Return each bin's share in a band. The top fraction goes to the last bin inside it."""
-        hz = self.frequencies
-        first, last = np.searchsorted(hz, [low_hz, high_hz], side="right") - 1
-        shares = np.zeros(len(hz))
-        shares[first : last + 1] = 1
-        shares[first] = (hz[first + 1] - low_hz) / self.bin_hz
-        if hz[last] != high_hz and last < len(hz) - 1:
-            shares[last] = (high_hz - hz[last]) / self.bin_hz
-        return shares
 
 
 class Spectra(NamedTuple):
@@ -96,7 +63,7 @@ def spectra(hops: np.ndarray, frame: Frame, frames: int, *, low_bins: int = 0) -
     """Return the spectra of the first `frames` windowed frames of folded samples."""
     groups, size = count_groups(frames), frame.fft_size
     result = Spectra(buffer(groups, size // 2 + 1), buffer(groups, 2 * low_bins))
-    _spectra(hops, _window(frame), fft.plan(size), buffer(size + 2), result)
+    _spectra(hops, _window(frame), fft.plan(size), scratch(size), result)
     return result
 
 
@@ -108,20 +75,21 @@ def _spectra(
     for group in range(len(out.magnitudes)):
         for start in range(0, len(window), hop):
             samples = lanes(hops, group * LANES + start // hop)
-            weights, places = window[start : start + hop], plan.places[start:]
+            weights = window[start : start + hop]
             for i in range(len(weights)):
-                z[places[i]] = samples[i] * weights[i]
-        for place in plan.places[len(window) :]:
-            z[place] = 0
+                z[start + i] = samples[i] * weights[i]
+        for i in range(len(window), len(z)):
+            z[i] = 0
 
-        fft.transform(z, plan.twiddles)
+        fft.transform(z, plan)
 
         magnitude, low_bins = lanes(out.magnitudes[group]), lanes(out.low_bins[group])
-        for k in range(len(magnitude)):
-            real, imag = fft.read(z, k)
-            magnitude[k] = math.sqrt(real * real + imag * imag)
-        for i in range(len(low_bins)):
-            low_bins[i] = z[i]
+        for k in range(len(z) // 4 + 1):
+            low, high = fft.bins(z, plan, k)
+            magnitude[k] = math.sqrt(squared_size(low))
+            magnitude[len(z) // 2 - k] = math.sqrt(squared_size(high))
+        for k in range(len(low_bins) // 2):
+            fft.write(low_bins, k, fft.bins(z, plan, k)[0])
 
 
 @helper

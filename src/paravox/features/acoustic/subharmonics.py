@@ -15,18 +15,18 @@ from paravox.features.acoustic.simd import (
     Lanes,
     Strip,
     any_lane,
-    buffer,
     helper,
     kernel,
     lanes,
+    narrow,
+    scratch,
     where,
 )
-from paravox.features.acoustic.spectrum import Frame
+from paravox.features.acoustic.timing import Frame
 
 CANDIDATES = 6
 _LOWEST_OCTAVE = math.log2(25)
 _HARMONICS = 15
-_HARMONIC_WEIGHTS = tuple(np.float32(0.85**h / _HARMONICS) for h in range(_HARMONICS))
 _GATE_RMS = 0.001
 
 
@@ -36,7 +36,7 @@ class Peaks(NamedTuple):
     octaves: np.ndarray  # log₂ of the frequency in Hz.
     scores: np.ndarray
     mean_score: np.ndarray  # For each frame, the mean of the whole sum.
-    loudness: np.ndarray  # For each frame; at 1 or less it is too quiet to be voiced.
+    power: np.ndarray  # For each frame, in units of the gate: up to 1 it cannot be voiced.
 
 
 class _Scale(NamedTuple):
@@ -46,6 +46,7 @@ class _Scale(NamedTuple):
     bins: np.ndarray  # For each point, the bin below it.
     weights: np.ndarray  # (point, 4): of that bin, the next, and their two curvatures.
     shifts: tuple[int, ...]  # From a pitch to each of its harmonics, in points.
+    decay: tuple[np.float32, ...]  # The weight of each harmonic.
     step: float  # Octaves from point to point.
     gate: float  # The sum of the bins' powers in a frame at the gate's level.
 
@@ -73,6 +74,7 @@ def _scale(frame: Frame) -> _Scale:
         bins,
         (weights * audibility[:, None]).astype(np.float32),
         tuple(math.floor(per_octave * math.log2(h + 1)) for h in range(_HARMONICS)),
+        tuple(np.float32(0.85**h / _HARMONICS) for h in range(_HARMONICS)),
         float(step),
         _GATE_RMS**2 * frame.length * frame.fft_size,
     )
@@ -81,9 +83,9 @@ def _scale(frame: Frame) -> _Scale:
 def find_peaks(magnitudes: np.ndarray, frame: Frame) -> Peaks:
     groups, bins, _ = magnitudes.shape
     scale, frames = _scale(frame), groups * LANES
-    octaves, scores = np.empty((2, frames, CANDIDATES))
-    peaks = Peaks(octaves, scores, *np.empty((2, frames), np.float32))
-    _find_peaks(magnitudes, scale, buffer(3, bins + scale.shifts[-1]), peaks)
+    each_peak, each_frame = np.empty((2, frames, CANDIDATES)), np.empty((2, frames), np.float32)
+    peaks = Peaks(each_peak[0], each_peak[1], each_frame[0], each_frame[1])
+    _find_peaks(magnitudes, scale, scratch(3, bins + scale.shifts[-1]), peaks)
     return peaks
 
 
@@ -96,11 +98,11 @@ def _find_peaks(magnitudes: np.ndarray, scale: _Scale, work: np.ndarray, out: Pe
     heights, places = ranking[: CANDIDATES + 1], ranking[CANDIDATES + 1 :]
     for group in range(len(magnitudes)):
         magnitude, first = lanes(magnitudes[group]), group * LANES
-        lanes(out.loudness)[first] = _total_power(magnitude) / scale.gate
+        lanes(out.power)[first] = _total_power(magnitude) / scale.gate
         _keep_peaks(magnitude, marks, smooth)
         _fit_spline(smooth, scale.elimination, curvature)
         _resample(smooth, curvature, scale, octave_spectrum)
-        lanes(out.mean_score)[first] = _sum_harmonics(octave_spectrum, scale.shifts, lanes(sums))
+        lanes(out.mean_score)[first] = _sum_harmonics(octave_spectrum, scale, lanes(sums))
         _rank_maxima(lanes(sums), lanes(heights), lanes(places))
         for lane in range(LANES):
             for rank in range(CANDIDATES):
@@ -177,15 +179,16 @@ def _resample(y: Strip, curvature: Strip, scale: _Scale, out: Strip) -> None:
 
 
 @helper
-def _sum_harmonics(spectrum: Strip, shifts: tuple[int, ...], sums: Strip) -> Lanes:
+def _sum_harmonics(spectrum: Strip, scale: _Scale, sums: Strip) -> Lanes:
     """Fill `sums` and return their mean."""
     total = 0.0
     for i in range(len(sums)):
-        harmonics = _HARMONIC_WEIGHTS[0] * spectrum[i]
-        for h in range(1, _HARMONICS):
-            harmonics += _HARMONIC_WEIGHTS[h] * spectrum[i + shifts[h]]
-        sums[i] = harmonics
-        total += harmonics
+        odd, even = scale.decay[0] * spectrum[i], narrow(0)
+        for h in range(1, _HARMONICS, 2):
+            even += scale.decay[h] * spectrum[i + scale.shifts[h]]
+            odd += scale.decay[h + 1] * spectrum[i + scale.shifts[h + 1]]
+        sums[i] = odd + even
+        total += sums[i]
     return total / len(sums)
 
 
@@ -201,6 +204,7 @@ def _rank_maxima(sums: Strip, heights: Strip, places: Strip) -> None:
             continue
         height = where(enters, sums[i], 0)
         for rank in range(CANDIDATES, 0, -1):
+            # Adding 0 prevents a masked store, which AMD's processors are slow at.
             place = where(height > heights[rank], i, places[rank])
-            places[rank] = where(height > heights[rank - 1], places[rank - 1], place)
-            heights[rank] = min(max(height, heights[rank]), heights[rank - 1])
+            places[rank] = where(height > heights[rank - 1], places[rank - 1], place) + 0
+            heights[rank] = min(max(height, heights[rank]), heights[rank - 1]) + 0

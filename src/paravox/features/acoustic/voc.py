@@ -11,7 +11,6 @@ from paravox.features.acoustic.simd import (
     LANES,
     Lanes,
     Strip,
-    buffer,
     count_groups,
     helper,
     kernel,
@@ -19,9 +18,10 @@ from paravox.features.acoustic.simd import (
     log,
     narrow,
     ratio,
+    scratch,
     where,
 )
-from paravox.features.acoustic.timing import HOP_S, VOC_FRAME_S, count_frames, span
+from paravox.features.acoustic.timing import VOC_FRAME_S, frame_of
 
 _PRE_EMPHASIS = 0.97
 _HIGHEST_F0_HZ = 500
@@ -39,16 +39,16 @@ class Analyser:
     """
 
     def __init__(self, rate: int) -> None:
-        self._frame = spectrum.Frame(VOC_FRAME_S, rate)
+        self._frame = frame_of(VOC_FRAME_S, rate)
         self._waiting = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
         self._mfcc_sums = np.zeros(_ENERGY)
         self._pitch_memory = np.zeros(3)
         self.next_frame = 0
 
     def feed(self, excerpt: Excerpt) -> None:
-        hop = span(HOP_S, excerpt.rate)
+        hop = self._frame.hop
         samples = excerpt.samples[(self.next_frame - excerpt.first) * hop :]
-        if frames := count_frames(len(samples), VOC_FRAME_S, excerpt.rate):
+        if frames := self._frame.count(len(samples)):
             table = self._describe(samples, hop, frames)
             self._mfcc_sums += table[:_ENERGY].sum(axis=1, dtype=np.float64)
             self._waiting.write(table.T.tobytes())
@@ -80,7 +80,7 @@ class Analyser:
 
         # openSMILE's float32 here decides the shortest lag at the usual rates.
         lag_s = float(np.float32(VOC_FRAME_S * (size / frame.length))) / size
-        _find_periods(magnitudes, lag_s, fft.plan(size), buffer(3, size + 2), table)
+        _find_periods(magnitudes, lag_s, fft.plan(size), scratch(3, size), table)
         _follow_pitch(table[_F0, :frames], self._pitch_memory)
         return table[:, :frames]
 

@@ -52,11 +52,12 @@ def zero_crossing_rates(samples: np.ndarray, length: int, hop: int, out: np.ndar
 
 
 @helper
-def _count_crossings(x: np.ndarray) -> int:
+def _count_crossings(x: np.ndarray) -> np.int32:
     """Count the crossings at all samples but the first and last. A run of zeros counts in full."""
     count = np.int32(0)
     for i in range(len(x) - 2):
         before, sample, after = x[i], x[i + 1], x[i + 2]
-        crosses = (before * sample < 0) | ((sample == 0) & (before * after <= 0))
-        count = np.int32(count + crosses)
+        changes = ((before < 0) & (sample > 0)) | ((before > 0) & (sample < 0))
+        grazes = ((before < 0) & (after < 0)) | ((before > 0) & (after > 0))
+        count = np.int32(count + (changes | ((sample == 0) & ~grazes)))
     return count

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from paravox.features.acoustic.simd import (
     Lanes,
     Strip,
@@ -11,6 +13,7 @@ from paravox.features.acoustic.simd import (
     log,
     narrow,
     ratio,
+    split,
     where,
     widen,
 )
@@ -41,16 +44,18 @@ def outline(x: Strip) -> Outline:
 
 @helper
 def means(x: Strip, out: Strip) -> None:
-    sizes = squares = logs = positive_sum = positives = nonzeros = 0.0
+    sizes = squares = positive_sum = positives = nonzeros = powers = 0.0
+    product = narrow(1)  # Times 2 to the `powers`, it is that of all sizes other than 0.
     for i in range(len(x)):
         size = widen(abs(x[i]))
         sizes += size
         squares += size * size
-        logs += widen(log(where(x[i] == 0, 1, abs(x[i]))))
-        nonzeros += where(x[i] == 0, 0, 1)
         positive_sum += widen(max(x[i], 0))
         positives += where(x[i] > 0, 1, 0)
-    geometric_mean = exp(narrow(logs / nonzeros))
+        nonzeros += where(x[i] == 0, 0, 1)
+        product, power = split(product * where(x[i] == 0, 1, abs(x[i])))
+        powers += widen(power)
+    geometric_mean = exp(narrow((log(product) + powers * math.log(2)) / max(nonzeros, 1)))
     out[0] = where(nonzeros == 0, 1, geometric_mean / (sizes / len(x)))
     out[1] = ratio(positive_sum, widen(positives))
     out[2] = math.sqrt(squares / len(x))
@@ -72,23 +77,26 @@ def moments(x: Strip, whole: Outline, out: Strip) -> None:
 
 
 @helper
-def percentiles(x: Strip, out: Strip) -> None:
-    """Sorts `x`."""
-    sort(x)
-    lower, median, upper = _quantile(x, 0.25), _quantile(x, 0.5), _quantile(x, 0.75)
+def percentiles(ordered: np.ndarray, out: np.ndarray) -> None:
+    """Read the percentiles off one sorted contour."""
+    lower, median, upper = (
+        _quantile(ordered, 0.25),
+        _quantile(ordered, 0.5),
+        _quantile(ordered, 0.75),
+    )
     out[0], out[1], out[2] = lower, median, upper
     out[3], out[4], out[5] = median - lower, upper - median, upper - lower
-    bottom, top = _quantile(x, 0.01), _quantile(x, 0.99)
+    bottom, top = _quantile(ordered, 0.01), _quantile(ordered, 0.99)
     out[6], out[7], out[8] = bottom, top, top - bottom
-    low, high = _quantile(x, 0.2), _quantile(x, 0.8)
+    low, high = _quantile(ordered, 0.2), _quantile(ordered, 0.8)
     out[9], out[10], out[11], out[12] = low, median, high, high - low
 
 
 @helper
-def _quantile(ordered: Strip, share: float) -> Lanes:
+def _quantile(ordered: np.ndarray, share: float) -> np.float32:
     place = share * (len(ordered) - 1)
-    below, above = widen(ordered[math.floor(place)]), widen(ordered[math.ceil(place)])
-    return narrow(below + (above - below) * (place - math.floor(place)))
+    below, above = np.float64(ordered[math.floor(place)]), np.float64(ordered[math.ceil(place)])
+    return np.float32(below + (above - below) * (place - math.floor(place)))
 
 
 @helper
@@ -113,6 +121,7 @@ def _exchange(x: Strip, bit: int, wanted: int, distance: int) -> None:
     count, i = 0, wanted
     while i + distance < len(x):
         a, b = x[i], x[i + distance]
-        x[i], x[i + distance] = min(a, b), max(a, b)
+        # Without the 0, LLVM makes this a masked store, which AMD's processors are slow at.
+        x[i], x[i + distance] = min(a, b) + 0, max(a, b)
         count += 1
         i = count + (count & -bit) + wanted

@@ -72,7 +72,7 @@ def _drop_replaced(marks: Strip) -> None:
     next_maximum = next_minimum = 0.0
     for i in range(len(marks) - 1, -1, -1):
         this = marks[i]
-        marks[i] = where(where(this > 0, next_maximum, -next_minimum) == _REPLACES, 0, this)
+        marks[i] *= where(where(this > 0, next_maximum, -next_minimum) == _REPLACES, 0, 1)
         next_maximum = where(this > 0, this, next_maximum)
         next_minimum = where(this < 0, this, next_minimum)
 

@@ -1,12 +1,14 @@
 """Applying functionals, chosen by name, to the rows of a table of contours."""
 
+import math
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from paravox.features.acoustic.functionals import course, distribution, peaks
-from paravox.features.acoustic.simd import LANES, buffer, helper, kernel, lanes
+from paravox.features.acoustic.simd import LANES, Strip, buffer, helper, kernel, lanes, where
 
 # The functionals of a family are computed together, and lie side by side in the kernel's output.
 _FAMILIES = [
@@ -39,98 +41,144 @@ _NAMES = [name for family in _FAMILIES for name in family]
 ) = accumulate(map(len, _FAMILIES[:-1]), initial=0)
 
 
+class Job(NamedTuple):
+    """Some functionals of some rows of a table."""
+
+    rows: Sequence[int]
+    functionals: Sequence[str]
+    drop_zeros: bool = False  # Each contour first loses its zeros, and the rest is joined up.
+    frames_per_unit: float = 1  # The unit of time of the trends.
+
+
+class _Plan(NamedTuple):
+    """The jobs as arrays. Each row of a job has a column in the kernel's output."""
+
+    rows: np.ndarray
+    starts: np.ndarray  # Of each job's rows, and then their end.
+    wanted: np.ndarray  # (job, functional): whether any of its family is.
+    drop_zeros: np.ndarray
+    frames_per_unit: np.ndarray
+
+
 class Summary:
-    """Some functionals of some rows.
+    """Does some jobs in one call. The result goes by job, then by row, then by functional."""
 
-    With `drop_zeros` each contour first loses its zeros, and what is left is joined up. Trends are
-    given per `frames_per_unit` frames.
-    """
-
-    def __init__(
-        self,
-        rows: Sequence[int],
-        functionals: Sequence[str],
-        *,
-        drop_zeros: bool = False,
-        frames_per_unit: float = 1,
-    ) -> None:
-        self._rows = np.array(rows)
-        self._settings = (drop_zeros, float(frames_per_unit))
-        self._wanted = np.array(
-            [not set(family).isdisjoint(functionals) for family in _FAMILIES for _ in family]
+    def __init__(self, *jobs: Job) -> None:
+        starts = list(accumulate((len(job.rows) for job in jobs), initial=0))
+        wanted = [
+            [
+                any(name in job.functionals for name in family)
+                for family in _FAMILIES
+                for _ in family
+            ]
+            for job in jobs
+        ]
+        self._plan = _Plan(
+            np.concatenate([job.rows for job in jobs]),
+            np.array(starts),
+            np.array(wanted),
+            np.array([job.drop_zeros for job in jobs]),
+            np.array([job.frames_per_unit for job in jobs], float),
         )
-        self._shape = (len(_NAMES), len(rows) + LANES)
-        picked = np.array([_NAMES.index(name) for name in functionals])
-        self._order = (picked * self._shape[1] + np.arange(len(rows))[:, None]).ravel()
+        self._shape = (len(_NAMES), starts[-1] + LANES)
+        places = np.arange(math.prod(self._shape)).reshape(self._shape)
+        self._order = np.concatenate(
+            [
+                places[[_NAMES.index(name) for name in job.functionals], start:stop].T.ravel()
+                for job, (start, stop) in zip(jobs, pairwise(starts), strict=True)
+            ]
+        )
 
-    def __call__(self, table: np.ndarray, frames: int) -> np.ndarray:
-        """Return each row's functionals in turn, over its first `frames` values, or one."""
-        frames = max(frames, 1)
-        work = buffer(3, max(frames, 2 * course.PREDICTION_TERMS))
+    def __call__(self, table: np.ndarray, frames: Sequence[int]) -> np.ndarray:
+        """Each job sees as many leading columns of `table` as `frames` says, but at least one."""
+        work = buffer(4, max(*frames, 2 * course.PREDICTION_TERMS))
         out = np.empty(self._shape, np.float32)
-        _summarise(table, self._rows, frames, self._wanted, *self._settings, work, out)
+        _summarise(table, np.array(frames), self._plan, work, out)
         return out.take(self._order)
 
 
 @kernel
 def _summarise(
-    table: np.ndarray,
-    rows: np.ndarray,
-    frames: int,
-    wanted: np.ndarray,
-    drop_zeros: bool,
-    frames_per_unit: float,
-    work: np.ndarray,
-    out: np.ndarray,
+    table: np.ndarray, frames: np.ndarray, plan: _Plan, work: np.ndarray, out: np.ndarray
 ) -> None:
-    # Contours that lose their zeros differ in length, so each of them has the lanes to itself.
-    for first in range(0, len(rows), 1 if drop_zeros else LANES):
-        if drop_zeros:
-            length = _gather_nonzero(table[rows[first], :frames], work[0])
-        else:
-            length = _gather(table, rows[first : first + LANES], work[0, :frames])
-        if length == 0:
-            out[:, first] = 0
-            continue
-
-        x, marks = lanes(work[0, :length]), lanes(work[1, :length])
-        whole = distribution.outline(x)
-        basics = lanes(out[_OUTLINE:], first)
-        basics[0], basics[1] = whole.mean, whole.range
-        if wanted[_MEANS]:
-            distribution.means(x, lanes(out[_MEANS:], first))
-        if wanted[_MOMENTS]:
-            distribution.moments(x, whole, lanes(out[_MOMENTS:], first))
-        if wanted[_TIMES]:
-            course.times(x, whole, lanes(out[_TIMES:], first))
-        if wanted[_SEGMENTS]:
-            course.segments(x, whole, lanes(out[_SEGMENTS:], first))
-        if wanted[_PREDICTION]:
-            course.prediction(x, work[2], lanes(out[_PREDICTION:], first))
-        if wanted[_TRENDS]:
-            course.trends(x, whole, frames_per_unit, lanes(out[_TRENDS:], first))
-        if wanted[_PEAKS] or wanted[_SLOPES]:
-            peaks.mark(x, whole, marks)
-            peaks.peaks(x, whole, marks, lanes(out[_PEAKS:], first))
-            peaks.slopes(x, marks, lanes(work[2, :length]), lanes(out[_SLOPES:], first))
-        if wanted[_PERCENTILES]:  # Last, because it sorts.
-            distribution.percentiles(x, lanes(out[_PERCENTILES:], first))
+    squeezed, spare = work[1], work[2:]
+    for job in range(len(frames)):
+        contours, rows = work[0, : max(frames[job], 1)], plan.rows[: plan.starts[job + 1]]
+        wanted, drop_zeros = plan.wanted[job], plan.drop_zeros[job]
+        for first in range(plan.starts[job], len(rows), LANES):
+            group = rows[first : first + LANES]
+            _gather(table, group, contours)
+            # Contours that lose their zeros differ in length, so they take the lanes in turn.
+            for lane in range(len(group) if drop_zeros else 1):
+                x = squeezed[: _squeeze(contours[:, lane], squeezed)] if drop_zeros else contours
+                if len(x):
+                    _apply(lanes(x), wanted, plan.frames_per_unit[job], spare, out, first + lane)
+                else:
+                    out[:, first + lane] = 0
+            if wanted[_PERCENTILES]:
+                _rank(contours, drop_zeros, out[_PERCENTILES:], first)
 
 
 @helper
-def _gather(table: np.ndarray, rows: np.ndarray, out: np.ndarray) -> int:
+def _gather(table: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     """Copy a row into each lane. Lanes that are left over repeat the last."""
     for lane in range(LANES):
         contour = table[rows[min(lane, len(rows) - 1)]]
         for t in range(len(out)):
             out[t, lane] = contour[t]
-    return len(out)
 
 
 @helper
-def _gather_nonzero(contour: np.ndarray, out: np.ndarray) -> int:
+def _squeeze(contour: np.ndarray, out: np.ndarray) -> int:
+    """Copy the values other than 0 into every lane of `out`, and return their number."""
     length = 0
     for t in range(len(contour)):
         lanes(out)[length] = contour[t]
         length += contour[t] != 0
     return length
+
+
+@helper
+def _apply(
+    x: Strip,
+    wanted: np.ndarray,
+    frames_per_unit: float,
+    spare: np.ndarray,
+    out: np.ndarray,
+    column: int,
+) -> None:
+    whole = distribution.outline(x)
+    basics = lanes(out[_OUTLINE:], column)
+    basics[0], basics[1] = whole.mean, whole.range
+    if wanted[_MEANS]:
+        distribution.means(x, lanes(out[_MEANS:], column))
+    if wanted[_MOMENTS]:
+        distribution.moments(x, whole, lanes(out[_MOMENTS:], column))
+    if wanted[_TIMES]:
+        course.times(x, whole, lanes(out[_TIMES:], column))
+    if wanted[_SEGMENTS]:
+        course.segments(x, whole, lanes(out[_SEGMENTS:], column))
+    if wanted[_PREDICTION]:
+        course.prediction(x, spare[0], lanes(out[_PREDICTION:], column))
+    if wanted[_TRENDS]:
+        course.trends(x, whole, frames_per_unit, lanes(out[_TRENDS:], column))
+    if wanted[_PEAKS] or wanted[_SLOPES]:
+        marks = lanes(spare[0, : len(x)])
+        peaks.mark(x, whole, marks)
+        peaks.peaks(x, whole, marks, lanes(out[_PEAKS:], column))
+        peaks.slopes(x, marks, lanes(spare[1]), lanes(out[_SLOPES:], column))
+
+
+@helper
+def _rank(contours: np.ndarray, drop_zeros: bool, out: np.ndarray, column: int) -> None:
+    """Sort the contours, with the zeros to be dropped at the far end, and take percentiles."""
+    x = lanes(contours)
+    for t in range(len(x) if drop_zeros else 0):
+        x[t] += where(x[t] == 0, np.inf, 0)
+    distribution.sort(x)
+    for lane in range(LANES):
+        length = len(x)
+        while length and contours[length - 1, lane] == np.inf:
+            length -= 1
+        if length:
+            distribution.percentiles(contours[:length, lane], out[:, column + lane])

@@ -1,16 +1,14 @@
 """Kernels that run one scalar algorithm on eight frames, or eight contours, at once."""
 
 from paravox.features.acoustic.simd.compiler import helper, kernel
-from paravox.features.acoustic.simd.complex import Complex
-from paravox.features.acoustic.simd.elementary import dot, exp, log, ratio
+from paravox.features.acoustic.simd.complex import Complex, reciprocal, squared_size
+from paravox.features.acoustic.simd.elementary import dot, dot_four, exp, log, ratio, split
+from paravox.features.acoustic.simd.strips import Strip, buffer, count_groups, lanes, scratch
 from paravox.features.acoustic.simd.vector import (
     LANES,
     Lanes,
-    Strip,
     any_lane,
-    buffer,
-    count_groups,
-    lanes,
+    every_other,
     narrow,
     preceding,
     where,
@@ -26,6 +24,8 @@ __all__ = [
     "buffer",
     "count_groups",
     "dot",
+    "dot_four",
+    "every_other",
     "exp",
     "helper",
     "kernel",
@@ -34,6 +34,10 @@ __all__ = [
     "narrow",
     "preceding",
     "ratio",
+    "reciprocal",
+    "scratch",
+    "split",
+    "squared_size",
     "where",
     "widen",
 ]

@@ -28,7 +28,7 @@ OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def helper(function: Callable) -> Any:
     """Compile a function that only compiled code calls. It may take and return lanes."""
-    return numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
 
 
 def kernel(function: Callable) -> Any:
@@ -46,8 +46,10 @@ class _KernelCache(NullCache):
     """
 
     def __init__(self, function: Callable) -> None:
-        self._name = function.__name__
-        self._source = Path(inspect.getfile(function))
+        source = Path(inspect.getfile(function))
+        self._name = f"{source.stem}.{function.__name__}"
+        # Read at import: by the first call an update may have replaced the files.
+        self._sources = digest(source_digest(source.parent), source_digest(Path(__file__).parent))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(OSError, EOFError, pickle.UnpicklingError):
@@ -58,27 +60,18 @@ class _KernelCache(NullCache):
 
     def save_overload(self, signature: Any, result: Any) -> None:
         try:
-            self._folder().mkdir(parents=True, exist_ok=True)
+            (_root() / self._sources).mkdir(parents=True, exist_ok=True)
             file = self._file(signature, result.codegen)
             file.flush()  # What is there could not be read.
             file.save(self._name, result._reduce())
         except OSError:
             _announce_unsaved(_root())
 
-    def _folder(self) -> Path:
-        return _root() / digest(_sources(self._source), _sources(Path(__file__)))
-
     def _file(self, signature: Any, codegen: Any) -> IndexDataCacheFile:
         # A file for each processor, so that the machines of a cluster can share a home folder.
-        build = digest(str(signature), codegen.magic_tuple(), numba.config.BOUNDSCHECK, _TOOLCHAIN)
-        return IndexDataCacheFile(self._folder(), f"{self._source.stem}.{self._name}-{build}", None)
-
-
-_TOOLCHAIN = (numba.__version__, sys.implementation.cache_tag)
-
-
-def _sources(file: Path) -> str:
-    return source_digest(file.parent)
+        tools = (numba.__version__, sys.implementation.cache_tag, numba.config.BOUNDSCHECK)
+        build = digest(str(signature), codegen.magic_tuple(), tools)
+        return IndexDataCacheFile(_root() / self._sources, f"{self._name}-{build}", None)
 
 
 def _root() -> Path:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from numba.extending import overload
 
-from paravox.features.acoustic.simd.compiler import OPTIONS
+from paravox.features.acoustic.simd.compiler import OPTIONS, helper
 from paravox.features.acoustic.simd.vector import Lanes
 
 
@@ -29,3 +29,14 @@ _define(
     operator.mul,
     lambda a, b: Complex(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real),
 )
+
+
+@helper
+def squared_size(z: Complex) -> Lanes:
+    return z.real * z.real + z.imag * z.imag
+
+
+@helper
+def reciprocal(z: Complex) -> Complex:
+    scale = 1 / squared_size(z)
+    return Complex(z.real * scale, -z.imag * scale)

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import types
 from numba.extending import intrinsic
 
 from paravox.features.acoustic.simd.compiler import helper
-from paravox.features.acoustic.simd.vector import FLOATS, LANES, Lanes, Strip, where
+from paravox.features.acoustic.simd.strips import Strip
+from paravox.features.acoustic.simd.vector import FLOATS, LANES, Lanes, where
 
-_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+_MANTISSA_BITS = 23
+_ROOT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))  # Its bits.
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _LN2 = math.log(2)
 # ln 2 in two parts. The first is so short that a whole multiple of it is exact.
@@ -21,14 +24,18 @@ _ROUNDER = 1.5 * 2**_MANTISSA_BITS
 
 
 @intrinsic
-def _exponent(typing: Any, x: Any) -> Any:
-    """Return ⌊log₂ x⌋ of positive float32 lanes."""
+def split(typing: Any, x: Any) -> Any:
+    """Return m and k such that x = m · 2ᵏ and √½ ≤ m < √2, for positive float32 lanes."""
+    result = types.UniTuple(FLOATS, 2)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        biased = builder.lshr(builder.bitcast(values[0], _INTEGERS), _INTEGERS(_MANTISSA_BITS))
-        return builder.sitofp(builder.sub(biased, _INTEGERS(_EXPONENT_BIAS)), values[0].type)
+        bits, floats = builder.bitcast(values[0], _INTEGERS), values[0].type
+        power = builder.ashr(builder.sub(bits, _INTEGERS(_ROOT_HALF)), _INTEGERS(_MANTISSA_BITS))
+        mantissa = builder.sub(bits, builder.shl(power, _INTEGERS(_MANTISSA_BITS)))
+        parts = builder.bitcast(mantissa, floats), builder.sitofp(power, floats)
+        return context.make_tuple(builder, result, parts)
 
-    return (FLOATS(x), emit) if x == FLOATS else None
+    return (result(x), emit) if x == FLOATS else None
 
 
 @intrinsic
@@ -46,11 +53,11 @@ def _scale(typing: Any, x: Any, power: Any) -> Any:
 @helper
 def log(x: Lanes) -> Lanes:
     """Return ln x for positive float32 lanes."""
-    power = _exponent(x * math.sqrt(2))
-    mantissa = _scale(x, -power)  # Between √½ and √2, where the series of artanh is short.
-    s = (mantissa - 1) / (mantissa + 1)
+    mantissa, power = split(x)
+    s = (mantissa - 1) / (mantissa + 1)  # The logarithm is 2 artanh s, whose series is short.
     s2 = s * s
-    return power * _LN2 + s * (2 + s2 * (2 / 3 + s2 * (2 / 5 + s2 * (2 / 7 + s2 * (2 / 9)))))
+    tail = (2 / 3 + 2 / 5 * s2) + (s2 * s2) * (2 / 7 + 2 / 9 * s2)
+    return power * _LN2 + (2 * s + (s * s2) * tail)
 
 
 @helper
@@ -82,3 +89,15 @@ def dot(x: Strip, weights: np.ndarray) -> Lanes:
     for i in range(4 * whole, len(weights)):
         a += weights[i] * x[i]
     return (a + b) + (c + d)
+
+
+@helper
+def dot_four(x: Strip, weights: np.ndarray) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Return the `dot` with each of the first four rows of `weights`, reading `x` only once."""
+    a = b = c = d = 0.0
+    for i in range(len(x)):
+        a += weights[0, i] * x[i]
+        b += weights[1, i] * x[i]
+        c += weights[2, i] * x[i]
+        d += weights[3, i] * x[i]
+    return a, b, c, d

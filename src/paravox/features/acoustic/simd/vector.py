@@ -1,8 +1,8 @@
 """A Numba type that holds eight numbers and behaves like one.
 
-`lanes(array)` gives a *strip*: a view whose items are such values. They take `+ - * /`, `abs`,
-`min`, `max` and `math.sqrt`, lane by lane. Comparisons give masks, which take `& | ~` and steer
-`where`. A plain number stands for itself in every lane and adopts the lanes' precision, so
+Such values take `+ - * /`, `abs`, `min`, `max` and `math.sqrt`, lane by lane. Comparisons give
+masks, which take `& | ~` and steer `where`. A plain number stands for itself in every lane and
+adopts the lanes' precision. So, with `x` a strip of such values,
 
     total = 0.0
     for i in range(len(x)):
@@ -11,17 +11,14 @@
 sums the positive values of eight contours, in float32 and in the order written.
 
 The values are LLVM's generic vectors, which it maps to AVX, SSE or NEON as the processor allows.
-Under NUMBA_BOUNDSCHECK=1 an index outside a strip, a negative one too, raises IndexError.
 """
 
-import ctypes
 import math
 import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -35,23 +32,9 @@ from numba.extending import (
 )
 
 LANES = 8
-_CACHE_LINE = 64
 
 # For annotations: such values exist only inside compiled code.
 Lanes: TypeAlias = Any
-Strip: TypeAlias = Any
-
-
-def count_groups(items: int) -> int:
-    """Return how many sets of lanes it takes to hold `items`."""
-    return -(-items // LANES)
-
-
-def buffer(*shape: int, dtype: type = np.float32) -> np.ndarray:
-    """Return an empty (*shape, LANES) array in which no value straddles two cache lines."""
-    memory = np.empty(math.prod(shape) * LANES + _CACHE_LINE, dtype)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-    return np.ndarray((*shape, LANES), dtype, memory, -address % _CACHE_LINE)
 
 
 class LanesType(types.Type):
@@ -63,13 +46,6 @@ class LanesType(types.Type):
         return _common(self, other)
 
 
-class StripType(types.Type):
-    def __init__(self, dtype: Any, step: int | None) -> None:
-        # The step from item to item, in numbers, is part of the type wherever it is known.
-        self.dtype, self.step = dtype, step
-        super().__init__(f"Strip({dtype}, {step})")
-
-
 MASK, FLOATS, DOUBLES = map(LanesType, (types.boolean, types.float32, types.float64))
 
 
@@ -78,13 +54,6 @@ class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: LanesType) -> None:
         number = manager.lookup(kind.dtype).get_value_type()
         super().__init__(manager, kind, ir.VectorType(number, LANES))
-
-
-@register_model(StripType)
-class _StripModel(models.StructModel):
-    def __init__(self, manager: Any, kind: StripType) -> None:
-        members = [("data", types.CPointer(kind.dtype)), ("size", types.intp), ("step", types.intp)]
-        super().__init__(manager, kind, members)
 
 
 def _common(*kinds: Any) -> Any:
@@ -138,12 +107,12 @@ def _llvm(name: str, builder: Any, value: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
 
 
-def _compare(sign: str, builder: Any, a: Any, b: Any) -> Any:
-    return builder.fcmp_ordered(sign, a, b)
-
-
 def _extreme(sign: str, builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(sign, a, b), a, b)
+
+
+def _compare(sign: str, builder: Any, a: Any, b: Any) -> Any:
+    return builder.fcmp_ordered(sign, a, b)
 
 
 for _name, _instruction in {
@@ -153,7 +122,7 @@ for _name, _instruction in {
         _define(getattr(operator, _form), getattr(ir.IRBuilder, _instruction), 2)
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _define(getattr(operator, _name), partial(_compare, _sign), 2, MASK)
-_define(min, partial(_extreme, "<"), 2)
+_define(min, partial(_extreme, "<"), 2)  # Both give their second argument if either is NaN.
 _define(max, partial(_extreme, ">"), 2)
 _define(operator.neg, ir.IRBuilder.fneg, 1)
 _define(operator.invert, ir.IRBuilder.not_, 1)
@@ -207,79 +176,16 @@ def preceding(typing: Any, before: Any, value: Any) -> Any:
     """Return what the lane to the left holds. Left of the first lies the last lane of `before`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _shuffle(builder, *values, list(range(LANES - 1, 2 * LANES - 1)))
+        return _shuffle(builder, values[0], values[1], list(range(LANES - 1, 2 * LANES - 1)))
 
     return value(before, value), emit
 
 
 @intrinsic
-def lanes(typing: Any, array: Any, column: Any = None) -> Any:
-    """Return a strip over a contiguous float array. Its item i is
-
-    - `array[i, :]` for a `buffer`, that is an (n, LANES) array;
-    - `array[i, column : column + LANES]` for a table and a column;
-    - `array[i : i + LANES]` for an array of one dimension.
-    """
-    if array.layout != "C" or array.ndim > 2:
-        return None
-    has_column = isinstance(column, types.Integer)
-    result = StripType(array.dtype, None if has_column else LANES if array.ndim == 2 else 1)
+def every_other(typing: Any, first: Any, second: Any) -> Any:
+    """Return the even lanes of `first`, followed by those of `second`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        source = context.make_array(array)(context, builder, values[0])
-        shape = cgutils.unpack_tuple(builder, source.shape)
-        intp = shape[0].type
-        first = values[1] if has_column else intp(0)
-        places = builder.sub(shape[-1], intp(LANES - 1))  # Where in a row lanes can start.
-        if array.ndim == 2:
-            _check_bounds(context, builder, first, places)
-        strip = context.make_helper(builder, result)
-        strip.data = builder.gep(source.data, [first])
-        strip.size, strip.step = shape[0] if array.ndim == 2 else places, shape[-1]
-        return strip._getvalue()
+        return _shuffle(builder, values[0], values[1], list(range(0, 2 * LANES, 2)))
 
-    return result(array, types.intp if has_column else types.none), emit
-
-
-def _check_bounds(context: Any, builder: Any, index: Any, size: Any) -> None:
-    if context.enable_boundscheck:
-        below = builder.icmp_signed("<", index, index.type(0))
-        with cgutils.if_unlikely(
-            builder, builder.or_(below, builder.icmp_signed(">=", index, size))
-        ):
-            context.call_conv.return_user_exc(builder, IndexError, ("lanes out of bounds",))
-
-
-def _item_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = signature.args[0]
-    strip = context.make_helper(builder, kind, values[0])
-    index = context.cast(builder, values[1], signature.args[1], types.intp)
-    _check_bounds(context, builder, index, strip.size)
-    offset = builder.mul(index, index.type(kind.step) if kind.step else strip.step)
-    vector = context.get_value_type(LanesType(kind.dtype))
-    return builder.bitcast(builder.gep(strip.data, [offset], inbounds=True), vector.as_pointer())
-
-
-@lower_builtin(operator.getitem, StripType, types.Integer)
-def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load(_item_address(context, builder, signature, values), align=4)
-
-
-@lower_builtin(operator.setitem, StripType, types.Integer, types.Any)
-def _set(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    item = context.cast(builder, values[2], signature.args[2], LanesType(signature.args[0].dtype))
-    builder.store(item, _item_address(context, builder, signature, values), align=4)
-
-
-@lower_builtin(len, StripType)
-def _length(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return context.make_helper(builder, signature.args[0], values[0]).size
-
-
-type_callable(operator.getitem)(
-    lambda context: lambda x, i: LanesType(x.dtype) if isinstance(x, StripType) else None
-)
-type_callable(operator.setitem)(
-    lambda context: lambda x, i, item: types.none if isinstance(x, StripType) else None
-)
-type_callable(len)(lambda context: lambda x: types.intp if isinstance(x, StripType) else None)
+    return first(first, second), emit

@@ -45,6 +45,13 @@ def test_chance_is_beaten_only_by_the_whole_interval(score, place):
     assert warnings(findings(score)) == [f"It does not beat chance: the interval {place} 50.0 %."]
 
 
+def test_a_class_that_is_never_recognised_is_named():
+    found = findings()
+    rows = found.scoreboards[0].rows
+    rows[0] = replace(rows[0], recalls=[1.0, 0.0])
+    assert warnings(found)[0].startswith("It never recognises yes.")
+
+
 def test_rounding_does_not_lift_a_constant_prediction_above_chance():
     assert "does not beat chance" in answer(findings((0.5 + 2e-16,) * 3))
 

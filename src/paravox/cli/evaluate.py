@@ -152,7 +152,8 @@ def fuse(
     output: Folder,
     label: options.Label = None,
     rule: Annotated[
-        str | None, Option(metavar="sum|vote", help="Default: sum, if every file has scores.")
+        str | None,
+        Option(metavar="sum|vote|product", help="Default: sum, if every file has scores."),
     ] = None,
     subsets: Annotated[
         bool, Option("--subsets", help="Also rank the fusion of every subset (optimistic).")

@@ -86,9 +86,9 @@ def _fusion(
 ) -> Fusion:
     bare = [name for name, output in outputs.items() if task.classes and output.scores is None]
     fusion = changed(Fusion(), {"rule": rule or ("vote" if bare else "sum")}, owner=FUSION)
-    if bare and fusion.rule == "sum" and len(outputs) > 1:
+    if bare and fusion.rule != "vote" and len(outputs) > 1:
         raise InputError(
-            f"{sources[bare[0]]} gives classes but no scores, so there is nothing to sum. "
+            f"{sources[bare[0]]} gives classes but no scores, so it can only vote. "
             "Use --rule vote, or add a column score_<class> for each class."
         )
     check_task(Recipe((), fusion=fusion), task)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from paravox.errors import listing
 from paravox.evaluation.findings import SHORTCUT, Findings, Row, Scoreboard
 from paravox.report.wording import count, difference, score, span
 from paravox.systems.fusion import FUSION
@@ -51,6 +52,7 @@ def verdict(findings: Findings) -> Verdict:
         _against_others(findings, board),
         *(Remark(why) for why in (board.optimistic, findings.headline_optimistic) if why),
         _on_intervals(board),
+        _on_missed_classes(findings, headline),
     ]
     return Verdict(result_sentence(findings, board, headline), [r for r in remarks if r])
 
@@ -138,6 +140,17 @@ def _on_intervals(board: Scoreboard) -> Remark | None:
     if board.speakers == 1:
         return Remark("One speaker cannot show how a score varies, so the interval is wide open.")
     return None
+
+
+def _on_missed_classes(findings: Findings, headline: Row) -> Remark | None:
+    """A recall of 0 stays 0 whichever speaker is left out, so it does not widen an interval."""
+    missed = [findings.classes[n] for n, recall in enumerate(headline.recalls) if recall == 0]
+    if not missed:
+        return None
+    return Remark(
+        f"It never recognises {listing(missed)}. The interval takes that as certain, so it is too "
+        "narrow if few speakers have those labels."
+    )
 
 
 def _best(board: Scoreboard, systems: set[str]) -> Row | None:

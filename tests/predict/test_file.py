@@ -51,8 +51,9 @@ def test_a_loaded_model_gives_the_scores_of_the_fold_that_left_the_same_speaker_
 def test_a_model_of_every_format_keeps_its_scores(path):
     found, kept = scores_of(load_model(path)), json.loads(path.with_suffix(".json").read_text())
 
-    # Another processor rounds differently, which can move a frame to another audio word.
-    np.testing.assert_allclose(found["scores"], kept["scores"], atol=2e-3)
+    # Another processor rounds differently. Noise in the samples' last bit, which some features
+    # magnify, moves these probabilities by up to 0.004 and these ratings by up to 1 %.
+    np.testing.assert_allclose(found["scores"], kept["scores"], atol=0.01, rtol=0.01)
     assert found["warnings"] == kept["warnings"]
 
 

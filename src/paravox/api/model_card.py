@@ -10,6 +10,7 @@ from paravox.features import Input
 from paravox.features.families import ENCODERS, family, features_of
 from paravox.report import wording
 from paravox.runtime.progress import duration
+from paravox.systems.fusion import RULES
 from paravox.systems.saved.model import SavedModel
 
 _INDENT = 12
@@ -43,7 +44,7 @@ def _task(model: SavedModel) -> Iterator[str]:
 
 def _systems(model: SavedModel) -> Iterator[str]:
     ensemble = model.ensemble
-    rule = "the mean" if ensemble.fusion.rule == "sum" else "the vote"
+    rule = f"the {RULES[ensemble.fusion.rule]}"
     yield f"audio at {RATE / 1000:g} kHz mono, by" + (f" {rule} of" if ensemble.weights else "")
     for member in ensemble.members:
         system, chosen = member.system, wording.settings(dict(member.choice))

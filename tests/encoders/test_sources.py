@@ -101,7 +101,7 @@ def _cut_weights(folder):
         (lambda folder: edit_config(folder, model_type="bert"), "type is 'bert'"),
         (lambda folder: edit_config(folder, encoder_layers=10**9), "at most 128 layers"),
         (lambda folder: edit_config(folder, d_model="wide"), "does not give the sizes"),
-        (lambda folder: edit_config(folder, encoder_layers=12), r"lacks weights.*layers\.6"),
+        (lambda folder: edit_config(folder, encoder_layers=15), r"lacks weights.*layers\.8"),
         (lambda folder: edit_config(folder, d_model=16), "no usable whisper model"),
         (_cut_weights, "no usable whisper model"),
         (
@@ -131,6 +131,6 @@ def test_naming_an_encoder_and_its_columns_does_not_import_torch(folder):
     )
 
     assert subprocess.check_output([sys.executable, "-c", script, folder]).split() == [
-        b"48",
+        b"80",
         b"False",
     ]

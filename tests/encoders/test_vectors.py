@@ -74,9 +74,9 @@ def test_columns_name_the_layer_the_place_and_the_statistic(tmp_path, noise, enc
     save("whisper", tmp_path)
     names = columns(resolve(Feature(f"{tmp_path}:units")))
 
-    assert len(set(names)) == len(encode(f"{tmp_path}:units", noise)) == 3 * 2 * 12
+    assert len(set(names)) == len(encode(f"{tmp_path}:units", noise)) == 5 * 2 * 12
     assert names[11:13] == ("layer2_units[11]_mean", "layer2_units[0]_stddev")
-    assert names[-1] == "layer4_units[11]_stddev"
+    assert names[-1] == "layer6_units[11]_stddev"
 
 
 @pytest.mark.parametrize("kind", ["whisper", "wav2vec2"])
@@ -84,10 +84,10 @@ def test_a_long_clip_is_pooled_over_all_of_its_chunks(tmp_path, noise, encode, k
     save(kind, tmp_path)
     first = np.tile(noise, CHUNK_S)
     second = 0.2 * np.sin(np.arange(len(first), dtype=np.float32))
-    halves = np.array([encode(tmp_path, half).reshape(3, 2, -1) for half in (first, second)])
+    halves = np.array([encode(tmp_path, half).reshape(5, 2, -1) for half in (first, second)])
     means, deviations = halves[:, :, 0], halves[:, :, 1]
 
-    whole = encode(tmp_path, np.r_[first, second]).reshape(3, 2, -1)
+    whole = encode(tmp_path, np.r_[first, second]).reshape(5, 2, -1)
 
     assert whole[:, 0] == pytest.approx(means.mean(axis=0), abs=1e-5)
     total_variance = np.square(deviations).mean(axis=0) + means.var(axis=0)

@@ -3,8 +3,8 @@
 import torch
 import transformers
 
-LAYERS = 6  # Of which the second, third and fourth are pooled.
-POOLED = (1, 2, 3)
+LAYERS = 8
+POOLED = (1, 2, 3, 4, 5)  # Counted from 0.
 
 _WAV2VEC2 = {
     "num_hidden_layers": LAYERS,

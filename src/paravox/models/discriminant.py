@@ -26,7 +26,8 @@ _SEPARATION = 10.0
 @dataclass(frozen=True)
 class Discriminant:
     # Added to the diagonal of a block's scatter, relative to a clip's squared length in it.
-    shrinkage: tuple[float, ...] = (0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
+    # Far apart, since between near neighbours held-out speakers would only choose by chance.
+    shrinkage: tuple[float, ...] = (0.3, 3.0, 30.0, 300.0)
     block: int = 3072  # Columns, at most.
 
     held_out: ClassVar[Literal["folds", "fifth"]] = "folds"

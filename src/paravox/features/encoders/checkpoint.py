@@ -54,8 +54,8 @@ class Checkpoint:
                 f"{folder / CONFIG} does not give the sizes of a {kind} model of at most "
                 f"{MOST_LAYERS} layers and {MOST_UNITS:,} units. Fetch or save the model again."
             ) from None
-        # The first layers still describe the spectrum, and the last third turns to the words.
-        layers = range(depth // 6, -(-2 * depth // 3))
+        # The lowest layers still describe the spectrum, and the last third turns to the words.
+        layers = range(depth // 8, -(-2 * depth // 3))
         preprocessing = _json(folder / PREPROCESSING) if (folder / PREPROCESSING).exists() else {}
         return cls(folder, kind, layers, widths, config, preprocessing)
 

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -84,6 +85,26 @@ def test_trimming_takes_what_a_kill_left_behind_and_nobody_elses_files(tmp_path)
 
     assert all(path.exists() for path in others)
     assert not leftover.exists()
+
+
+@pytest.mark.parametrize("occasion", ["trimming", "new scratch"])
+def test_old_scratch_files_go_and_those_of_a_running_job_stay(tmp_path, occasion):
+    cache = Cache(tmp_path, most_bytes=100_000)
+    with cache.scratch(named=True) as closed:
+        abandoned = Path(closed.name)
+    foreign = tmp_path / "paravox-frames-of-my-thesis.csv"
+    with cache.scratch(named=True) as running:
+        for path, days in ((abandoned, 8), (foreign, 8), (Path(running.name), 2)):
+            path.touch()
+            os.utime(path, (0, time.time() - days * 24 * 3600))
+
+        if occasion == "trimming":
+            for number in range(30):
+                cache.put(digest(number), entry(number))
+        else:
+            cache.scratch(named=True).close()
+
+        assert set(tmp_path.glob("paravox-frames-*")) == {foreign, Path(running.name)}
 
 
 def test_a_disk_that_fills_midway_costs_only_the_entry(tmp_path, monkeypatch):

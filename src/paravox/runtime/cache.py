@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 import threading
+import time
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -27,9 +28,12 @@ _TRIMMED_SHARE = 0.8
 _LEFT_FREE_BYTES = 500_000_000
 _BLOCK_BYTES = 4096
 
-# The cache's folder may hold anything else. Only entries, and those that a kill cut short, are its.
+# A user may name a folder that holds other files, so only files with these names are ever deleted.
 _SUFFIX = ".paravox-cache"
 _OWN_NAME = re.compile(rf".+{re.escape(_SUFFIX)}(\.\w+\.partial)?")
+_SCRATCH_PREFIX = "paravox-frames-"
+_SCRATCH_LIFE_S = 7 * 24 * 3600  # A younger scratch file may belong to a run that is still going.
+
 _TRIMMING = threading.Lock()
 
 
@@ -102,16 +106,25 @@ class Cache:
     def scratch(self, *, named: bool) -> IO[bytes]:
         """Open a file on the cache's disk that is deleted when it is closed."""
         self.root.mkdir(parents=True, exist_ok=True)
+        self._delete_old_scratch()
         opener = tempfile.NamedTemporaryFile if named else tempfile.TemporaryFile
-        return opener(dir=self.root, prefix="paravox-frames-")
+        return opener(dir=self.root, prefix=_SCRATCH_PREFIX)
 
     def _path(self, key: str) -> Path:
         return self._entries / key[:2] / f"{key}{_SUFFIX}"
+
+    def _delete_old_scratch(self) -> None:
+        """Delete the named scratch files that killed runs had no chance to close."""
+        for path in self.root.glob(f"{_SCRATCH_PREFIX}????????"):
+            with suppress(OSError):
+                if time.time() - path.lstat().st_mtime > _SCRATCH_LIFE_S:
+                    path.unlink()
 
     def _trim(self) -> None:
         with _TRIMMING:
             if self._tally.stat().st_size * _BLOCK_BYTES <= self.most_bytes:
                 return  # Another thread has just done it.
+            self._delete_old_scratch()
             found = []
             for path in self._entries.glob("??/*"):
                 if _OWN_NAME.fullmatch(path.name):

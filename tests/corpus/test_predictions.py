@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paravox.corpus import read_predictions
-from paravox.corpus.cells import guarded
+from paravox.corpus.cells import escape_formula
 from paravox.errors import InputError
 
 OURS = """\
@@ -137,7 +137,9 @@ def test_any_text_and_score_is_read_back(tmp_path_factory, rows, label, as_arff)
         text = arff.dumps({"relation": "r", "attributes": attributes, "data": data})
     else:
         buffer = io.StringIO()
-        csv.writer(buffer).writerows([guarded(str(c)) for c in row] for row in [header, *cells])
+        csv.writer(buffer).writerows(
+            [escape_formula(str(c)) for c in row] for row in [header, *cells]
+        )
         text = buffer.getvalue()
 
     (found,) = read(tmp_path_factory.getbasetemp(), text)

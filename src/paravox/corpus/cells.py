@@ -46,16 +46,16 @@ def trimmed(cells: Sequence[str]) -> list[str]:
     return ["" if cell in _SPREADSHEET_ERRORS else cell for cell in cells]
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula.
 
-    >>> guarded("=1+1"), guarded("-1"), unguarded(guarded("'@home"))
+    >>> escape_formula("=1+1"), escape_formula("-1"), unescape_formula(escape_formula("'@home"))
     ("'=1+1", '-1', "'@home")
     """
     return f"'{text}" if _FORMULA.match(text) and not _NUMERAL.fullmatch(text) else text
 
 
-def unguarded(text: str) -> str:
+def unescape_formula(text: str) -> str:
     return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
 
@@ -105,6 +105,7 @@ def with_decimal_points(cells: list[str], *, commas_expected: bool = False) -> l
 
 
 def _without_grouping(cells: set[str]) -> dict[str, str]:
+    """Drop the thousands separator from each cell, if the column proves which sign that is."""
     grouped = list(filter(None, map(_GROUPED.fullmatch, cells)))
     proven = {match[1] for match in grouped if match[2]}
     plain = {match[0]: match[0].replace(match[1], "") for match in grouped if {match[1]} == proven}

@@ -1,13 +1,8 @@
-"""Opening text, listing recordings, and finding the files that a table names."""
+"""Reading a corpus's text files, and listing the recordings in its folders."""
 
 import os
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from functools import cache, cached_property
+from collections.abc import Iterable
 from pathlib import Path
-from unicodedata import normalize
 
 from paravox.errors import InputError
 
@@ -17,8 +12,6 @@ _AUDIO_EXTENSIONS = """
 """
 AUDIO_SUFFIXES = frozenset(f".{extension}" for extension in _AUDIO_EXTENSIONS.split())
 MOST_TABLE_BYTES = 500_000_000  # Some five million rows.
-
-_WINDOWS_ROOT = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
 
 def check_file(path: Path) -> None:
@@ -73,93 +66,3 @@ def list_audio(folder: Path) -> list[str]:
         return sorted(walk("", ()))
     except OSError as error:
         raise InputError(f"{error.filename}: it cannot be listed ({error.strerror}).") from None
-
-
-def locate(names: Iterable[str], roots: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
-    """Return a path for each name, under the first root that has it; and the names not found.
-
-    A table from Windows or macOS is read as it would be there: either slash, any letter case.
-    Without roots, the names come from this computer, and are neither adapted nor checked.
-    """
-    names = list(dict.fromkeys(names))
-    finder = _Finder(roots or [Path()])
-    paths = {name: finder.find(name) for name in names} if roots else {}
-    foreign = [name for name, path in paths.items() if not path and _WINDOWS_ROOT.match(name)]
-    if prefix := finder.foreign_prefix(foreign):
-        paths |= {name: finder.find(name.removeprefix(prefix)) for name in foreign}
-    missing = [name for name, path in paths.items() if not path]
-    return {name: paths.get(name) or finder.expected(name) for name in names}, missing
-
-
-class _Folder:
-    """Listed once, which is much quicker than asking for each file, above all on a network."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path.absolute()
-        with suppress(ValueError):  # No folder can have such a name, so its files are missing.
-            self.path = Path(os.path.realpath(path))
-
-    @cached_property
-    def _names(self) -> set[str]:
-        try:
-            return set(os.listdir(self.path))  # noqa: PTH208
-        except (OSError, ValueError):
-            return set()
-
-    @cached_property
-    def _names_by_key(self) -> dict[str, list[str]]:
-        by_key = defaultdict(list)
-        for name in self._names:
-            by_key[_file_key(name)].append(name)
-        return by_key
-
-    def entry(self, name: str) -> Path | None:
-        # A folder that cannot be listed may still let one in.
-        if name in self._names or os.path.exists(self.path / name):  # noqa: PTH110
-            return self.path / name
-        similar = self._names_by_key.get(_file_key(name), [])
-        return self.path / similar[0] if len(similar) == 1 else None
-
-
-class _Finder:
-    def __init__(self, roots: Sequence[Path]) -> None:
-        self._roots = roots
-        self._folder = cache(_Folder)
-        self._as_spelled = cache(lambda folder: self._folder(roots[0] / folder))
-        self._candidates = cache(self._existing_folders)
-
-    def expected(self, name: str) -> Path:
-        folder, slash, file = name.rpartition("/")
-        return self._as_spelled(folder + slash).path / file
-
-    def find(self, name: str) -> Path | None:
-        folder, slash, file = name.replace("\\", "/").rpartition("/")
-        for candidate in self._candidates(folder + slash):
-            if path := candidate.entry(file):
-                return path
-        return None
-
-    def foreign_prefix(self, names: list[str]) -> str:
-        """Return the start that paths from another computer share, up to where our root is.
-
-        All lose the same start, so that two of them can never land on one file.
-        """
-        shared = os.path.commonprefix(names)  # noqa: RUF071 - it is cut at a slash below.
-        for slash in re.finditer(r"[\\/]+", shared):
-            if any(self.find(name[slash.end() :]) for name in names[:20]):
-                return shared[: slash.end()]
-        return ""
-
-    def _existing_folders(self, folder: str) -> list[_Folder]:
-        found = []
-        for root in self._roots:
-            path: Path | None = root
-            for part in Path(folder).parts:
-                path = path and self._folder(path).entry(part)
-            if path:
-                found.append(self._folder(path))
-        return found
-
-
-def _file_key(name: str) -> str:
-    return normalize("NFC", name).casefold().strip()

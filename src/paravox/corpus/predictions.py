@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from paravox.corpus.arff import is_arff, parse_arff
 from paravox.corpus.cells import NO_NUMBER, folded, number, one_spelling
 from paravox.corpus.files import read_text
+from paravox.corpus.formats import BINARY_SUFFIXES, read_table
+from paravox.corpus.formats.arff import is_arff, parse_arff
+from paravox.corpus.formats.delimited import parse_delimited
+from paravox.corpus.formats.header import ExpectedColumns
 from paravox.corpus.roles import HIDDEN, files_in
 from paravox.corpus.table import FILE_COLUMNS, Table, column_key
-from paravox.corpus.tables import BINARY_SUFFIXES, Wanted, parse_delimited, read_table
 from paravox.errors import InputError, listing
 
 _PREDICTION_COLUMNS = (
@@ -58,19 +60,19 @@ def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[Predi
 
 
 def _read(path: Path, encoding: str) -> Table:
-    header = Wanted(FILE_COLUMNS, _PREDICTION_COLUMNS, advice="Add a header that does.")
+    expected = ExpectedColumns(FILE_COLUMNS, _PREDICTION_COLUMNS, advice="Add a header that does.")
     if path.suffix.lower() in BINARY_SUFFIXES:
-        return read_table(path, header)
+        return read_table(path, expected)
     text = read_text(path, encoding)
-    return (
-        parse_arff(text, str(path)) if is_arff(text) else parse_delimited(text, str(path), header)
-    )
+    if is_arff(text):
+        return parse_arff(text, str(path))
+    return parse_delimited(text, str(path), expected)
 
 
 def _predictions(system: str, table: Table) -> PredictionFile:
     files = files_in(table, table.require(*FILE_COLUMNS))
     predicted, score_columns = _answer_columns(table)
-    # Headers get restyled more often than cells, so the predictions have the say on spelling.
+    # Programs change a header's case more often than a cell's, so the cells' spelling wins.
     cells = table.columns.get(predicted or "", [])
     classes = one_spelling([*cells, *score_columns.values()])[len(cells) :]
     if len(set(classes)) < len(classes):

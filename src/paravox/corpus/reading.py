@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from paravox.corpus.clips import Clip, Corpus
-from paravox.corpus.files import AUDIO_SUFFIXES, locate, suffix_of
+from paravox.corpus.files import AUDIO_SUFFIXES, suffix_of
+from paravox.corpus.formats import TABLE_SUFFIXES
+from paravox.corpus.formats.typed import from_frame
 from paravox.corpus.layouts import read_layout
 from paravox.corpus.layouts.contract import Listing, Options
+from paravox.corpus.paths import locate
 from paravox.corpus.pattern import columns_from_names
 from paravox.corpus.roles import files_in, labels_in, partitions_in, speakers_in
 from paravox.corpus.table import Table, column_key
-from paravox.corpus.tables import TABLE_SUFFIXES
-from paravox.corpus.typed import from_frame
 from paravox.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def read_corpus(
     options = Options(label, file, speaker, partition, pattern, encoding)
     if _is_recording(source) and suffix_of(str(source)) in AUDIO_SUFFIXES:
         raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
-    found = _with_pattern(_listing(source, options), options)
+    found = _with_pattern(_read_source(source, options), options)
     options = replace(options, label=label or found.table.find(found.label))
     return _corpus(found, options, keep_missing=keep_missing, for_splitting=True)
 
@@ -65,7 +66,7 @@ def read_inputs(inputs: Sequence[Source], **options: Any) -> Corpus:
             files = [fspath(file) for file in group]
             listings.append(Listing(Table(listing(files), {"file": files}, files), roots=()))
         else:
-            listings += [_listing(source, settings) for source in group]
+            listings += [_read_source(source, settings) for source in group]
     listings = [_with_pattern(found, settings) for found in listings]
     # A column need only be in one of the inputs: loose files beside a table have no label.
     asked = {
@@ -89,7 +90,7 @@ def _is_recording(source: Source) -> bool:
     return not is_table and not os.path.isdir(source)  # noqa: PTH112
 
 
-def _listing(source: Source, options: Options) -> Listing:
+def _read_source(source: Source, options: Options) -> Listing:
     if hasattr(source, "columns") and hasattr(source, "index"):
         return Listing(from_frame(source), roots=(Path(),))
     if not isinstance(source, str | PathLike):
@@ -106,7 +107,7 @@ def _listing(source: Source, options: Options) -> Listing:
 def _with_pattern(found: Listing, options: Options) -> Listing:
     if not options.pattern:
         return found
-    files = files_in(found.table, found.table.require(*options.header.one_of))
+    files = files_in(found.table, found.table.require(*options.expected.one_of))
     columns = columns_from_names(options.pattern, files)
     return replace(found, table=found.table.with_columns(columns))
 
@@ -134,7 +135,7 @@ def _corpus(found: Listing, options: Options, *, keep_missing: bool, for_splitti
             return nothing
 
     label = required(options.label) if options.label else None
-    files = files_in(table, required(*options.header.one_of))
+    files = files_in(table, required(*options.expected.one_of))
     starts, ends = table.segments()
     _check_times_are_found(table, files)
     paths, missing = locate(files, found.roots)

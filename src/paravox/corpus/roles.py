@@ -8,7 +8,7 @@ from paravox.corpus.clips import Partition
 from paravox.corpus.table import Table
 from paravox.errors import InputError, listing
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 HIDDEN = ("", "?")
 PARTITIONS: dict[str, Partition] = {
@@ -32,7 +32,7 @@ def labels_in(table: Table, column: str) -> list[str | None]:
     cells = table.columns[column]
     values = set(cells)
     marks = {value for value in values if value.lower() in NO_NUMBER}
-    # NA among numbers is a gap. Among names, which 01 is too, it is one more name.
+    # Among numbers, NA is a missing label. Among names, or codes such as 01, it is a name.
     numeric = values > marks and all(
         number(value) is not None and not re.match(r"0\d", value) for value in values - marks
     )
@@ -82,7 +82,7 @@ def _merged(table: Table, kind: str, cells: list[str]) -> list[str]:
         changes = dict.fromkeys(
             f"{cell!r} as {name!r}" for cell, name in zip(cells, names, strict=True) if cell != name
         )
-        log.warning(
+        logger.warning(
             "%s: some %s differ only in case, spaces or form. Reading %s.",
             table.source,
             kind,

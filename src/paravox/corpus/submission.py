@@ -7,9 +7,9 @@ from typing import TextIO
 
 import numpy as np
 
-from paravox.corpus import arff
-from paravox.corpus.cells import guarded
+from paravox.corpus.cells import escape_formula
 from paravox.corpus.clips import Challenge, Clip, Corpus
+from paravox.corpus.formats import arff
 from paravox.errors import InputError
 from paravox.runtime import atomic_path
 
@@ -42,7 +42,7 @@ def write_submission(
             writer.writerow(header)
             for clip, prediction in zip(clips, predictions, strict=True):
                 row = (clip.file, prediction, clip.label or "?")
-                writer.writerow(map(guarded, row[: len(header)]))
+                writer.writerow(map(escape_formula, row[: len(header)]))
         else:
             _write_arff(file, challenge, clips, predictions, list(classes), scores)
     return path
@@ -60,21 +60,21 @@ def _write_arff(
     ordered = declared if sorted(declared) == sorted(classes) else classes
     scores = scores[:, [classes.index(name) for name in ordered]]
     relation = f"ComParE{challenge.year}_{challenge.task}_Predictions_Paravox"
-    file.write(f"@relation {arff.quoted(relation)}\n\n@attribute instance_name string\n")
-    file.write(f"@attribute prediction {{ {', '.join(map(arff.quoted, ordered))} }}\n")
-    file.writelines(f"@attribute {arff.quoted(f'score_{name}')} numeric\n" for name in ordered)
+    file.write(f"@relation {arff.token(relation)}\n\n@attribute instance_name string\n")
+    file.write(f"@attribute prediction {{ {', '.join(map(arff.token, ordered))} }}\n")
+    file.writelines(f"@attribute {arff.token(f'score_{name}')} numeric\n" for name in ordered)
     file.write("\n@data\n")
     rows = zip((clip.file for clip in clips), predictions, scores, strict=True)
     for name, prediction, row in sorted(rows, key=lambda row: (rank.get(row[0], -1), row[0])):
-        cells = [arff.quoted(name, always=True), arff.quoted(prediction)]
+        cells = [arff.quoted(name), arff.token(prediction)]
         file.write(",".join(cells + [f"{score:.6f}" for score in row]) + "\n")
 
 
 def _official_order(challenge: Challenge) -> tuple[list[str], dict[str, int]]:
     """Return the classes and each clip's rank as the package's test features have them, if any."""
-    for path in sorted(challenge.folder.glob("arff/*.test.arff"))[:1]:
-        with path.open(encoding="utf-8", errors="replace") as file:
-            lines = arff.content(file)
-            *_, classes = [], *arff.read_header(lines).values()
-            return classes, {next(arff.values(line)): number for number, line in lines}
-    return [], {}
+    if (path := min(challenge.folder.glob("arff/*.test.arff"), default=None)) is None:
+        return [], {}
+    with path.open(encoding="utf-8", errors="replace") as file:
+        lines = arff.content(file)
+        classes = next(reversed(arff.read_header(lines).values()), [])
+        return classes, {next(arff.values(line)): number for number, line in lines}

@@ -49,7 +49,7 @@ def column_key(name: str) -> str:
 
 
 def find_column(known: Iterable[str], name: str) -> list[str]:
-    """Return the columns that `name` may mean: those spelled like it, or else much like it."""
+    """Return the columns spelled exactly like `name`, or else those with the same key."""
     key = column_key(name)
     similar = [column for column in known if column_key(column) == key]
     return [column for column in similar if column.strip() == name] or similar

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from paravox.corpus.formats import read_table
 from paravox.corpus.layouts import audformat, compare, folder, kaldi
 from paravox.corpus.layouts.contract import Listing, Options
-from paravox.corpus.tables import read_table
 
 
 def _read_plain_table(path: Path, options: Options) -> Listing:
-    table = read_table(path, options.header, options.encoding)
+    table = read_table(path, options.expected, options.encoding)
     return Listing(table, roots=(path.parent,), files=(path,))
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 from paravox.corpus.cells import as_text
 from paravox.corpus.files import read_text
+from paravox.corpus.formats import read_table
+from paravox.corpus.formats.header import ExpectedColumns
 from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.roles import PARTITIONS
 from paravox.corpus.table import NoRowsError, Table, find_column
-from paravox.corpus.tables import Wanted, read_table
 from paravox.errors import InputError
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _INDEX = ("file", "start", "end")
 _Segment = tuple[str, float, float | None]
@@ -21,7 +22,7 @@ _Rows = dict[_Segment, dict[str, str]]
 
 
 def recognise(path: Path) -> bool:
-    """The folder, its `db.yaml`, or the one table whose rows are wanted."""
+    """Accept the folder, its `db.yaml`, or the one table whose rows are wanted."""
     folder = path.parent if path.name.startswith("db.") and path.is_file() else path
     return (folder / "db.yaml").is_file()
 
@@ -71,8 +72,9 @@ class _Database:
         rows = table.rows()
         for column in self.section("tables", name, "columns"):
             facts = self._facts(self._text("tables", name, "columns", column, "scheme_id"))
-            for row in rows if facts else ():
-                row |= facts.get(row.get(column, ""), {}) | row
+            for row in rows:
+                for fact, value in facts.get(row.get(column, ""), {}).items():
+                    row.setdefault(fact, value)
         segments = zip(table.columns[table.require("file")], *table.segments(), strict=True)
         by_segment: _Rows = {}
         for segment, row, place in zip(segments, rows, table.places, strict=True):
@@ -100,7 +102,7 @@ class _Database:
         paths = [self._folder / f"db.{name}.{suffix}" for suffix in ("parquet", "csv", "pkl")]
         path = next(filter(Path.is_file, paths), paths[0])
         try:
-            return read_table(path, Wanted((index,)), self._encoding)
+            return read_table(path, ExpectedColumns((index,)), self._encoding)
         except NoRowsError:
             return None
 
@@ -124,7 +126,7 @@ def _columns(rows: _Rows) -> set[str]:
 
 
 def _segments(tables: dict[str, _Rows], *, labelled: bool) -> dict[_Segment, str]:
-    """Return the clips, each with its place. A file that is only described is not also a clip."""
+    """Return the clips and their places. Without labels, a file's segments replace the file."""
     places: dict[_Segment, str] = {}
     for name, rows in tables.items():
         for segment in rows:
@@ -182,7 +184,7 @@ def _partitions(
     if all(len(partitions) == 1 for partitions in found):
         return {"partition": [partition for (partition,) in found]}
     if any(found):
-        log.warning(
+        logger.warning(
             "%s: its splits do not put each clip in one partition, so none is used.", folder
         )
     return {}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from paravox.corpus.clips import Challenge
 from paravox.corpus.files import list_audio
+from paravox.corpus.formats import read_table
 from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.roles import HIDDEN
 from paravox.corpus.table import Table
-from paravox.corpus.tables import read_table
 
 # The label tables in `lab/`, and the years that kept them so.
 _YEARS = {
@@ -30,9 +30,9 @@ def read(path: Path, options: Options) -> Listing:
     places: list[str] = []
     label = "label"
     for label_file in label_files:
-        table = read_table(label_file, options.header, options.encoding)
-        file_column = table.require(*options.header.one_of)
-        if years == (2018,) and not table.find(label):  # Then the task gives it its name.
+        table = read_table(label_file, options.expected, options.encoding)
+        file_column = table.require(*options.expected.one_of)
+        if years == (2018,) and not table.find(label):  # The column is named after the task.
             label = next((name for name in table.columns if name != file_column), label)
         for row in table.rows():
             file = row.pop(file_column)

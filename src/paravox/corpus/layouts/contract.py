@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paravox.corpus.clips import Challenge
+from paravox.corpus.formats.header import ExpectedColumns
 from paravox.corpus.table import FILE_COLUMNS, Table
-from paravox.corpus.tables import Wanted
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Options:
     encoding: str = "utf-8"
 
     @property
-    def header(self) -> Wanted:
+    def expected(self) -> ExpectedColumns:
         named = [name for name in (self.label, self.speaker, self.partition) if name]
-        return Wanted((self.file,) if self.file else FILE_COLUMNS, named)
+        return ExpectedColumns((self.file,) if self.file else FILE_COLUMNS, named)
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from paravox.corpus.files import list_audio
+from paravox.corpus.formats import TABLE_SUFFIXES
 from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.roles import PARTITIONS
 from paravox.corpus.table import Table
-from paravox.corpus.tables import TABLE_SUFFIXES
 from paravox.errors import InputError, listing
 
 
@@ -36,7 +36,7 @@ def _columns_from_folders(names: list[str], options: Options) -> dict[str, list[
     if all(parts and parts[0].lower() in PARTITIONS for parts in parents):
         columns["partition"] = [parts[0] for parts in parents]
         parents = _below_shared([parts[1:] for parts in parents])
-    # Of two levels, either could be the class. Nor is a level that the pattern speaks of.
+    # With two levels, either could be the class. A pattern with a slash names the levels itself.
     if max(map(len, parents)) == 1 and "/" not in (options.pattern or ""):
         columns["label"] = [parts[0].strip() if parts else "" for parts in parents]
     return columns

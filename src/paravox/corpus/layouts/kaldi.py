@@ -56,7 +56,7 @@ def _column_files(folder: Path, options: Options) -> dict[str, Path]:
     """Name utt2emo's column `emo`, unless the user asked for it by the file's name or path."""
     asked = {
         name: file
-        for name in options.header.also
+        for name in options.expected.also
         for file in (Path(name), folder / name)
         if file.is_file()
     }

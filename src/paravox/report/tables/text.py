@@ -11,13 +11,12 @@ from typing import IO
 import numpy as np
 import orjson
 
-from paravox.corpus.cells import guarded
+from paravox.corpus.cells import escape_formula
+from paravox.corpus.formats import arff
 from paravox.report.tables.columns import Batch, Column, Text, Writer, names, numbers, utf8
 
 # A spreadsheet may split at any of these, whichever the file uses.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
-_ARFF_WORD = re.compile(r"[\w.\[\]-]+", re.ASCII)
-_ARFF_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Dialect:
 
 
 def _spreadsheet_cell(text: str) -> str:
-    return _quoted(guarded(text))
+    return _quoted(escape_formula(text))
 
 
 def _quoted(text: str) -> str:
@@ -76,26 +75,22 @@ def _opensmile_cell(text: str) -> str:
     return _quoted(f"'{text}'")
 
 
-def _arff_cell(text: str) -> str:
-    return f"'{text.translate(_ARFF_ESCAPES)}'"
-
-
 def _arff_header(columns: Sequence[Column]) -> str:
-    lines = ["@relation openSMILE_features", ""]
-    for column in columns:
-        kind = "numeric"
-        if isinstance(column, Text):
-            kind = (
-                f"{{{','.join(map(_arff_cell, column.classes))}}}" if column.classes else "string"
-            )
-        for name in names(column):
-            lines.append(
-                f"@attribute {name if _ARFF_WORD.fullmatch(name) else _arff_cell(name)} {kind}"
-            )
-    return "\n".join([*lines, "", "@data", ""])
+    attributes = (
+        f"@attribute {arff.token(name)} {_arff_type(column)}"
+        for column in columns
+        for name in names(column)
+    )
+    return "\n".join(["@relation openSMILE_features", "", *attributes, "", "@data", ""])
+
+
+def _arff_type(column: Column) -> str:
+    if not isinstance(column, Text):
+        return "numeric"
+    return "{" + ",".join(map(arff.quoted, column.classes)) + "}" if column.classes else "string"
 
 
 CSV = Dialect(b",", _spreadsheet_cell, partial(_header_line, ","))
 TSV = Dialect(b"\t", _spreadsheet_cell, partial(_header_line, "\t"))
 OPENSMILE = Dialect(b";", _opensmile_cell, partial(_header_line, ";"))
-ARFF = Dialect(b",", _arff_cell, _arff_header, missing=b"?")
+ARFF = Dialect(b",", arff.quoted, _arff_header, missing=b"?")

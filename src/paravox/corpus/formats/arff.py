@@ -1,4 +1,4 @@
-"""WEKA's ARFF, in which the 2018 challenge keeps features and takes predictions."""
+"""WEKA's ARFF: reading it, and quoting text for those who write it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,9 @@ from paravox.errors import InputError
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}})?", re.IGNORECASE)
 _VALUE = re.compile(rf"(?:^|,)\s*+({_QUOTED}|[^,]*+)")
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_BARE = re.compile(r"[\w.\[\]-]+", re.ASCII)
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'"}
+_ESCAPED = str.maketrans({character: f"\\{code}" for code, character in _ESCAPES.items()})
 
 Lines = Iterator[tuple[int, str]]
 
@@ -57,13 +59,13 @@ def parse_arff(text: str, source: str) -> Table:
     return Table.of(source, zip(names, zip(*rows.values(), strict=True), strict=False), list(rows))
 
 
-def quoted(text: str, *, always: bool = False) -> str:
-    if not always and re.fullmatch(r"[\w.+-]+", text):
-        return text
-    text = text.replace("\\", "\\\\").replace("'", "\\'")
-    for letter, character in _ESCAPES.items():
-        text = text.replace(character, f"\\{letter}")
-    return f"'{text}'"
+def quoted(text: str) -> str:
+    return f"'{text.translate(_ESCAPED)}'"
+
+
+def token(text: str) -> str:
+    """Return a name or a class, in quotes only if it needs them."""
+    return text if _BARE.fullmatch(text) else quoted(text)
 
 
 def _unquoted(text: str) -> str:

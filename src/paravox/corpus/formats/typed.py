@@ -1,6 +1,5 @@
-"""Workbooks, Parquet and DataFrames, whose cells have types, as the text that a CSV would hold."""
+"""DataFrames and Parquet, whose cells have types, as the text that a CSV would hold."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,37 +24,6 @@ def from_frame(frame: "pd.DataFrame") -> Table:
         texts.append((str(name), ["" if missing else as_text(value) for value, missing in cells]))
     places = [f"the DataFrame, position {row}" for row in range(len(frame))]
     return Table.of("the DataFrame", texts, places)
-
-
-def visible_sheets(path: Path) -> dict[str, list[list[str]]]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    check_file(path)
-    sheets, can_merge = {}, path.suffix.lower() != ".ods"
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            for sheet in book.sheets_metadata:
-                if (sheet.typ, sheet.visible) == (
-                    SheetTypeEnum.WorkSheet,
-                    SheetVisibleEnum.Visible,
-                ):
-                    cells = book.get_sheet_by_name(sheet.name, load_merged_cells=can_merge)
-                    values = cells.to_python(skip_empty_area=False)
-                    rows = [list(map(as_text, row)) for row in values]
-                    _fill_down(rows, cells.merged_cell_ranges if can_merge else ())
-                    sheets[sheet.name] = rows
-    except (CalamineError, OSError) as error:
-        raise InputError(
-            f"{path}: it cannot be read as a workbook ({error}). Save it again as XLSX or CSV."
-        ) from None
-    return sheets
-
-
-def _fill_down(rows: list[list[str]], merged: Iterable[tuple[tuple[int, int], ...]]) -> None:
-    """A speaker or label in a cell that spans rows belongs to each of them."""
-    for (top, column), (bottom, _) in merged:
-        for row in rows[top + 1 : bottom + 1]:
-            row[column : column + 1] = rows[top][column : column + 1]
 
 
 def read_parquet(path: Path) -> Table:

@@ -40,12 +40,10 @@ class Analyser:
 
     def feed(self, excerpt: Excerpt, stages: Stages) -> dict[Level, np.ndarray]:
         contours, start, stop = self._overlap.extend(self._describe(excerpt, stages), excerpt.ends)
-        # The smoothed contours outlast the long frames by one, and the deltas by three.
         table = np.empty((2 * _DESCRIPTORS, contours.values.shape[1] + 3), np.float32)
-        frames_stop, deltas_stop = (
-            stop or contours.long_frames + 1,
-            stop or contours.long_frames + 3,
-        )
+        # The smoothed contours outlast the long frames by one, and the deltas by three.
+        frames_stop = stop or contours.long_frames + 1
+        deltas_stop = stop or contours.long_frames + 3
         self._delta_divisor = _smooth(*contours, start, deltas_stop, self._delta_divisor, table)
         rows: dict[Level, np.ndarray] = {
             "frames": table[:_DESCRIPTORS, start:frames_stop].T,

@@ -9,17 +9,17 @@ import numpy as np
 from paravox.features.acoustic import compare, egemaps, formants, limits, voc
 from paravox.features.acoustic.excerpt import Excerpt, Stages
 from paravox.features.acoustic.names import columns
-from paravox.features.acoustic.timing import (
-    LONG_FRAME_S,
-    SHORT_FRAME_S,
-    frame_of,
-)
+from paravox.features.acoustic.timing import LONG_FRAME_S, SHORT_FRAME_S, frame_of
 from paravox.features.acoustic.waveform import quantise
 from paravox.features.feature import Feature, Level
 
 _EXCERPT_FRAMES = 512
 _LOOK_BACK_FRAMES = 6  # The period matcher's backlog stays below 50 ms, and RASTA reads 4 frames.
 _SUBSETS = {"gemaps": "egemaps"}
+
+# glibc keeps freed memory only up to twice the largest block that it has had back. Once this one is
+# freed, an excerpt reuses the last one's pages instead of faulting in new ones.
+np.empty(2**24, np.uint8)
 
 Rows = dict[Feature, np.ndarray]
 

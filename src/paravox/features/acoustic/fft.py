@@ -12,6 +12,8 @@ import numpy as np
 
 from paravox.features.acoustic.simd import Complex, Strip, helper
 
+_CACHED_POINTS = 256  # So many fit the processor's nearest cache, with room to spare.
+
 
 class Plan(NamedTuple):
     twiddles: np.ndarray  # exp(−2πik/N), for each k below N.
@@ -42,24 +44,34 @@ def write(z: Strip, k: int, value: Complex) -> None:
 def transform(z: Strip, plan: Plan) -> None:
     """Transform the N samples in `z`."""
     points = run = len(plan.twiddles) // 2
+    while run > _CACHED_POINTS:
+        _split_in_four(z, plan.twiddles, run // 4, 0, points)
+        run //= 4
+    for start in range(0, points, _CACHED_POINTS):
+        _finish(z, plan.twiddles, run, start, min(start + _CACHED_POINTS, points))
+
+
+@helper
+def _finish(z: Strip, twiddles: np.ndarray, run: int, start: int, stop: int) -> None:
+    """Transform each run of points from `start` to `stop`."""
     while run >= 4:
-        _split_in_four(z, plan.twiddles, run // 4)
+        _split_in_four(z, twiddles, run // 4, start, stop)
         run //= 4
     if run == 2:
-        for k in range(0, points, 2):
+        for k in range(start, stop, 2):
             a, b = read(z, k), read(z, k + 1)
             write(z, k, a + b)
             write(z, k + 1, a - b)
 
 
 @helper
-def _split_in_four(z: Strip, twiddles: np.ndarray, quarter: int) -> None:
+def _split_in_four(z: Strip, twiddles: np.ndarray, quarter: int, start: int, stop: int) -> None:
     """Turn each run of 4 · `quarter` points into four runs that remain to be transformed."""
     turn = len(twiddles) // (4 * quarter)
     for j in range(quarter):
         w1, w2, w3 = twiddles[j * turn], twiddles[2 * j * turn], twiddles[3 * j * turn]
-        k = j
-        while k < len(twiddles) // 2:
+        k = start + j
+        while k < stop:
             a, b = read(z, k), read(z, k + quarter)
             c, d = read(z, k + 2 * quarter), read(z, k + 3 * quarter)
             turned = Complex(b.imag - d.imag, d.real - b.real)  # −i (b − d)

@@ -153,17 +153,31 @@ def _find_roots(alpha: Strip, roots: Strip) -> None:
 
 @helper
 def _correction(alpha: Strip, roots: Strip, m: int) -> Complex:
-    """Return Newton's step for root m, bent away from the others. Only Horner needs float64."""
+    """Return Newton's step for root m, bent away from the other roots."""
     z = fft.read(roots, m)
-    value, slope = z - Complex(alpha[1], widen(0)), Complex(widen(1), widen(0))
-    for power in range(2, _ORDER + 1):
-        slope, value = slope * z + value, value * z - Complex(alpha[power], widen(0))
+    value, slope = _evaluate(alpha, Complex(widen(z.real), widen(z.imag)))
     repulsion = Complex(narrow(0), narrow(0))
     for i in range(1, _ORDER):
         other = fft.read(roots, m + i if m + i < _ORDER else m + i - _ORDER)
         repulsion = repulsion + reciprocal(z - other)
     step = value * reciprocal(slope - value * repulsion)
     return Complex(narrow(step.real), narrow(step.imag))
+
+
+@helper
+def _evaluate(alpha: Strip, z: Complex) -> tuple[Complex, Complex]:
+    """Return the polynomial and its derivative at z, in float64.
+
+    Dividing twice by the real quadratic that vanishes at z takes half the work of Horner's rule.
+    """
+    twice_real, square = 2 * z.real, squared_size(z)
+    b, b_before, c, c_before = twice_real - alpha[1], widen(1), widen(0), widen(0)
+    for power in range(2, _ORDER + 1):
+        c, c_before = (b_before - square * c_before) + twice_real * c, c
+        b, b_before = twice_real * b - (alpha[power] + square * b_before), b
+    value = Complex(b - b_before * z.real, b_before * z.imag)
+    quotient = Complex(c - c_before * z.real, c_before * z.imag)
+    return value, Complex(b_before - 2 * z.imag * quotient.imag, 2 * z.imag * quotient.real)
 
 
 @helper
@@ -177,9 +191,7 @@ def _rank_roots(roots: Strip, out: Strip) -> None:
     for formant in range(FORMANTS):
         best, radius = -_WIDEST_COSINE, 0.0
         for m in range(_ORDER):
-            is_lower = (best < roots[2 * m]) & (roots[2 * m] < ceiling)
-            best, radius = (
-                where(is_lower, roots[2 * m], best),
-                where(is_lower, roots[2 * m + 1], radius),
-            )
+            cosine, size = fft.read(roots, m)
+            is_lower = (best < cosine) & (cosine < ceiling)
+            best, radius = where(is_lower, cosine, best), where(is_lower, size, radius)
         out[2 * formant], out[2 * formant + 1], ceiling = best, radius, best

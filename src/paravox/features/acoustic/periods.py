@@ -147,10 +147,11 @@ def _accumulate(y: np.ndarray, work: _Work) -> None:
     for i in range(len(y)):
         work.stretch[i] = y[i]
     total = squares = 0.0
-    for i in range(len(y)):
-        sample = work.stretch[i]
-        total, squares = total + sample, squares + sample * sample
-        work.sums[i + 1], work.squares[i + 1] = total, squares
+    for i in range(0, len(y), 2):  # Two at a time, since each sum waits for the one before.
+        a, b = work.stretch[i], work.stretch[i + 1]
+        work.sums[i + 1], work.squares[i + 1] = total + a, squares + a * a
+        total, squares = total + (a + b), squares + (a * a + b * b)
+        work.sums[i + 2], work.squares[i + 2] = total, squares
 
 
 @helper

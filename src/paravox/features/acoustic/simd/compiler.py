@@ -23,6 +23,7 @@ from paravox.runtime.cache import digest, source_digest
 
 logger = logging.getLogger(__name__)
 
+_ENGINE = Path(__file__).parents[1]
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -39,7 +40,7 @@ def kernel(function: Callable) -> Any:
 
 
 class _KernelCache(NullCache):
-    """Numba's cache files, in a folder that is named after every source of the kernel's package.
+    """Numba's cache files, in a folder named after the sources of the kernel's package and of ours.
 
     Numba's own cache watches only the kernel's file, so it would miss a change in a helper, and
     it can be moved only by a setting that the whole process shares.
@@ -49,7 +50,7 @@ class _KernelCache(NullCache):
         source = Path(inspect.getfile(function))
         self._name = f"{source.stem}.{function.__name__}"
         # Read at import: by the first call an update may have replaced the files.
-        self._sources = digest(source_digest(source.parent), source_digest(Path(__file__).parent))
+        self._sources = digest(source_digest(source.parent), source_digest(_ENGINE))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(OSError, EOFError, pickle.UnpicklingError):

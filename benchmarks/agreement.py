@@ -16,7 +16,7 @@ from paravox.features import acoustic
 from paravox.features.feature import Feature
 
 FEATURES = [Feature(name, level) for name, levels in acoustic.LEVELS.items() for level in levels]
-CORPORA = ("emodb", "ravdess", "donateacry")
+CORPUS_NAMES = ("emodb", "ravdess", "donateacry")
 
 _SETS = {"compare": "ComParE_2016", "egemaps": "eGeMAPSv02", "gemaps": "GeMAPSv01b"}
 _LEVELS = {
@@ -60,9 +60,9 @@ def reference(signal: np.ndarray, rate: int, feature: Feature) -> np.ndarray:
     return np.loadtxt(data.splitlines(), delimiter=",", usecols=wanted, ndmin=2)
 
 
-def sample_clips(data: Path, corpus: str, count: int) -> list[Signal]:
+def sample_clips(corpus: Path, count: int) -> list[Signal]:
     """Return clips from all over a corpus, each at its own rate."""
-    files = sorted((data / "corpora" / corpus).rglob("*.flac"))
+    files = sorted(corpus.rglob("*.flac"))
     return [soundfile.read(file, dtype="float32") for file in files[:: len(files) // count][:count]]
 
 

@@ -1,28 +1,29 @@
 """The acoustic sets beside openSMILE: speed on one core, and agreement.
 
-python -m benchmarks.features [speed | agreement]
+python -m benchmarks.features [speed] [threads] [agreement]
 """
 
-import os
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import soxr
 
 import paravox
 from benchmarks import agreement
-from benchmarks.agreement import CORPORA, FEATURES, Agreement, reference, sample_clips
+from benchmarks.agreement import CORPUS_NAMES, FEATURES, Agreement, reference, sample_clips
+from benchmarks.common import CORPORA, row, table
+from paravox.features import acoustic
 from paravox.features.feature import Feature
 
-DATA = Path(os.environ.get("PARAVOX_DATA", Path(__file__).parents[2] / "shared"))
 RATES = (8000, 16000, 44100)
 TIMED_CLIPS = 12
 COMPARED_CLIPS = 30  # Of each corpus.
 RUNS = 3
+MARGINS = (0.001, 0.01, 0.1)
 FORMANT_GROUPS = {
     "free of formants": agreement.FREE_OF_FORMANTS,
     "levels at a formant": agreement.FORMANT_LEVELS,
@@ -45,7 +46,7 @@ def cpu_s(extract: Callable[[np.ndarray], object], signals: Sequence[np.ndarray]
     return time.process_time() - start
 
 
-def race(feature: Feature, signals: Sequence[np.ndarray], rate: int) -> str:
+def race(feature: Feature, signals: Sequence[np.ndarray], rate: int) -> list[str]:
     """Return the cells of one race: each program's µs per 10 ms of audio, and their ratio."""
     ours = partial(
         paravox.extract,
@@ -60,43 +61,57 @@ def race(feature: Feature, signals: Sequence[np.ndarray], rate: int) -> str:
     our_s = float(np.median([cpu_s(ours, signals) for _ in range(RUNS)]))
     their_s = cpu_s(theirs, signals)
     per_frame = 1e6 / (100 * sum(map(len, signals)) / rate)
-    return f"{our_s * per_frame:.1f} | {their_s * per_frame:.0f} | **{their_s / our_s:.1f}**"
+    return [f"{our_s * per_frame:.1f}", f"{their_s * per_frame:.0f}", f"**{their_s / our_s:.1f}**"]
+
+
+def emodb(count: int) -> list[np.ndarray]:
+    return [signal for signal, _ in sample_clips(CORPORA / "emodb", count)]
 
 
 def print_speed() -> None:
-    speech = [signal for signal, _ in sample_clips(DATA, "emodb", 3 * TIMED_CLIPS)]
-    print(f"CPU time in µs per 10 ms of audio: {TIMED_CLIPS} clips of EmoDB, and a minute of it.\n")
-    print("| Set | Level | kHz | Clips | openSMILE | Ratio | One minute | openSMILE | Ratio |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
+    speech = emodb(3 * TIMED_CLIPS)
+    print(f"\nCPU time in µs per 10 ms of audio: {TIMED_CLIPS} clips of EmoDB, and a minute of it.")
+    table("Set", "Level", "kHz", "Clips", "openSMILE", "Ratio", "One minute", "openSMILE", "Ratio")
     for feature in FEATURES:
         for rate in RATES:
+            # Turned down, because openSMILE wraps round what resampling lifts above full scale.
             clips = [0.9 * soxr.resample(signal, 16000, rate) for signal in speech]
             minute = np.concatenate(clips)[: 60 * rate]
-            cells = " | ".join(race(feature, signals, rate) for signals in (clips[::3], [minute]))
-            print(f"| {feature.name} | {feature.level} | {rate / 1000:g} | {cells} |", flush=True)
+            cells = race(feature, clips[::3], rate) + race(feature, [minute], rate)
+            row(*feature, f"{rate / 1000:g}", *cells)
+
+
+def print_threads() -> None:
+    clips = emodb(250)
+
+    def wall_s(name: str, threads: int) -> float:
+        compute = partial(acoustic.compute, rate=16000, features=[Feature(name)])
+        with ThreadPoolExecutor(threads) as pool:
+            start = time.perf_counter()
+            list(pool.map(compute, clips))
+            return time.perf_counter() - start
+
+    table(f"Functionals of {len(clips)} clips in memory", "One thread, s", "Two, s", "Ratio")
+    for name in ("compare", "egemaps"):
+        one, two = (min(wall_s(name, threads) for _ in range(RUNS)) for threads in (1, 2))
+        row(name, f"{one:.2f}", f"{two:.2f}", f"**{one / two:.2f}**")
 
 
 def print_agreement() -> None:
-    signals = [clip for corpus in CORPORA for clip in sample_clips(DATA, corpus, COMPARED_CLIPS)]
-    print(
-        f"Cells near openSMILE's, in σ of the column, on {len(signals)} clips of three corpora.\n"
-    )
-    print("| Set | Level | Columns | Within 0.001 σ | Within 0.01 σ | Within 0.1 σ | Lowest r |")
-    print("|---|---|---|--:|--:|--:|--:|")
+    corpora = [sample_clips(CORPORA / name, COMPARED_CLIPS) for name in CORPUS_NAMES]
+    signals = [clip for clips in corpora for clip in clips]
+    print(f"\nCells near openSMILE's, in σ of their column, on {len(signals)} clips of 3 corpora.")
+    table("Set", "Level", "Columns", *(f"Within {sigmas} σ" for sigmas in MARGINS), "Lowest r")
     for feature, groups in GROUPS.items():
         whole = Agreement.on(signals, feature)
         for name, pattern in groups.items():
             part = whole.only(pattern)
-            shares = " | ".join(f"{part.within(sigmas).mean():.2%}" for sigmas in (1e-3, 1e-2, 0.1))
-            print(
-                f"| {feature.name} | {feature.level} | {name} ({len(part.columns)}) | {shares} "
-                f"| {part.correlations().min():.4f} |",
-                flush=True,
-            )
+            shares = [f"{part.within(sigmas).mean():.2%}" for sigmas in MARGINS]
+            lowest_r = f"{part.correlations().min():.4f}"
+            row(*feature, f"{name} ({len(part.columns)})", *shares, lowest_r)
 
 
 if __name__ == "__main__":
-    parts = {"speed": print_speed, "agreement": print_agreement}
+    parts = {"speed": print_speed, "threads": print_threads, "agreement": print_agreement}
     for part in sys.argv[1:] or parts:
         parts[part]()
-        print()

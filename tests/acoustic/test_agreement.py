@@ -14,7 +14,7 @@ from tests.acoustic.signals import EVERYTHING, buzz, duet, speech
 pytest.importorskip("opensmile")
 
 from benchmarks.agreement import (
-    CORPORA,
+    CORPUS_NAMES,
     FORMANT_LEVELS,
     FORMANTS,
     FREE_OF_FORMANTS,
@@ -40,8 +40,10 @@ def signals(request):
     if request.param == "synthetic":
         return [(speech(1 + seed / 30, seed=seed), 16000) for seed in range(30)]
     shared = request.getfixturevalue("shared")
-    counts = dict(zip(CORPORA, (50, 30, 20), strict=True))
-    return [clip for corpus in CORPORA for clip in sample_clips(shared, corpus, counts[corpus])]
+    counts = zip(CORPUS_NAMES, (50, 30, 20), strict=True)
+    return [
+        clip for name, count in counts for clip in sample_clips(shared / "corpora" / name, count)
+    ]
 
 
 @pytest.mark.parametrize("level", ["frames", "deltas"])

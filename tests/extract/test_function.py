@@ -15,7 +15,8 @@ from sklearn.svm import SVC
 from paravox import FeatureExtractor, extract, extract_to
 from paravox.audio import sndfile
 from paravox.errors import InputError
-from paravox.features import analysis, pipeline
+from paravox.features import analysis
+from paravox.features.extraction import pipeline
 from paravox.runtime import Runtime
 from tests.extract.sounds import saved, voice
 
@@ -171,6 +172,24 @@ def test_jobs_can_be_sent_to_another_machine(tmp_path, monkeypatch, all_long, ho
     extract_to(tmp_path / "there.csv", path, cache=False, **how)
 
     assert (tmp_path / "there.csv").read_text() == (tmp_path / "here.csv").read_text()
+
+
+def test_a_table_that_comes_from_a_glob_is_not_overwritten(tmp_path):
+    saved(tmp_path / "a.wav", voice())
+    (tmp_path / "labels.csv").write_text("file\na.wav\n")
+
+    with pytest.raises(InputError, match="one of the inputs"):
+        extract_to(tmp_path / "labels.csv", tmp_path.glob("*.csv"))
+
+
+@pytest.mark.parametrize(("name", "place"), [("~/a.csv", "home/a.csv"), ("~a.csv", "~a.csv")])
+def test_a_tilde_in_an_output_is_the_home_folder(tmp_path, monkeypatch, name, place):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
+    extract_to(name, voice(), 16000, features="mel")
+
+    assert list(tmp_path.rglob("*.csv")) == [tmp_path / place]
 
 
 def test_functionals_of_a_day_long_recording_are_refused_before_it_is_decoded(

@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paravox.errors import InputError
-from paravox.report.tables import Matrix, Number, Text, parquet, refuse_overwriting, write_table
+from paravox.report.destination import refuse_overwriting
+from paravox.report.tables import Matrix, Number, Text, parquet, write_table
 
 COLUMNS = [Text("file"), Number("start"), Matrix("features", ["a[1]", "b 2.0"])]
 FORMATS = ["csv", "tsv", "arff", "parquet", "npz"]
@@ -118,7 +119,7 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("t.xlsx", ".parquet"), ("folder.csv", "is a folder"), ("file/t.csv", "cannot be written")],
+    [("t.xlsx", ".parquet"), ("folder.csv", "is a folder"), ("file/t.csv", "file is not a folder")],
 )
 def test_an_impossible_output_is_refused(tmp_path, name, message):
     (tmp_path / "folder.csv").mkdir()

@@ -84,7 +84,7 @@ def test_on_a_cluster_a_map_travels_as_its_path_and_goes_with_its_last_user(
     clips, cached, monkeypatch
 ):
     monkeypatch.setattr(collection, "HELD_BYTES", 0)
-    monkeypatch.setattr(Runtime, "map", lambda self, work, jobs, reads: map(work, jobs))
+    monkeypatch.setattr(Runtime, "map", lambda self, work, jobs, **_: map(work, jobs))
     last = extract_inputs(clips, [MEL], replace(cached, scheduler="a"))[MEL].take(slice(4, 5))
     sent = pickle.dumps(last)
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import paravox
 from paravox import InputError, errors, load_model
-from paravox.api.model_card import describe
 from paravox.models.words import BagOfWords
+from paravox.report.model_card import describe
 from paravox.systems.ensemble import Ensemble, Member
 from paravox.systems.saved import description, file
 from paravox.systems.settings import settings_of

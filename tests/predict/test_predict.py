@@ -10,6 +10,7 @@ import soundfile
 
 import paravox
 from paravox import InputError
+from paravox.runtime import Runtime
 from tests.predict.freeze import MODELS
 
 SCORES = ["score_calm", "score_lively", "score_tense"]
@@ -35,6 +36,20 @@ def test_a_clip_scores_the_same_alone_in_any_company_and_as_a_signal(model, tabl
     )
     np.testing.assert_allclose(model.predict(files[3])[SCORES], together[3:4], atol=1e-9)
     np.testing.assert_allclose(model.predict(speech, 16000)[SCORES], together[:12], atol=1e-9)
+
+
+def test_jobs_name_the_files_that_a_cluster_must_see(model, corpus, monkeypatch):
+    named = set()
+
+    def spy(self, work, jobs, *, reads=lambda job: (), **_):
+        for job in jobs:
+            named.update(reads(job))
+            yield work(job)
+
+    monkeypatch.setattr(Runtime, "map", spy)
+    model.predict(corpus.clips[:2])
+
+    assert named == {clip.path for clip in corpus.clips[:2]}
 
 
 @pytest.mark.parametrize("kind", ["svms", "network"])

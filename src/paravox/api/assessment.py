@@ -1,24 +1,17 @@
 """Scoring a model's answers to a corpus that has labels."""
 
-import logging
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from paravox.corpus import Corpus
-from paravox.corpus.cells import folded
-from paravox.corpus.roles import labels_in
-from paravox.corpus.table import Table
-from paravox.errors import InputError, listing
+from paravox.errors import listing
 from paravox.metrics import Estimate
 from paravox.report import wording
 from paravox.systems.saved.answers import Answer
 from paravox.systems.saved.model import SavedModel
 from paravox.systems.task import Task
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,21 +22,6 @@ class Assessment:
     clips: int
     seen_clips: int  # Of training speakers.
     text: str
-
-
-def with_labels(corpus: Corpus, task: Task, label: str | None) -> Corpus | None:
-    """Return the corpus with the labels that the model can be scored on, or None if it has none.
-
-    They come from the column `label`, or else the corpus's own, or else the model's.
-    """
-    if label is not None:
-        return _scorable(_relabelled(corpus, label), task)
-    found = corpus if corpus.label_name else _unasked(corpus, task)
-    try:
-        return _scorable(found, task) if found else None
-    except InputError as error:  # Nobody asked for a score, so the predictions go ahead.
-        logger.info("The predictions are not scored. %s", error)
-        return None
 
 
 def assess(model: SavedModel, corpus: Corpus, answers: Sequence[Answer]) -> Assessment | None:
@@ -70,42 +48,6 @@ def assess(model: SavedModel, corpus: Corpus, answers: Sequence[Answer]) -> Asse
             lines.append(f"Without those: {said}.")
     clip_counts = int(scored.sum()), int(seen.sum())
     return Assessment(task.metric, score, unseen, *clip_counts, "\n".join(lines))
-
-
-def _unasked(corpus: Corpus, task: Task) -> Corpus | None:
-    with suppress(InputError):
-        return _relabelled(corpus, task.label)
-    # Subfolders' names come as this column too, and they may be speakers or dates.
-    with suppress(InputError):
-        if set(map(folded, corpus.column("label"))) <= set(map(folded, task.classes)):
-            return _relabelled(corpus, "label")
-    return None
-
-
-def _relabelled(corpus: Corpus, name: str) -> Corpus:
-    labels = labels_in(Table(corpus.source, {name: corpus.column(name)}, ()), name)
-    clips = (replace(clip, label=one) for clip, one in zip(corpus.clips, labels, strict=True))
-    return replace(corpus, clips=tuple(clips), label_name=name)
-
-
-def _scorable(corpus: Corpus, task: Task) -> Corpus:
-    """Spell the labels as the model does, and take away those that are none of its classes."""
-    if not task.classes:
-        corpus.ratings()  # Refuses text that is not a number.
-        return corpus
-    known = {folded(name): name for name in task.classes}
-    labels = {clip.label for clip in corpus.clips if clip.label is not None}
-    strange = {label for label in labels if folded(label) not in known}
-    where, names = f"{corpus.source}: column {corpus.label_name!r}", listing(sorted(strange))
-    if strange and strange == labels:
-        raise InputError(f"{where} holds {names}, but the model knows {listing(task.classes)}.")
-    if strange:
-        count = wording.count(sum(clip.label in strange for clip in corpus.clips), "clip")
-        logger.warning(
-            "%s has classes that the model lacks: %s. Unscored: %s.", where, names, count
-        )
-    clips = (replace(clip, label=known.get(folded(clip.label or ""))) for clip in corpus.clips)
-    return replace(corpus, clips=tuple(clips))
 
 
 def _score(

@@ -4,24 +4,22 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from paravox.api.feature_table import Layout, data_frame
-from paravox.api.recordings import as_corpus, is_path, is_signal, recordings, signal
 from paravox.api.settings import RunOptions, runtime
+from paravox.api.sources import Sources
 from paravox.audio import RATE
-from paravox.corpus import Clip, Corpus
 from paravox.errors import InputError
-from paravox.features.pipeline import extract_rows, signal_rows
-from paravox.features.request import Request
-from paravox.features.rows import Rows
-from paravox.report.tables import Batch, refuse_overwriting, table_format, write_table
+from paravox.features.extraction import Request, Rows, extract_batches, extract_rows, signal_rows
+from paravox.features.recordings import Signal
+from paravox.report.destination import output_path, refuse_overwriting
+from paravox.report.feature_table import FeatureColumns, data_frame
+from paravox.report.tables import Batch, table_format, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 def extract(
@@ -53,23 +51,20 @@ def extract(
     ((96, 65), True)
     """
     request = Request.of(features, level, window, hop, sample_rate, channel)
-    lone_signal = is_signal(source)
-    if lone_signal and not request.windowing:
+    sources = Sources.of(source, sampling_rate)
+    if sources.lone and isinstance(signal := sources.items[0], Signal) and not request.windowing:
         device = runtime(**options).device if options else "cpu"
-        return data_frame(request, [signal_rows(signal(source, sampling_rate), request, device)])
+        return data_frame(request, [signal_rows(signal, request, device)])
 
-    run = runtime(**options)
-    sources = recordings(source, sampling_rate)
-    lone = lone_signal or (is_path(source) and [os.fspath(source)] == [s.name for s in sources])
+    def reported() -> Iterator[Rows]:
+        for rows in extract_rows(sources.items, request, runtime(**options)):
+            if rows.problem and sources.lone:
+                raise InputError(rows.problem)
+            if rows.problem:
+                logger.warning("%s", rows.problem)
+            yield rows
 
-    def made() -> Iterator[Rows]:
-        for batch, problems in extract_rows(sources, request, run, list):
-            if lone and problems:
-                raise InputError(problems[0])
-            _warn(problems)
-            yield from batch
-
-    return data_frame(request, made())
+    return data_frame(request, reported())
 
 
 def extract_to(
@@ -95,29 +90,25 @@ def extract_to(
     """
     request = Request.of(features, level, window, hop, sample_rate, channel)
     run = runtime(**options)
-    path = None if output is None else Path(output)
+    path = output_path(output)
     format = table_format(path, format)
-    source = as_corpus(source) or source
-    sources = recordings(source, sampling_rate)
-    clips = [clip for clip in sources if isinstance(clip, Clip)]
-    corpus = source if isinstance(source, Corpus) else None
-    refuse_overwriting(path, [*(corpus.tables if corpus else ()), *(clip.path for clip in clips)])
+    sources = Sources.of(source, sampling_rate)
+    refuse_overwriting(path, sources.files())
 
-    layout = Layout.of(request, format, corpus, task)
+    columns = FeatureColumns.of(request, format, sources.corpus, task)
     problems: list[str] = []
-    with write_table(path, layout.columns, format) as table:
-        finish = partial(_encoded, table.encode, layout)
-        for encoded, found in extract_rows(sources, request, run, finish):
+    with write_table(path, [*columns.shown.values()], format) as table:
+        finish = partial(_encoded, table.encode, columns)
+        for encoded, found in extract_batches(sources.items, request, run, finish):
             table.write(encoded)
-            _warn(found)
+            for problem in found:
+                logger.warning("%s", problem)
             problems += found
     return problems
 
 
-def _encoded(encode: Callable[[Batch], Any], layout: Layout, made: list[Rows]) -> Any:
-    return encode(layout.batch(made))
-
-
-def _warn(problems: list[str]) -> None:
-    for problem in problems:
-        log.warning("%s", problem)
+def _encoded(
+    encode: Callable[[Batch], Any], columns: FeatureColumns, made: list[Rows]
+) -> tuple[Any, list[str]]:
+    """Return a batch as the file takes it, and the problems of its empty rows."""
+    return encode(columns.batch(made)), [rows.problem for rows in made if rows.problem]

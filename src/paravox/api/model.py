@@ -7,16 +7,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from paravox.api.model_card import describe
 from paravox.api.prediction import Prediction, Summary
-from paravox.api.prediction_table import data_frame
-from paravox.api.recordings import is_path, is_signal
 from paravox.api.settings import RunOptions, runtime
+from paravox.api.sources import Sources
 from paravox.corpus import Corpus
 from paravox.errors import InputError
 from paravox.features import Profile, extract_inputs
 from paravox.features.windows import Windowing
-from paravox.report.tables import destination
+from paravox.report.destination import destination, from_home
+from paravox.report.model_card import describe
+from paravox.report.prediction_table import data_frame
 from paravox.runtime import Runtime
 from paravox.systems.ensemble import Ensemble
 from paravox.systems.material import Material
@@ -67,11 +67,10 @@ class Model:
         If a corpus has labels (its own, the model's column, or the column `label`), the table's
         `attrs["assessment"]` holds the score and its interval.
         """
-        windowing = Windowing.of(window, hop)
-        call = Prediction(self.saved, source, sampling_rate, windowing, label, runtime(**options))
+        windowing, sources = Windowing.of(window, hop), Sources.of(source, sampling_rate)
+        call = Prediction(self.saved, sources, windowing, label, runtime(**options))
         rows = [answer for batch in call.batches() for answer in batch]
-        lone = is_signal(source) or (is_path(source) and os.fspath(source) == rows[0].clip.file)
-        if lone and rows[-1].warning == UNREADABLE:
+        if sources.lone and rows[-1].warning == UNREADABLE:
             raise InputError(rows[-1].problem)
         table = data_frame(self.saved.task, rows)
         if assessment := call.summary.assessment:
@@ -96,9 +95,9 @@ class Model:
         The extension of `output` picks a table, Audacity's labels (.txt), a TextGrid or a picture.
         None is CSV on standard output.
         """
-        windowing = Windowing.of(window, hop)
-        call = Prediction(self.saved, source, sampling_rate, windowing, label, runtime(**options))
-        call.write(None if output is None else Path(output))
+        windowing, sources = Windowing.of(window, hop), Sources.of(source, sampling_rate)
+        call = Prediction(self.saved, sources, windowing, label, runtime(**options))
+        call.write(output)
         return call.summary
 
     @classmethod
@@ -127,13 +126,15 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as one file, which appears whole or not at all."""
-        with destination(Path(path)) as output:
+        path = from_home(path)
+        with destination(path) as output:
             output.write(file.to_bytes(self.saved))
-        return Path(path)
+        return path
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model that `train` saved. Nothing in the file can run code."""
-    saved = file.read(Path(path))
-    check_ready(saved, Path(path))
+    path = from_home(path)
+    saved = file.read(path)
+    check_ready(saved, path)
     return Model(saved)

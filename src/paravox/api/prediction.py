@@ -1,23 +1,23 @@
 """One call of a model: its inputs, its answers as they come, and what is to be said of them."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
-from paravox.api import prediction_table
-from paravox.api.assessment import Assessment, assess, with_labels
-from paravox.api.recordings import as_corpus, recordings
+from paravox.api.assessment import Assessment, assess
+from paravox.api.labels import with_labels
+from paravox.api.sources import Sources
 from paravox.corpus import Clip, Corpus
 from paravox.errors import InputError
 from paravox.features.recordings import Recording
-from paravox.features.store import Store
 from paravox.features.windows import Windowing
-from paravox.report import timeline
-from paravox.report.tables import refuse_overwriting, table_format, write_table
+from paravox.report import prediction_table, timeline
+from paravox.report.destination import output_path, refuse_overwriting
+from paravox.report.tables import table_format, write_table
 from paravox.runtime import Runtime
 from paravox.systems.saved.answers import Answer, answers
 from paravox.systems.saved.model import SavedModel
@@ -36,25 +36,21 @@ class Summary:
 
 
 class Prediction:
-    """Making one checks the inputs. The work is done by `batches` or by `write`, once."""
+    """The constructor checks the inputs. Either `batches` or `write` then does the work, once."""
 
     def __init__(
         self,
         model: SavedModel,
-        source: Any,
-        sampling_rate: int | None,
+        sources: Sources,
         windowing: Windowing | None,
         label: str | None,
         runtime: Runtime,
     ) -> None:
         self._model, self._windowing, self._runtime = model, windowing, runtime
-        source = list(source) if isinstance(source, Iterator) else source
-        corpus = as_corpus(source)
-        self._sources = recordings(source if corpus is None else corpus, sampling_rate)
-        self._tables = corpus.tables if corpus else ()
+        self._sources = sources
         self._labelled: Corpus | None = None
-        if corpus and not windowing:
-            self._labelled = with_labels(corpus, model.task, label)
+        if sources.corpus and not windowing:
+            self._labelled = with_labels(sources.corpus, model.task, label)
         elif label is not None:
             raise InputError(
                 "--label scores a corpus's whole clips, not windows or signals. Leave it out."
@@ -64,7 +60,7 @@ class Prediction:
     def batches(self) -> Iterator[list[Answer]]:
         """Yield the answers. The summary is complete once all have been taken."""
         kept: list[Answer] = []
-        for batch in answers(self._model, self._sources, self._windowing, self._runtime):
+        for batch in answers(self._model, self._sources.items, self._windowing, self._runtime):
             self.summary.rows += len(batch)
             for answer in batch:
                 if answer.problem:
@@ -78,12 +74,12 @@ class Prediction:
         if self._labelled:
             self.summary.assessment = assess(self._model, self._labelled, kept)
 
-    def write(self, path: Path | None) -> None:
-        clips = (source for source in self._sources if isinstance(source, Clip))
-        refuse_overwriting(path, [*self._tables, *(clip.path for clip in clips)])
+    def write(self, output: str | os.PathLike[str] | None) -> None:
+        path = output_path(output)
+        refuse_overwriting(path, self._sources.files())
         task = self._model.task
         if path and timeline.is_timeline(path):
-            whole = self._lay_on_one_axis(path)
+            whole = self._sort_by_time(path)
             timeline.write_timeline(path, task, whole, chain.from_iterable(self.batches()))
             return
         try:
@@ -94,11 +90,11 @@ class Prediction:
             for batch in self.batches():
                 table.append(prediction_table.cells(task, batch))
 
-    def _lay_on_one_axis(self, path: Path) -> Recording:
+    def _sort_by_time(self, path: Path) -> Recording:
         """Put the clips in order of time, and return the recording that all are part of."""
-        order = timeline.time_order(path, [Recording(s, Store(None)).clip for s in self._sources])
-        self._sources = [self._sources[place] for place in order]
+        items = self._sources.items
+        order = timeline.time_order(path, [Recording(item).clip for item in items])
+        self._sources = replace(self._sources, items=[items[place] for place in order])
         self._labelled = self._labelled and self._labelled.take(order)
-        first = self._sources[0]
-        whole = Clip(first.file, first.path) if isinstance(first, Clip) else first
-        return Recording(whole, Store(None))
+        first = items[0]
+        return Recording(Clip(first.file, first.path) if isinstance(first, Clip) else first)

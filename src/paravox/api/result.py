@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paravox.evaluation.findings import Findings, Outcome
-from paravox.report.exports import prediction_tables, score_names, score_table
+from paravox.report.destination import from_home
+from paravox.report.exports import prediction_tables, score_table
+from paravox.report.prediction_table import score_names
 from paravox.report.verdict import answer
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ class Result:
         """A row for each system and held-out clip, as in `predictions.csv`."""
         import pandas as pd
 
-        names = score_names(self.findings)
+        names = score_names(self.findings.classes)
         systems = (
             pd.DataFrame(about | dict(zip(names, scores.T, strict=True)))
             for about, scores in prediction_tables(self._outcome)
@@ -49,7 +51,7 @@ class Result:
         """Write the report, its figures and its tables into `folder`. Return the report's path."""
         from paravox.report.folder import save
 
-        return save(self._outcome, Path(folder).expanduser())
+        return save(self._outcome, from_home(folder))
 
     def __repr__(self) -> str:
         return f"<Result: {answer(self.findings)}>"

@@ -7,12 +7,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from paravox.api.recordings import clip_or_signal, is_path
 from paravox.api.settings import runtime
+from paravox.api.sources import clip_or_signal, is_path
 from paravox.corpus import Corpus
 from paravox.errors import InputError, listing
-from paravox.features.pipeline import extract_rows
-from paravox.features.request import Request
+from paravox.features.extraction import Request, extract_rows
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):
@@ -51,8 +50,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         run = runtime(jobs=self.jobs, cache=self.cache, quiet=True)
         values = np.empty((len(sources), len(request.columns)), np.float32)
         problems = []
-        made = (rows for batch, _ in extract_rows(sources, request, run, list) for rows in batch)
-        for place, rows in enumerate(made):
+        for place, rows in enumerate(extract_rows(sources, request, run)):
             values[place] = rows.values[0]
             if rows.problem:
                 problems.append(rows.problem)

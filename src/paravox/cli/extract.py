@@ -12,10 +12,10 @@ from paravox.cli.console import print_table, say
 
 if TYPE_CHECKING:
     from paravox.corpus import Corpus
-    from paravox.features.request import Request
+    from paravox.features.extraction import Request
     from paravox.runtime import Runtime
 
-# As much as a preview shows.
+# The most that a preview shows.
 _ROWS, _COLUMNS = 3, 88
 
 
@@ -75,7 +75,7 @@ def extract(
     from paravox.api.extraction import extract_to
     from paravox.api.settings import runtime
     from paravox.corpus import read_inputs
-    from paravox.features.request import Request
+    from paravox.features.extraction import Request
 
     run = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)
     request = Request.of(features, level, window, hop, sample_rate, channel)
@@ -84,7 +84,7 @@ def extract(
         problems = _preview(corpus, request, runtime(**run))
     else:
         problems = extract_to(
-            None if output in (Path("-"), Path("/dev/stdout")) else output,
+            output,
             corpus,
             features=features,
             level=level,
@@ -103,11 +103,9 @@ def extract(
 
 def _preview(corpus: "Corpus", request: "Request", runtime: "Runtime") -> list[str]:
     """Show the first rows on their side, since a terminal is too narrow for any set."""
-    from paravox.features.pipeline import extract_rows
+    from paravox.features.extraction import extract_rows
 
-    made = (
-        rows for batch, _ in extract_rows(corpus.clips, request, runtime, list) for rows in batch
-    )
+    made = extract_rows(corpus.clips, request, runtime)
     first = list(islice(((rows, i) for rows in made for i in range(len(rows.values))), _ROWS + 1))
     shown, names = first[:_ROWS], request.columns[:_COLUMNS]
     lines = [

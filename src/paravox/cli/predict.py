@@ -56,9 +56,10 @@ def predict(
     from paravox.api.model import load_model
     from paravox.api.prediction import Prediction
     from paravox.api.settings import runtime
+    from paravox.api.sources import Sources
     from paravox.corpus import read_inputs
     from paravox.features.windows import Windowing
-    from paravox.report.tables import refuse_overwriting
+    from paravox.report.destination import refuse_overwriting
     from paravox.report.wording import count
 
     run = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)
@@ -68,11 +69,11 @@ def predict(
     corpus = read_inputs(
         inputs, label=label, file=file, speaker=speaker, pattern=pattern, encoding=encoding
     )
-    call = Prediction(saved, corpus, None, windowing, label, runtime(**run))
+    call = Prediction(saved, Sources.of(corpus), windowing, label, runtime(**run))
     if output is None and sys.stdout.isatty():
         _show(call.batches(), saved.task, corpus)
     else:
-        call.write(None if output in (Path("-"), Path("/dev/stdout")) else output)
+        call.write(output)
 
     summary = call.summary
     if summary.warnings and not quiet:
@@ -87,10 +88,10 @@ def predict(
 
 def info(model: ModelPath) -> None:
     """Say what a model predicts, from what, trained on what, and what it will download."""
-    from paravox.api.model_card import describe
+    from paravox.report.model_card import describe
     from paravox.systems.saved.file import read
 
-    print(printable(describe(read(model))))
+    print(describe(read(model)))
 
 
 def _show(batches: Iterable[list["Answer"]], task: "Task", corpus: "Corpus") -> None:

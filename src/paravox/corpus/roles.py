@@ -2,9 +2,10 @@
 
 import logging
 import re
+from dataclasses import replace
 
 from paravox.corpus.cells import NO_NUMBER, folded, number, one_spelling
-from paravox.corpus.clips import Partition
+from paravox.corpus.clips import Corpus, Partition
 from paravox.corpus.table import Table
 from paravox.errors import InputError, listing
 
@@ -39,6 +40,13 @@ def labels_in(table: Table, column: str) -> list[str | None]:
     gaps = marks if numeric else HIDDEN
     labels = _merged(table, "labels", ["" if cell in gaps else cell for cell in cells])
     return [label or None for label in labels]
+
+
+def relabelled(corpus: Corpus, column: str) -> Corpus:
+    """Return the corpus with another of its columns as the label."""
+    labels = labels_in(Table(corpus.source, {column: corpus.column(column)}, ()), column)
+    clips = (replace(clip, label=one) for clip, one in zip(corpus.clips, labels, strict=True))
+    return replace(corpus, clips=tuple(clips), label_name=column)
 
 
 def speakers_in(table: Table, column: str) -> list[str]:

@@ -15,7 +15,7 @@ from paravox.features.feature import Feature
 from paravox.features.jobs import rough_seconds
 from paravox.features.profiles import require_length
 
-# The samples of a longer clip are not worth holding, where its features can do without them.
+# A longer clip is streamed through the acoustic engine, to save the memory of its samples.
 HELD_S = 120.0
 
 
@@ -25,7 +25,7 @@ class Analysis(NamedTuple):
     rate: int
 
 
-class Counted:
+class CountedBlocks:
     """Blocks of samples, and how many samples the current pass has read."""
 
     def __init__(self, blocks: Iterable[np.ndarray]) -> None:
@@ -56,7 +56,7 @@ def analyse_clip(
 
     header = audio.probe(clip)
     rate = rate or header.rate
-    blocks = Counted(audio.stream(clip, rate=rate, channel=channel))
+    blocks = CountedBlocks(audio.stream(clip, rate=rate, channel=channel))
     with _naming(clip.name):
         acoustic.check(round(header.seconds * rate), rate, features)
         pieces = zip(*acoustic.stream(blocks, rate, features), strict=True)

@@ -14,15 +14,15 @@ from paravox.errors import InputError
 from paravox.features.families import assemble, columns, features_of
 from paravox.features.feature import Input
 from paravox.features.inputs import Inputs
-from paravox.features.jobs import batches, rough_seconds
+from paravox.features.jobs import Piece, rough_seconds, share_out
 from paravox.features.profiles import Profile
 from paravox.features.store import Store
 from paravox.runtime import Cache, Runtime
 
 Item = TypeVar("Item")
 
-# Frames beyond this go to a mapped file. The system keeps as much of that in memory as it can
-# spare, so the bound costs a large machine nothing and holds inside any container or batch job.
+# Frames beyond this go to a memory-mapped file. The operating system keeps as much of that in
+# memory as it can spare, so a low bound costs a large machine nothing.
 HELD_BYTES = 1 << 30
 
 
@@ -38,25 +38,23 @@ def extract_inputs(
     """Return each input of every clip. The values are read-only, and held once."""
     if not wanted:
         return {}
-    piles = {features: _Pile(features, runtime) for features in wanted}
-    framed = [pile for features, pile in piles.items() if features[0].level != "functionals"]
-    work = partial(_extract, Store(runtime.cache, device=runtime.device), tuple(piles))
+    buffers = {features: _RowBuffer(features, runtime) for features in wanted}
+    framed = [buffer for features, buffer in buffers.items() if features[0].level != "functionals"]
+    work = partial(_extract, Store(runtime.cache, device=runtime.device), tuple(buffers))
     for arrays in _each("Extracting features", work, clips, runtime):
-        for features, pile in piles.items():
-            pile.add(arrays[features])
-        if sum(len(pile.held) for pile in framed) > HELD_BYTES:
-            max(framed, key=lambda pile: len(pile.held)).spill()
-    return {features: pile.finish() for features, pile in piles.items()}
+        for features, buffer in buffers.items():
+            buffer.add(arrays[features])
+        if sum(len(buffer.held) for buffer in framed) > HELD_BYTES:
+            max(framed, key=lambda buffer: len(buffer.held)).spill()
+    return {features: buffer.finish() for features, buffer in buffers.items()}
 
 
 def _each(
     title: str, work: Callable[[list[Clip]], list[Item]], clips: Sequence[Clip], runtime: Runtime
 ) -> Iterator[Item]:
-    with runtime.track(title, len(clips)) as tracker:
-        jobs = batches(clips, rough_seconds)
-        for outcomes in runtime.map(work, jobs, reads=lambda job: (clip.path for clip in job)):
-            yield from outcomes
-            tracker.advance(len(outcomes))
+    pieces = (Piece(clip, clip, rough_seconds(clip)) for clip in clips)
+    for outcomes in share_out(work, pieces, runtime, title=title, recordings=len(clips)):
+        yield from outcomes
 
 
 def _inspect(store: Store, clips: list[Clip]) -> list[Profile | str]:
@@ -76,8 +74,8 @@ def _extract(
     return [assemble(wanted, store.features(clip, features).arrays) for clip in clips]
 
 
-class _Pile:
-    """Rows of clip after clip: in a buffer that grows in place, or in a file once spilled."""
+class _RowBuffer:
+    """One input's rows for clip after clip: in memory, or in a file once they have been spilled."""
 
     def __init__(self, features: Input, runtime: Runtime) -> None:
         self.held = bytearray()
@@ -96,7 +94,7 @@ class _Pile:
         cache = self._runtime.cache or Cache(Path(tempfile.gettempdir()))
         try:
             if self._file is None:
-                # Workers elsewhere need a name; without one, not even a kill leaves a file behind.
+                # A cluster opens the file by name. An unnamed one is gone even after a kill.
                 self._file = cache.scratch(named=self._runtime.scheduler is not None)
             self._file.write(self.held)
             self._file.flush()

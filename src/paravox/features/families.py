@@ -1,4 +1,4 @@
-"""The table of feature families, and the functions that reach across it."""
+"""The table of feature families, and the functions that work for any of them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,14 @@ VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """A module that is an `Extractor`. Its `LEVELS` names its sets, each with its default first."""
+    """A module that computes related feature sets, and shares work between them. It has:
+
+    - `LEVELS`: the levels of each of its sets, the default first.
+    - `columns(feature)` and `compute(signal, rate, features)`, like the functions below. The signal
+      is mono float32 within [-1, 1], and several threads may call at once.
+    - `stream` and `row_times`, if `extract` offers its frames.
+    - `shortest_s(feature)`, if that is not one long frame.
+    """
 
     module_name: str
     cached: bool  # Whether reading it back is cheaper than making it; a waveform's is not.
@@ -86,9 +93,10 @@ def compute(
     for feature in dict.fromkeys(features):
         by_family.setdefault(family(feature.name), []).append(feature)
     arrays: dict[Feature, np.ndarray] = {}
-    for kin, members in by_family.items():
-        where = {"device": device} if kin is ENCODERS else {}
-        arrays.update(zip(members, kin.module.compute(signal, rate, members, **where), strict=True))
+    for owner, members in by_family.items():
+        where = {"device": device} if owner is ENCODERS else {}
+        computed = owner.module.compute(signal, rate, members, **where)
+        arrays.update(zip(members, computed, strict=True))
     return [arrays[feature] for feature in features]
 
 

@@ -1,9 +1,6 @@
-"""Naming a feature, and what is asked of the code that computes it."""
+"""Naming a feature."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
-
-import numpy as np
+from typing import Literal, NamedTuple
 
 Level = Literal["functionals", "frames", "deltas"]
 
@@ -15,18 +12,3 @@ class Feature(NamedTuple):
 
 # What a system reads: features side by side, cut to the shortest.
 Input = tuple[Feature, ...]
-
-
-class Extractor(Protocol):
-    """A family of features that share work. A module with these functions will do."""
-
-    def columns(self, feature: Feature) -> Sequence[str]: ...
-
-    def compute(
-        self, signal: np.ndarray, rate: int, features: Sequence[Feature]
-    ) -> list[np.ndarray]:
-        """Return a float32 (rows, columns) array per feature; functionals have one row.
-
-        `signal` is mono float32 within [-1, 1]. It is safe to call from several threads.
-        """
-        ...

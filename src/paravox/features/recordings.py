@@ -1,4 +1,4 @@
-"""Files and arrays behind one face, so that the same samples give the same values."""
+"""One interface to files and arrays, so that the same samples give the same values."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from paravox.features.feature import Feature
 from paravox.features.store import Store
 
 _NOWHERE = Path()
+_UNCACHED = Store(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,11 @@ class Recording:
     """A clip or a signal, at the rate and from the channel that `store` says."""
 
     source: Clip | Signal
-    store: Store
+    store: Store = _UNCACHED
 
     @property
     def clip(self) -> Clip:
-        """What its rows are named after."""
+        """The clip, or for a signal a stand-in that gives its rows a name."""
         return self.source if isinstance(self.source, Clip) else Clip(self.source.name, _NOWHERE)
 
     def measure(self) -> tuple[float, int]:

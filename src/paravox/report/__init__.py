@@ -1,1 +1,1 @@
-"""The page, its figures and the exported tables. `extract` passes through here: import nothing."""
+"""The page, its figures and the exported tables. Empty, so that `extract` starts quickly."""

@@ -11,33 +11,27 @@ import numpy as np
 from paravox.evaluation.findings import Findings, Outcome
 from paravox.metrics import Estimate
 
-SCORE_COLUMNS = (
-    *("scoreboard", "system", "metric", "score", "low", "high", "chance"),
-    *("behind_headline", "behind_low", "behind_high", "optimistic"),
-)
 _NO_ESTIMATE = Estimate(math.nan, math.nan, math.nan)
 
 
 def score_table(findings: Findings) -> dict[str, list[Any]]:
     """Return columns by name, with a row for each system on each scoreboard."""
-    rows = []
-    for board in findings.scoreboards:
-        for row in board.rows:
-            score, behind = row.score, row.behind_headline or _NO_ESTIMATE
-            picked = row.system == findings.headline and findings.headline_optimistic
-            rows.append(
-                (
-                    *(board.name, row.system, findings.metric),
-                    *(score.value, score.low, score.high, board.chance),
-                    *(behind.value, behind.low, behind.high),
-                    bool(board.optimistic or picked),
-                )
-            )
-    return {name: [row[column] for row in rows] for column, name in enumerate(SCORE_COLUMNS)}
-
-
-def score_names(findings: Findings) -> list[str]:
-    return [f"score_{name}" for name in findings.classes]
+    cells = [(board, row) for board in findings.scoreboards for row in board.rows]
+    behind = [row.behind_headline or _NO_ESTIMATE for _, row in cells]
+    picked = findings.headline if findings.headline_optimistic else None
+    return {
+        "scoreboard": [board.name for board, _ in cells],
+        "system": [row.system for _, row in cells],
+        "metric": [findings.metric] * len(cells),
+        "score": [row.score.value for _, row in cells],
+        "low": [row.score.low for _, row in cells],
+        "high": [row.score.high for _, row in cells],
+        "chance": [board.chance for board, _ in cells],
+        "behind_headline": [gap.value for gap in behind],
+        "behind_low": [gap.low for gap in behind],
+        "behind_high": [gap.high for gap in behind],
+        "optimistic": [bool(board.optimistic) or row.system == picked for board, row in cells],
+    }
 
 
 def prediction_tables(outcome: Outcome) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:

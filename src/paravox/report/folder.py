@@ -9,7 +9,8 @@ import numpy as np
 
 from paravox.corpus import write_submission
 from paravox.evaluation.findings import Outcome
-from paravox.report.exports import prediction_tables, results_json, score_names
+from paravox.report.exports import prediction_tables, results_json
+from paravox.report.prediction_table import score_names
 from paravox.report.tables import Column, Matrix, Number, Text, write_table
 from paravox.runtime import require_writable
 
@@ -60,11 +61,11 @@ def _write_predictions(outcome: Outcome, path: Path) -> None:
     columns: list[Column] = [
         Text(name) if cells.dtype == object else Number(name) for name, cells in about.items()
     ]
-    if names := score_names(outcome.findings):
+    if names := score_names(outcome.findings.classes):
         columns.append(Matrix("scores", names, np.float64))
     with write_table(path, columns) as writer:
         for about, scores in prediction_tables(outcome):
-            parts = [*about.values(), scores][: len(columns)]
+            parts = [*about.values(), scores] if names else [*about.values()]
             for row in range(0, len(scores), BATCH_ROWS):
                 writer.append([cells[row : row + BATCH_ROWS] for cells in parts])
 

@@ -96,9 +96,18 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     helpers = (
-        *(wording.number, wording.score, wording.span, wording.count, wording.in_percent),
-        *(wording.setting, wording.settings, wording.shorten),
-        *(verdict.extent, methods.size, likeliest_mistakes, weakest),
+        wording.number,
+        wording.score,
+        wording.span,
+        wording.count,
+        wording.in_percent,
+        wording.setting,
+        wording.settings,
+        wording.shorten,
+        verdict.extent,
+        methods.size,
+        likeliest_mistakes,
+        weakest,
     )
     environment.globals.update(
         {helper.__name__: helper for helper in helpers},

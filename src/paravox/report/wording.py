@@ -9,7 +9,7 @@ from paravox.metrics import Estimate
 UNDEFINED = "–"
 # Every other metric is written as a plain number.
 PERCENTAGES = {"uar", "accuracy", "sensitivity", "specificity"}
-# What XML forbids, and what would turn the text after it round.
+# Characters that XML forbids, and those that change the direction of the text after them.
 _UNSHOWABLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )

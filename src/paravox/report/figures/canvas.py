@@ -48,16 +48,16 @@ _DRAWING = threading.Lock()
 def styled() -> Iterator[None]:
     """Draw in our style whatever the host program has set, and give its settings back."""
     with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        # Matplotlib only measures the text.
+        # A missing glyph is harmless: Matplotlib only measures the text, and the viewer draws it.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         yield
 
 
-def blank(height_in: float, wide_in: float = WIDTH_IN) -> Figure:
-    return Figure(figsize=(wide_in, height_in), layout="constrained")
+def blank(height_in: float, width_in: float = WIDTH_IN) -> Figure:
+    return Figure(figsize=(width_in, height_in), layout="constrained")
 
 
-def width_in(texts: Iterable[str]) -> float:
+def text_width_in(texts: Iterable[str]) -> float:
     """Return the width of the widest text."""
     font = FontProperties()
     return max(text_to_path.get_text_width_height_descent(t, font, False)[0] for t in texts) / 72

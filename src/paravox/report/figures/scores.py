@@ -1,6 +1,7 @@
 """Figures of how well a system did."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,13 +20,14 @@ from paravox.report.figures.canvas import (
     WIDTH_IN,
     blank,
     label_score,
-    width_in,
+    text_width_in,
 )
 from paravox.report.wording import shorten
 
 MOST_NAMED_SPEAKERS = 24
 MOST_NUMBERED_CLASSES = 15  # A larger confusion matrix has only shades.
 MOST_VECTOR_POINTS = 1000
+_DASHED: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "dashes": (3, 3)}
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f8fa", BLUE])
 
 
@@ -34,7 +36,7 @@ def intervals(estimates: Mapping[str, Estimate], metric: str, text: str, mark: f
     figure, axes = _named_rows(list(estimates))
     value, low, high = np.array([(e.value, e.low, e.high) for e in estimates.values()]).T
     rows = np.arange(len(estimates))
-    axes.axvline(mark, color=GREY, linewidth=0.7, dashes=(3, 3))
+    axes.axvline(mark, **_DASHED)
     axes.hlines(rows, low, high, color=BLUE)
     axes.plot(value, rows, "o", color=BLUE)
     label_score(axes.xaxis, metric, text)
@@ -58,7 +60,7 @@ def speakers(groups: Sequence[Subgroup], metric: str, overall: float) -> Figure:
             np.minimum(np.add(values, 1e-9), 1), 20, range=(lowest, 1), color=BLUE, rwidth=0.9
         )
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.axvline(overall, color=GREY, linewidth=0.7, dashes=(3, 3))
+    axes.axvline(overall, **_DASHED)
     axes.set_xlim(lowest, 1)
     label_score(axes.xaxis, metric)
     return figure
@@ -69,7 +71,7 @@ def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     size = len(classes)
     names = [shorten(name, LONGEST_NAME) for name in classes]
     numbered = size <= MOST_NUMBERED_CLASSES
-    name_in = width_in(names)
+    name_in = text_width_in(names)
     least_cell_in = 0.09 + 0.07 * max(len(str(counts.max())), 2) if numbered else 0.135
     margin_in = 0.35 + name_in
     matrix_in = size * max(least_cell_in, min(0.65, (WIDTH_IN - margin_in) / size))
@@ -79,7 +81,9 @@ def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     edges = np.arange(size + 1) - 0.5
     axes.pcolormesh(
-        *(edges, edges, shares),
+        edges,
+        edges,
+        shares,
         cmap=_SHADES,
         vmin=0,
         vmax=1,
@@ -107,9 +111,11 @@ def scatter(truth: np.ndarray, predicted: np.ndarray, label: str) -> Figure:
     figure = blank(WIDTH_IN - 0.2)
     axes = figure.add_subplot(xlabel=f"True {name}", ylabel=f"Predicted {name}")
     ends = [np.nanmin([truth, predicted]), np.nanmax([truth, predicted])]
-    axes.plot(ends, ends, color=GREY, linewidth=0.7, dashes=(3, 3))
+    axes.plot(ends, ends, **_DASHED)
     axes.plot(
-        *(truth, predicted, "o"),
+        truth,
+        predicted,
+        "o",
         color=BLUE,
         markeredgewidth=0,
         markersize=4 if len(truth) <= MOST_VECTOR_POINTS else 2,
@@ -122,7 +128,7 @@ def scatter(truth: np.ndarray, predicted: np.ndarray, label: str) -> Figure:
 def calibration(bins: Calibration) -> Figure:
     figure = blank(2.7)
     axes = figure.add_subplot(xlim=(0, 1), ylim=(0, 1))
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, dashes=(3, 3))
+    axes.plot([0, 1], [0, 1], **_DASHED)
     areas = 4 + 250 * np.array(bins.weight) / np.sum(bins.weight)
     axes.scatter(bins.confidence, bins.correct, s=areas, c=BLUE, lw=0, zorder=3, clip_on=False)
     label_score(axes.xaxis, "accuracy", "Confidence")
@@ -132,7 +138,7 @@ def calibration(bins: Calibration) -> Figure:
 
 def _named_rows(names: Sequence[str]) -> tuple[Figure, Axes]:
     names = [shorten(name, LONGEST_NAME) for name in names]
-    figure = blank(0.65 + 0.19 * len(names), max(WIDTH_IN, 2 + width_in(names)))
+    figure = blank(0.65 + 0.19 * len(names), max(WIDTH_IN, 2 + text_width_in(names)))
     axes = figure.add_subplot(ylim=(len(names) - 0.4, -0.6))
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0, pad=6)

@@ -10,8 +10,9 @@ file,low,high
 a.wav,0.25,0.75
 """
 
+from paravox.report.destination import refuse_overwriting
 from paravox.report.tables.columns import Batch, Column, Matrix, Number, Text, Writer
-from paravox.report.tables.output import destination, refuse_overwriting, table_format, write_table
+from paravox.report.tables.output import table_format, write_table
 
 __all__ = [
     "Batch",
@@ -20,7 +21,6 @@ __all__ = [
     "Number",
     "Text",
     "Writer",
-    "destination",
     "refuse_overwriting",
     "table_format",
     "write_table",

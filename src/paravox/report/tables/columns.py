@@ -53,7 +53,7 @@ def utf8(text: str) -> bytes:
 
 @dataclass(frozen=True)
 class Writer:
-    """A table being written. Its two steps are apart, so that workers can do the costly one."""
+    """A table being written. Encoding is a step of its own, so that workers can do it."""
 
     write: Callable[[Any], object]
     encode: Callable[[Batch], Any] = tuple  # Any thread or machine may call it.

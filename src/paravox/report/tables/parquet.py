@@ -53,7 +53,7 @@ def _type(column: Column) -> Any:
 
 
 def _arrays(column: Column, parts: Sequence[Any], rows: int) -> list[Any]:
-    """Build a column from buffers, since `pa.array` would spend 0.3 s importing pandas."""
+    """Build a column from buffers, since `pa.array` would import pandas, which is slow."""
     if isinstance(column, Text):
         cells = [text for part in parts for text in part]
         encoded = [utf8(text or "") for text in cells]

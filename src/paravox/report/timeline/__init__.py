@@ -7,7 +7,7 @@ from pathlib import Path
 from paravox.corpus import Clip
 from paravox.errors import InputError, listing
 from paravox.features.recordings import Recording
-from paravox.report.tables import destination
+from paravox.report.destination import destination
 from paravox.report.timeline import labels
 from paravox.report.timeline.stretches import stretches
 from paravox.systems.saved.answers import Answer

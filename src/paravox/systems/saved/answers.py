@@ -1,7 +1,7 @@
 """A model's answers to recordings: in input order, with every worker busy and memory bounded."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from paravox.errors import InputError
 from paravox.features import Input, Inputs, profile
 from paravox.features.analysis import analyse, named
 from paravox.features.families import ENCODERS, assemble, family, features_of, shortest_s
-from paravox.features.jobs import batches, rough_seconds
+from paravox.features.jobs import Piece, Step, pieces_along, rough_seconds, share_out
 from paravox.features.profiles import require_length
 from paravox.features.recordings import Recording, Signal
 from paravox.features.store import Store
@@ -56,10 +56,8 @@ class _Window(NamedTuple):
     samples: np.ndarray
 
 
-class _Piece(NamedTuple):
-    subject: Recording | _Window | Answer
-    seconds: float  # Of audio to work through.
-    share: float = 1.0  # Of its recording.
+# What a worker is given. An `Answer` stands for audio that is already known to be unreadable.
+_Subject = Recording | _Window | Answer
 
 
 def answers(
@@ -78,9 +76,9 @@ def answers(
     costly = any(family(feature.name) is ENCODERS for feature in features)
     store = Store(runtime.cache if costly else None, device=runtime.device)
     recordings = [Recording(source, store) for source in sources]
+    work = partial(_scored, model, runtime.device)
     if windowing is None and len(recordings) == 1 and not runtime.scheduler:
-        # One clip needs no pool, whose start would add much to its time.
-        yield _work(model, runtime.device, [_whole(recordings[0])])[0]
+        yield work([recordings[0]])  # Starting a pool would add much to the time of one clip.
         return
 
     pieces = (
@@ -88,62 +86,63 @@ def answers(
         for recording in recordings
         for piece in (_windows(recording, windowing) if windowing else [_whole(recording)])
     )
-    jobs = batches(pieces, lambda piece: piece.seconds)
-    with runtime.track("Predicting", len(recordings)) as tracker:
-        for batch, share in runtime.map(partial(_work, model, runtime.device), jobs):
-            yield batch
-            tracker.advance(share)
+    yield from share_out(work, pieces, runtime, title="Predicting", recordings=len(recordings))
 
 
-def _whole(recording: Recording) -> _Piece:
+def _whole(recording: Recording) -> Piece[_Subject]:
     source = recording.source
     seconds = rough_seconds(source) if isinstance(source, Clip) else recording.measure()[0]
-    return _Piece(recording, seconds)
+    return Piece(recording, recording.clip, seconds)
 
 
-def _windows(recording: Recording, windowing: Windowing) -> Iterator[_Piece]:
-    clip, reached_s, seconds = recording.clip, 0.0, math.inf
-    try:
-        seconds = recording.measure()[0] or math.inf
+def _windows(recording: Recording, windowing: Windowing) -> Iterable[Piece[_Subject]]:
+    clip = recording.clip
+
+    def unreadable(error: InputError, from_s: float = 0.0) -> _Subject:
+        rest = Answer(clip, clip.file_time(from_s), clip.end or math.nan)
+        return _failed(rest, UNREADABLE, error)
+
+    def steps() -> Iterator[Step[_Subject]]:
         for first, samples in windowing.cut(recording, RATE):
-            end_s = (first + len(samples)) / RATE
             window = _Window(clip, first, samples.copy())  # A view would keep its block alive.
-            yield _Piece(window, windowing.window_s, (end_s - reached_s) / seconds)
-            reached_s = end_s
+            yield window, windowing.window_s, (first + len(samples)) / RATE
+
+    try:
+        seconds, _ = recording.measure()
     except InputError as error:
-        rest = Answer(clip, _time(clip, reached_s), clip.end or math.nan)
-        yield _Piece(_failed(rest, UNREADABLE, error), 0.0, 1 - reached_s / seconds)
+        return [Piece(unreadable(error), clip, 0.0)]
+    return pieces_along(clip, seconds or math.inf, steps(), unreadable)
 
 
-def _work(model: SavedModel, device: str, pieces: list[_Piece]) -> tuple[list[Answer], float]:
-    found = [_analysed(model, device, piece.subject) for piece in pieces]
+def _scored(model: SavedModel, device: str, subjects: list[_Subject]) -> list[Answer]:
+    """Analyse each subject, and then score together all that could be analysed."""
+    found = [_analysed(model, device, subject) for subject in subjects]
     if places := [place for place, answer in enumerate(found) if answer.inputs]:
         inputs = {
             wanted: Inputs.of([found[place].inputs[wanted] for place in places])
             for wanted in model.inputs
         }
-        *_, scores = model.ensemble.scores(inputs).values()
+        *_, scores = model.ensemble.scores(inputs).values()  # The fusion's, or the one member's.
         for place, own in zip(places, scores, strict=True):
             found[place] = replace(found[place], scores=own, inputs={})
-    return found, sum(piece.share for piece in pieces)
+    return found
 
 
-def _analysed(model: SavedModel, device: str, subject: Recording | _Window | Answer) -> Answer:
+def _analysed(model: SavedModel, device: str, subject: _Subject) -> Answer:
     """Return an answer that lacks only its scores, or one that says why it gets none."""
     if isinstance(subject, Answer):
         return subject
     clip, features = subject.clip, features_of(model.inputs)
     answer = Answer(clip, clip.start, clip.end or math.nan)
     try:
-        failure = UNREADABLE  # What an error at each stage means.
+        failure = UNREADABLE  # The row's warning, if the next step raises an error.
         if isinstance(subject, _Window):
             sound = Audio(subject.samples, RATE, RATE)
             start, end = np.array([subject.first, subject.first + len(sound.samples)]) / RATE
-            answer = Answer(clip, _time(clip, start), _time(clip, end))
+            answer = Answer(clip, clip.file_time(start), clip.file_time(end))
         else:
             sound = subject.read()
-            # A segment keeps the times that the user gave, so that the tables can be joined.
-            answer = replace(answer, end=clip.end or _time(clip, len(sound.samples) / RATE))
+            answer = replace(answer, end=clip.end_time(len(sound.samples) / RATE))
 
         failure = TOO_SHORT
         require_length(len(sound.samples), RATE, clip.name, shortest_s(features))
@@ -165,7 +164,3 @@ def _analysed(model: SavedModel, device: str, subject: Recording | _Window | Ans
 
 def _failed(answer: Answer, warning: str, error: InputError) -> Answer:
     return replace(answer, warning=warning, problem=named(error, answer.clip.name))
-
-
-def _time(clip: Clip, seconds: float) -> float:
-    return round(clip.start + float(seconds), 9)  # So that 0.1 + 0.2 is written 0.3.

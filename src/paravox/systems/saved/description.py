@@ -27,7 +27,7 @@ FORMAT = 1
 # is entered here, as "Svm.kernel": "linear", with the value that does what older files expect.
 ADDED_SETTINGS: dict[str, object] = {}
 
-Settings = TypeVar("Settings")
+Record = TypeVar("Record")
 
 
 class NewerError(Exception):
@@ -99,7 +99,7 @@ def put_together(about: object, arrays: State) -> SavedModel:
             name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)
         }
 
-    def record(kind: type[Settings], owner: str) -> Settings:
+    def record(kind: type[Record], owner: str) -> Record:
         if part(owner).keys() != get_type_hints(kind).keys():
             raise ValueError(f"the arrays of its {owner} are not the usual ones")
         return kind(**part(owner))
@@ -135,7 +135,7 @@ def _input(pairs: tuple[tuple[str, Any], ...]) -> Input:
     return tuple(Feature(*pair) for pair in pairs)
 
 
-def _settings(usual: Settings, stored: dict[str, Any], owner: str) -> Settings:
+def _settings(usual: Record, stored: dict[str, Any], owner: str) -> Record:
     """Return `usual` with every one of its settings replaced."""
     names = settings_of(usual)
     if strange := stored.keys() - names:
@@ -158,7 +158,8 @@ def _check(description: Description) -> None:
         raise ValueError("its members are not those of its fusion")
     if min([*weights.values(), *(entry.temperature for entry in description.members)]) <= 0:
         raise ValueError("a weight or a temperature is not positive")
-    if not len(classes) == len(set(classes)) == len(description.trained_on.class_sizes) != 1:
+    sizes = description.trained_on.class_sizes
+    if len(classes) == 1 or not len(classes) == len(set(classes)) == len(sizes):
         raise ValueError("its classes do not add up")
 
 

@@ -16,8 +16,8 @@ FAR = "far from the training data"
 
 # Whatever the systems read, novelty is judged on one small set that describes a voice.
 FEATURES: Input = (Feature("egemaps"),)
-# Slopes and spreads rest on a few frames, or on a mean near zero. Ordinary speech throws them so
-# far that music and cries would pass.
+# Slopes and spreads rest on a few frames, or on a mean near zero. They vary so much in ordinary
+# speech that a limit wide enough for them would let music and cries through.
 _ERRATIC = re.compile("Slope|[Ss]tddev")
 
 _OUTLYING = 0.005  # The share of training clips, at either end, that sets no limit.

@@ -6,13 +6,13 @@ import numpy as np
 
 _FOLDS = 10
 _FALSE_ALARMS = 0.01
-_MARGIN = 1.05  # A few held-out speakers seldom include one as unusual as the next may be.
+_MARGIN = 1.05  # A new speaker may well be more unusual than the few who were held out.
 _SHRINKAGE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """A Mahalanobis distance on features whose long tails have been drawn in."""
+    """A Mahalanobis distance on features whose long tails are compressed by asinh."""
 
     centre: np.ndarray
     gain: np.ndarray  # 0 for a feature that takes no part.
@@ -23,8 +23,8 @@ class Novelty:
         """`rows` is (clips, features), and `used` marks the features to go by."""
         low, centre, high = np.quantile(rows.astype(np.float64), [0.1, 0.5, 0.9], axis=0)
         gain = np.divide(2, high - low, out=np.zeros_like(low), where=used & (high - low > 1e-30))
-        tamed = _tamed(rows, centre, gain)
-        spread = tamed.T @ tamed / len(rows) + _SHRINKAGE * np.eye(len(centre))
+        compressed = _compressed(rows, centre, gain)
+        spread = compressed.T @ compressed / len(rows) + _SHRINKAGE * np.eye(len(centre))
         whitening = np.linalg.cholesky(np.linalg.inv(spread))
         return cls(*(array.astype(np.float32) for array in (centre, gain, whitening)))
 
@@ -39,8 +39,8 @@ class Novelty:
         return float(min(_MARGIN * rare, usual + 4 * (high - usual)))
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
-        return np.linalg.norm(_tamed(rows, self.centre, self.gain) @ self.whitening, axis=1)
+        return np.linalg.norm(_compressed(rows, self.centre, self.gain) @ self.whitening, axis=1)
 
 
-def _tamed(rows: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> np.ndarray:
+def _compressed(rows: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> np.ndarray:
     return np.arcsinh((rows.astype(np.float64) - centre) * gain)

@@ -49,7 +49,7 @@ class Provenance:
 class Roster:
     """Salted hashes of the training speakers' names and of the training clips' samples.
 
-    It can confirm a name or a clip that is shown to it, and lists none.
+    They tell whether a given name or clip was in training, without listing any.
     """
 
     salt: np.ndarray  # Bytes, as uint8.
@@ -59,7 +59,7 @@ class Roster:
     @classmethod
     def of(cls, clips: Sequence[Clip], profiles: Sequence[Profile]) -> "Roster":
         digests = sorted(profile.digest for profile in profiles)
-        # Drawn from the audio: no table of hashed names fits it, yet training again repeats it.
+        # A salt made from the audio cannot be guessed, and is the same when training is repeated.
         salt = np.frombuffer(hashlib.sha256("".join(digests).encode()).digest(), np.uint8)
         names = filter(None, map(_speaker, clips))
         return cls(salt, np.unique(_hashes(salt, names)), np.unique(_hashes(salt, digests)))

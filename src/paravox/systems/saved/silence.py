@@ -6,7 +6,7 @@ from paravox.audio import RATE
 
 _MOMENT = RATE // 20
 _ZERO_DB = -110.0  # Below the rounding noise of 16-bit audio.
-_FAINT_DB = 20.0  # So far below `quiet_db`, even an event is background.
+_FAINT_DB = 20.0  # This far below `quiet_db`, a window is silent even if it is not steady.
 _SWING_DB = 6.0  # Speech swings by more than this. The noise of a room, clicks aside, does not.
 
 
@@ -22,7 +22,7 @@ def is_silent(samples: np.ndarray, quiet_db: float) -> bool:
         return False
     if loudest_db < quiet_db - _FAINT_DB:
         return True
-    # Differences leave out the rumble, whose level wanders, and gaps of zeros are no contrast.
+    # Differencing removes rumble, whose level wanders. Gaps of zeros must not count as a swing.
     levels_db = _levels_db(np.diff(samples, prepend=samples[0]), starts)
     heard_db = levels_db[levels_db > _ZERO_DB]
     return not len(heard_db) or np.ptp(np.quantile(heard_db, [0.15, 0.85])) < _SWING_DB

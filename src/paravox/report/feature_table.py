@@ -1,7 +1,6 @@
 """Rows of features as a table: for a file, or as a DataFrame."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -10,9 +9,9 @@ import numpy as np
 
 from paravox.corpus import Corpus
 from paravox.errors import InputError
+from paravox.features.extraction import Request, Rows
+from paravox.features.extraction.request import joined_columns
 from paravox.features.feature import Feature
-from paravox.features.request import Request, joined_columns
-from paravox.features.rows import Rows
 from paravox.report.tables import Batch, Column, Matrix, Number, Text
 from paravox.systems.task import Task
 
@@ -21,14 +20,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The columns of a file of features, each under the part of a row that it shows."""
+class FeatureColumns:
+    """The columns of a file of features, which depend on its format and on the corpus."""
 
-    shown: Mapping[str, Column]
+    shown: Mapping[str, Column]  # By what they show: file, start, end, values or label.
     ratings: Mapping[str | None, float]  # Each label's value, where the labels are numbers.
 
     @classmethod
-    def of(cls, request: Request, format: str, corpus: Corpus | None, task: str | None) -> "Layout":
+    def of(
+        cls, request: Request, format: str, corpus: Corpus | None, task: str | None
+    ) -> "FeatureColumns":
         features = Matrix("features", request.columns)
         shown: dict[str, Column]
         if format in ("arff", "opensmile"):
@@ -54,13 +55,9 @@ class Layout:
                 ratings = dict(zip(labels, corpus.ratings(), strict=True))
             else:
                 shown["label"] = Text(label_name, classes or ())
-        elif format == "arff":  # openSMILE always ends in a class, and its readers cut it off.
+        elif format == "arff":  # openSMILE always ends in a class, and its readers drop it.
             shown["label"] = Number(label_name)
         return cls(shown, ratings)
-
-    @property
-    def columns(self) -> list[Column]:
-        return list(self.shown.values())
 
     def batch(self, made: list[Rows]) -> Batch:
         counts = [len(rows.values) for rows in made]
@@ -80,10 +77,12 @@ class Layout:
 def _classes(corpus: Corpus, task: str | None) -> tuple[str, ...]:
     """Return the classes to declare, or none for ratings."""
     labels = sorted({clip.label for clip in corpus.clips if clip.label is not None})
-    numbered = False
-    with suppress(InputError):
-        numbered = corpus.ratings() is not None
-    # Only numbers can be either. Words may be any number of classes, since nothing is learned here.
+    try:
+        corpus.ratings()
+        numbered = True
+    except InputError:
+        numbered = False
+    # Numbers may be classes or ratings. Words skip `Task`'s limit, since nothing is learned here.
     if len(labels) > 1 and (numbered or task not in (None, "classification")):
         return Task.of(corpus, task).classes
     return () if numbered and task == "regression" else tuple(labels)

@@ -68,7 +68,7 @@ class Request:
 
 @lru_cache(maxsize=32)
 def joined_columns(features: tuple[Feature, ...]) -> tuple[str, ...]:
-    """Return the names of sets side by side. A name that sets share gets each set's before it."""
+    """Return the names of sets side by side. A name that several have becomes `set:name`."""
     uses = Counter(name for feature in features for name in columns(feature))
     return tuple(
         name if uses[name] == 1 else f"{feature.name}:{name}"

@@ -17,7 +17,7 @@ _INDENT = 12
 
 
 def describe(model: SavedModel) -> str:
-    """Needs no extra and downloads nothing."""
+    """Return the text of `paravox info`. This needs no extra and downloads nothing."""
     sections = {
         "Predicts": _task(model),
         "From": _systems(model),

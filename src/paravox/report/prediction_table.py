@@ -1,6 +1,6 @@
 """A model's answers as the columns of a file or a DataFrame."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,9 +13,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def score_names(classes: Sequence[str]) -> list[str]:
+    return [f"score_{name}" for name in classes]
+
+
 def columns(task: Task) -> list[Column]:
     prediction = Text("prediction", task.classes) if task.classes else Number("prediction")
-    scores = [Matrix("scores", _score_names(task), np.float64)] if task.classes else []
+    names = score_names(task.classes)
+    scores = [Matrix("scores", names, np.float64)] if task.classes else []
     return [Text("file"), Number("start"), Number("end"), prediction, Text("warning"), *scores]
 
 
@@ -34,17 +39,13 @@ def cells(task: Task, answers: Sequence[Answer]) -> Batch:
     ]
 
 
-def data_frame(task: Task, answers: Iterable[Answer]) -> "pd.DataFrame":
+def data_frame(task: Task, answers: Sequence[Answer]) -> "pd.DataFrame":
     import pandas as pd
 
     table: dict[str, Any] = {}
-    for column, values in zip(columns(task), cells(task, list(answers)), strict=True):
+    for column, values in zip(columns(task), cells(task, answers), strict=True):
         if isinstance(column, Matrix):
             table.update(zip(column.columns, values.T, strict=True))
         else:
             table[column.name] = values
     return pd.DataFrame(table)
-
-
-def _score_names(task: Task) -> list[str]:
-    return [f"score_{name}" for name in task.classes]

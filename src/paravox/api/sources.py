@@ -2,7 +2,8 @@
 
 import os
 import reprlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,34 @@ from paravox.audio.samples import checked_rate
 from paravox.corpus import Clip, Corpus, read_inputs
 from paravox.errors import InputError
 from paravox.features.recordings import Signal
+
+
+@dataclass(frozen=True)
+class Sources:
+    items: Sequence[Clip | Signal]
+    corpus: Corpus | None = None  # None if there are signals among the items.
+    lone: bool = False  # One file or signal, not in a list: a fault in it is an error, not a row.
+
+    @classmethod
+    def of(cls, source: Any, sampling_rate: int | None = None) -> "Sources":
+        """Take a signal, a path (of audio, a folder or a table), a list of either, or a corpus."""
+        if isinstance(source, Corpus):
+            return cls(source.clips, source)
+        if is_signal(source):
+            return cls([signal(source, sampling_rate)], lone=True)
+        if is_path(source) or hasattr(source, "columns"):
+            corpus = read_inputs([source])
+            lone = is_path(source) and [os.fspath(source)] == [clip.name for clip in corpus.clips]
+            return cls(corpus.clips, corpus, lone)
+        items = list(source) if isinstance(source, Iterable) else [source]
+        if items and all(map(is_path, items)):
+            return cls.of(read_inputs(items))
+        return cls([clip_or_signal(item, place, sampling_rate) for place, item in enumerate(items)])
+
+    def files(self) -> list[Path]:
+        """Return the recordings and the tables that name them, which no output may replace."""
+        tables = self.corpus.tables if self.corpus else ()
+        return [*tables, *(item.path for item in self.items if isinstance(item, Clip))]
 
 
 def is_path(source: object) -> bool:
@@ -31,29 +60,6 @@ def signal(array: Any, sampling_rate: int | None, name: str = "signal") -> Signa
             "An array does not say how fast it was sampled. Give sampling_rate= in Hz."
         )
     return Signal(name, array, checked_rate(sampling_rate))
-
-
-def as_corpus(source: Any) -> Corpus | None:
-    """Return the corpus that a DataFrame, a path or a list of paths stands for."""
-    if isinstance(source, Corpus):
-        return source
-    if is_path(source) or hasattr(source, "columns"):
-        return read_inputs([source])
-    if isinstance(source, Collection) and not is_signal(source) and len(source):
-        return read_inputs(list(source)) if all(map(is_path, source)) else None
-    return None
-
-
-def recordings(source: Any, sampling_rate: int | None = None) -> list[Clip | Signal]:
-    """Take a signal, a path (of audio, a folder or a table), a list of either, or a corpus."""
-    if isinstance(source, Iterator):  # Such as what `Path.glob` gives.
-        source = list(source)
-    if (corpus := as_corpus(source)) is not None:
-        return list(corpus.clips)
-    if is_signal(source):
-        return [signal(source, sampling_rate)]
-    items = source if isinstance(source, Collection) else [source]
-    return [clip_or_signal(item, place, sampling_rate) for place, item in enumerate(items)]
 
 
 def clip_or_signal(item: Any, place: int, sampling_rate: int | None) -> Clip | Signal:

@@ -10,9 +10,9 @@ import numpy as np
 from paravox.audio import Audio
 from paravox.corpus import Clip
 from paravox.errors import InputError
-from paravox.features.analysis import Analysis, Counted, analyse, named
+from paravox.features.analysis import Analysis, CountedBlocks, analyse, named
+from paravox.features.extraction.request import Request
 from paravox.features.families import family, side_by_side
-from paravox.features.request import Request
 
 
 class Rows(NamedTuple):
@@ -37,8 +37,7 @@ class RowMaker:
         values = side_by_side(analysis.arrays)
         if self.request.level != "functionals":
             return self._frames(values, 0, analysis.samples, analysis.rate)
-        # A segment keeps the times that the user gave, so that the tables can be joined.
-        end = self.clip.end or round(self.clip.start + analysis.samples / analysis.rate, 9)
+        end = self.clip.end_time(analysis.samples / analysis.rate)
         return Rows(self.clip, np.array([self.clip.start]), np.array([end]), values)
 
     def windows(self, windows: Sequence[tuple[int, np.ndarray]], rate: int) -> Rows:
@@ -54,7 +53,7 @@ class RowMaker:
     def stream(self, blocks: Iterable[np.ndarray], rate: int) -> Iterator[Rows]:
         """Yield the frames of `whole` as the samples come. `blocks` may be gone through twice."""
         features = self.request.features
-        counted = Counted(blocks)
+        counted = CountedBlocks(blocks)
         waiting: list[np.ndarray] = []
         first = 0
         for arrays in family(features[0].name).module.stream(counted, rate, features):
@@ -66,11 +65,11 @@ class RowMaker:
                 yield self._frames(values, first, counted.samples, rate)
                 first += len(values)
 
-    def empty(self, error: InputError, start: float | None = None) -> Rows:
-        """Return the row that stands for all that could not be analysed, from `start` on."""
+    def empty(self, error: InputError, from_s: float = 0.0) -> Rows:
+        """Return the row that stands for all that could not be analysed, from `from_s` on."""
         problem = named(error, self.clip.name)
         values = np.full((1, len(self.request.columns)), np.nan, np.float32)
-        starts = np.array([self.clip.start if start is None else start])
+        starts = np.array([self.clip.file_time(from_s)])
         return Rows(self.clip, starts, np.array([self.clip.end or math.nan]), values, problem)
 
     def _frames(self, values: np.ndarray, first: int, samples: int, rate: int) -> Rows:
@@ -80,7 +79,7 @@ class RowMaker:
         return self._timed(starts, ends, values)
 
     def _timed(self, starts: np.ndarray, ends: np.ndarray, values: np.ndarray) -> Rows:
-        # To the nanosecond, so that 0.1 + 0.2 is written 0.3.
+        """Return rows whose times are rounded as `Clip.file_time` rounds one."""
         return Rows(
             self.clip,
             (self.clip.start + starts).round(9),

@@ -68,6 +68,13 @@ def test_a_sweep_gives_what_each_fit_would(learner):
     assert metrics.score(held.y, sweep[(("C", 0.01),)].argmax(axis=1), 3) > 0.7
 
 
+@pytest.mark.parametrize("sizes", [(1400, 1000), (1500, 1000)])
+def test_probabilities_have_equal_priors_whichever_way_the_up_sampling_rounds(sizes):
+    train = examples(sizes, signal=0)
+    scores = Svm().predict(Svm().fit(train, (("C", 1e-4),), Context()), train.x)
+    assert scores.mean(axis=0) == pytest.approx([0.5, 0.5], abs=0.01)
+
+
 def test_a_class_without_training_clips_keeps_its_column():
     train = examples((30, 0, 30))
     scores = Svm().predict(Svm().fit(train, (("C", 0.01),), Context()), train.x)

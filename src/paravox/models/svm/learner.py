@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from paravox.features.inputs import Inputs
-from paravox.models.balance import upsampling_factors
+from paravox.models.balance import balanced_weights, upsampling_factors
 from paravox.models.contract import Choice, Context, Examples, Scores, State
 from paravox.models.scaling import Scaler, blocks
 from paravox.models.svm import descent
@@ -45,8 +45,10 @@ class Svm:
         upsampled = self.upsample and train.classes
         weights = (upsampling_factors(train.y) if upsampled else np.ones(len(train))).astype(float)
         scaler = Scaler.fit(train.x, weights)
+        # Whole repeats leave the classes up to half apart, which must not tilt the probabilities.
+        priors = balanced_weights(train.y) * weights.mean() if upsampled else weights
         if train.classes:
-            sizes, spread = np.bincount(train.y, weights, train.classes), 1.0
+            sizes, spread = np.bincount(train.y, priors, train.classes), 1.0
             y = np.unique(train.y, return_inverse=True)[1]
         else:
             sizes, spread = np.empty(0), train.y.std() or 1.0
@@ -58,7 +60,8 @@ class Svm:
         if present == 1:
             normals, biases = np.zeros((len(grid), 0, train.x.width)), np.zeros((len(grid), 0))
         elif train.classes:
-            normals, biases = _as_log_odds(problem, *self._solve(problem, grid, context))
+            normals, margins = self._solve(problem, grid, context)
+            normals, biases = _as_log_odds(problem, normals, margins, np.tile(priors, copies))
         else:
             normals, margins = self._solve(problem, grid, context)
             normals, biases = normals * spread, train.y.mean() - margins.mean(axis=2) * spread
@@ -85,13 +88,13 @@ class Svm:
 
 
 def _as_log_odds(
-    problem: Problem, normals: np.ndarray, margins: np.ndarray
+    problem: Problem, normals: np.ndarray, margins: np.ndarray, priors: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fold each pair's logistic fit, on its own training clips, into its normal and bias."""
     slopes, biases = np.empty((2, *normals.shape[:2]))
     for machine, (first, second) in enumerate(problem.pairs):
         own = (problem.y == first) | (problem.y == second)
-        is_first, weights = problem.y[own] == first, problem.weights[own]
+        is_first, weights = problem.y[own] == first, priors[own]
         for c, of_c in enumerate(margins[:, machine]):
             slopes[c, machine], biases[c, machine] = fit_platt(of_c[own], is_first, weights)
     return normals * slopes[..., None].astype(np.float32), biases

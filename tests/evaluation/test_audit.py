@@ -98,6 +98,21 @@ def test_a_column_that_gives_the_label_away_is_found_and_a_harmless_one_is_not(t
     assert "column 'device'" in kinds(table)["confound"].message
 
 
+def test_a_class_that_a_partition_lacks_is_a_fault_only_in_train(table):
+    table["partition"] = np.repeat(["train", "devel", "test"], [24, 36, 12])
+    for side, severity in (("train", "fault"), ("test", "caution")):
+        found = kinds(table[(table.partition != side) | (table["style"] != "calm")])
+        assert found[f"missing from {side}"].severity == severity
+    assert "any label" in kinds(table[24:])["missing from train"].message
+    table.loc[70, "style"] = "?"
+    assert kinds(table)["partly labelled test"].clips == [table.file[70]]
+
+
+def test_saying_that_there_are_no_speakers_is_doubted_if_a_column_repeats_them(table):
+    assert list(kinds(table, speaker="none")) == ["repeated speakers"]
+    assert kinds(table.drop(columns="speaker"), speaker="none") == {}
+
+
 def test_rows_without_a_label_are_counted_and_named(table):
     table.loc[[3, 5], "style"] = ["", "?"]
     assert kinds(table)["no label"].clips == list(table.file[[3, 5]])

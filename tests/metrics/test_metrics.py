@@ -29,10 +29,10 @@ def test_ratings_metrics_follow_their_definitions_at_any_offset(seed, offset):
 
 
 def test_the_interval_of_a_mean_is_students():
-    # With ten clips each, accuracy is the mean of the speakers' accuracies.
+    # With ten clips each, one class's recall is the mean of the speakers' recalls.
     correct = np.array([9, 6, 7, 4, 8])
     tallies = np.array([[[right, 10 - right], [0, 0]] for right in correct])
-    estimate = metrics.jackknife(metrics.accuracy, tallies).estimate(0, 1)
+    estimate = metrics.jackknife(metrics.uar, tallies).estimate(0, 1)
     expected = stats.ttest_1samp(correct / 10, 0).confidence_interval()
     assert (estimate.low, estimate.high) == pytest.approx(tuple(expected))
 
@@ -45,7 +45,7 @@ def test_one_speaker_gives_no_certainty():
 def test_pairing_cancels_what_speakers_share():
     correct = np.array([2, 5, 8, 3, 9])
     weaker, stronger = (
-        metrics.jackknife(metrics.accuracy, np.array([[[n, 10 - n], [0, 0]] for n in right]))
+        metrics.jackknife(metrics.uar, np.array([[[n, 10 - n], [0, 0]] for n in right]))
         for right in (correct, correct + 1)
     )
     gain = (stronger - weaker).estimate(-1, 1)
@@ -70,6 +70,31 @@ def test_intervals_cover_the_true_score_95_times_in_100(speakers, classes, one_l
         covered += estimate.low <= 0.7 <= estimate.high
     print(f"coverage {covered / runs:.1%}")
     assert 0.93 <= covered / runs <= 0.97
+
+
+@pytest.mark.parametrize(
+    ("patients", "controls", "recall"), [(5, 45, 0.8), (3, 30, 0.7), (10, 40, 0.85)]
+)
+def test_intervals_hold_where_a_few_patients_may_all_be_recognised(patients, controls, recall):
+    chance, covered = np.random.default_rng(0), []
+    truth = np.repeat([0, 1], [patients, controls])
+    for _ in range(500):
+        predicted = np.where(chance.random(len(truth)) < recall, truth, 1 - truth)
+        tallies = metrics.tally(truth, predicted, np.arange(len(truth)), 2)
+        confusion, plain = (
+            tallies.sum(axis=0),
+            metrics.jackknife(metrics.uar, tallies).estimate(0, 1),
+        )
+        estimate = metrics.with_least_doubt(plain, confusion.diagonal(), confusion.sum(axis=1))
+        covered.append(estimate.low <= recall <= estimate.high)
+    assert np.mean(covered) > 0.93
+
+
+def test_speakers_who_tie_leave_the_binomial_margin():
+    tied = metrics.with_least_doubt(
+        metrics.Estimate(0.5, 0.5, 0.5), np.array([50]), np.array([100])
+    )
+    assert (tied.low, tied.high) == pytest.approx((0.402, 0.598))
 
 
 @given(seeds)

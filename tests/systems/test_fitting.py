@@ -154,6 +154,8 @@ def test_the_temperature_undoes_overconfidence_under_equal_priors():
     log_odds = 2 * chance.normal(2 * y - 1)  # The true ones, for classes at ±1 with equal priors.
     boastful = 1 / (1 + np.exp(np.outer(3 * log_odds, [1, -1])))
     assert fit_temperature(boastful, y) == pytest.approx(3, rel=0.08)
+    y[:50] = 2  # A class that the fit never saw.
+    assert fit_temperature(np.pad(boastful, [(0, 0), (0, 1)]), y) == pytest.approx(3, rel=0.08)
 
 
 @given(st.integers(0, 2**31))

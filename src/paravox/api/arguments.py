@@ -44,7 +44,7 @@ def call_text(function: Callable[..., object], arguments: Mapping[str, Any]) -> 
     given = (
         f"{name}={_spelled(arguments[name])}"
         for name, parameter in inspect.signature(function).parameters.items()
-        if parameter.kind is not parameter.VAR_KEYWORD and arguments[name] != parameter.default
+        if parameter.kind is not parameter.VAR_KEYWORD and arguments[name] is not parameter.default
     )
     return typed_command.get() or f"paravox.{function.__name__}({', '.join(given)})"
 

@@ -17,6 +17,7 @@ from paravox.api.arguments import (
 from paravox.api.result import Result
 from paravox.api.settings import RunOptions
 from paravox.corpus import Corpus, read_predictions
+from paravox.corpus.cells import as_text
 from paravox.errors import InputError
 from paravox.evaluation import other_systems
 from paravox.evaluation.experiment import Experiment, run
@@ -70,7 +71,7 @@ def evaluate(
         folds=folds,
         task=task,
         unit=unit,
-        positive=None if positive is None else str(positive),
+        positive=None if positive is None else as_text(positive),
         by=by,
         seed=checked_seed(seed),
         unlabelled=unlabelled_clips(unlabelled),

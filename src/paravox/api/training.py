@@ -8,6 +8,7 @@ from paravox.api.arguments import Paths, checked_corpus, checked_seed, unlabelle
 from paravox.api.model import Model
 from paravox.api.settings import RunOptions
 from paravox.corpus import Corpus
+from paravox.errors import InputError
 from paravox.evaluation import audit
 from paravox.evaluation.protocol import whole_part
 from paravox.evaluation.study import cleared, examine, gather, require_speakers
@@ -37,6 +38,10 @@ def train(
     require_speakers(checked_corpus(corpus))
     learnt = corpus.take(n for n, clip in enumerate(corpus.clips) if clip.partition != "test")
     withheld = [clip for clip in corpus.clips if clip.partition == "test"]
+    if not learnt:
+        raise InputError(
+            f"{corpus.source} is all test, which train leaves out. Add training clips."
+        )
     target = Task.of(learnt, task)
     check_task(recipe, target)
     extra = unlabelled_clips(unlabelled)

@@ -11,9 +11,13 @@ import numpy as np
 from paravox.corpus.clips import Clip
 
 
+def named_speaker(clip: Clip) -> str | None:
+    """Return the clip's speaker, unless that is only its file, as with `--speaker none`."""
+    return None if clip.speaker == clip.file else clip.speaker
+
+
 def speaker_of(clip: Clip) -> str:
-    """Return the clip's speaker. Where there is none but the file itself, its path stands in."""
-    return str(clip.path) if clip.speaker is None or clip.speaker == clip.file else clip.speaker
+    return named_speaker(clip) or str(clip.path)
 
 
 def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:

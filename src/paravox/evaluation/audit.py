@@ -7,7 +7,7 @@ import numpy as np
 
 from paravox.corpus import Clip, Corpus
 from paravox.corpus.cells import folded
-from paravox.corpus.splits import speaker_of
+from paravox.corpus.splits import named_speaker, speaker_of
 from paravox.errors import listing
 from paravox.evaluation.findings import Finding
 from paravox.features import Profile
@@ -87,6 +87,35 @@ def class_sizes(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Findi
         yield Finding("caution", "few speakers", message)
 
 
+def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Finding]:
+    """Find partitions that lack a class, or labels for some of their clips."""
+    sides = np.array([clip.partition or "" for clip in corpus.clips])
+    consequences = {
+        "train": "so there is nobody to learn it from. Move speakers into train.",
+        "devel": "so settings are chosen without it.",
+        "test": "so its score is over the other classes, and chance is higher.",
+    }
+    for side, consequence in consequences.items():
+        own = truth[(sides == side) & ~np.isnan(truth)]
+        if not len(own) and (side != "train" or (sides == "").all()):
+            continue
+        lacking = [repr(name) for number, name in enumerate(task.classes) if number not in own]
+        if lacking or not len(own):
+            what = listing(lacking) if len(own) else "any label"
+            message = f"The partition '{side}' has no clip with {what}, {consequence}"
+            yield Finding(
+                "fault" if side == "train" else "caution", f"missing from {side}", message
+            )
+    hidden = np.flatnonzero(np.isnan(truth))
+    if 0 < len(hidden) < np.sum(sides == "test"):
+        message = (
+            f"Without a label, {_clips(len(hidden))} in test will be predicted but not scored."
+        )
+        yield Finding(
+            "caution", "partly labelled test", message, [corpus.clips[n].name for n in hidden]
+        )
+
+
 def duplicates(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]:
     """Find clips whose decoded samples are the same."""
     by_audio = defaultdict(list)
@@ -149,15 +178,24 @@ def unknown_speakers(corpus: Corpus) -> Iterator[Finding]:
             "If a column holds them, name it with --speaker."
         )
         yield Finding("caution", "unknown speakers", message)
-
-
-def _known_speaker(clip: Clip) -> str | None:
-    return clip.speaker if speaker_of(clip) == clip.speaker else None
+    elif corpus.clips and not named_speaker(corpus.clips[0]):
+        named = {
+            (cell, clip.path)
+            for clip in corpus.clips
+            for column, cell in clip.columns.items()
+            if cell and folded(column) == "speaker"
+        }
+        if len(dict(named)) < len(named):
+            message = (
+                "--speaker none takes each file for another person, but the column 'speaker' names "
+                "some people more than once. If it is right, the score rewards knowing the voice."
+            )
+            yield Finding("caution", "repeated speakers", message)
 
 
 def _speaker_key(clip: Clip) -> Hashable:
     """Two corpora may spell one speaker in two ways."""
-    return (speaker := _known_speaker(clip)) and folded(speaker)
+    return (speaker := named_speaker(clip)) and folded(speaker)
 
 
 def _path(clip: Clip) -> Hashable:
@@ -165,7 +203,7 @@ def _path(clip: Clip) -> Hashable:
 
 
 def _with_owner(clip: Clip) -> str:
-    known = [text for text in (_known_speaker(clip), clip.partition, clip.label) if text]
+    known = [text for text in (named_speaker(clip), clip.partition, clip.label) if text]
     return f"{clip.name} ({', '.join(known)})" if known else clip.name
 
 

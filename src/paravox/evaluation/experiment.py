@@ -7,6 +7,7 @@ import numpy as np
 
 from paravox.corpus import Clip, Corpus
 from paravox.evaluation import explanations, speaker_scaling, summaries
+from paravox.evaluation.cases import Cases
 from paravox.evaluation.confounds import SHORTCUT_SYSTEM, shortcut_inputs
 from paravox.evaluation.findings import (
     SHORTCUT,
@@ -19,7 +20,6 @@ from paravox.evaluation.findings import (
 from paravox.evaluation.protocol import Board, Fold, plan
 from paravox.evaluation.scoring import Scorer
 from paravox.evaluation.study import cleared, examine, gather, require_speakers
-from paravox.metrics import Jackknife
 from paravox.models.contract import Scores
 from paravox.runtime import Runtime
 from paravox.systems.ensemble import InputsByFeatures
@@ -187,11 +187,9 @@ def _importance(
         (fold, explanations.Blinded.of(name, one, fold, material).scores) for fold, one in fitted
     ]
 
-    def score(output: Predictions) -> Jackknife:
-        return scorer.cases(output, scorer.labelled(output, board)).score
+    def cases(output: Predictions) -> Cases:
+        return scorer.cases(output, scorer.labelled(output, board))
 
     without = _outputs(_predict(blinded, material, runtime), material.task)
-    whole = score(outputs[name])
-    return Importance(
-        name, {kind: (whole - score(o)).estimate(-2, 2) for kind, o in without.items()}
-    )
+    whole = cases(outputs[name])
+    return Importance(name, {kind: whole.lead_over(cases(own)) for kind, own in without.items()})

@@ -44,14 +44,16 @@ class Protocol:
 def whole_part(study: Study) -> TrainingPart:
     """Return what `train` learns from, and what predicts a test partition."""
     rows, devel = study.rows(None, "train", "devel"), study.rows("devel")
-    if len(devel) == len(rows):
-        raise InputError(f"{study.corpus.source} has no labelled clip in the partition 'train'.")
+    if len(np.unique(study.truth[rows])) == 1:
+        raise InputError(f"{study.corpus.source}: all training clips have one label. Add others.")
     return _checked(study, TrainingPart(rows, devel if len(devel) else None))
 
 
 def plan(study: Study, folds: int | str | None, seed: int, *, external: bool) -> Protocol:
     """Return the protocol. `external` says that the test partition is another corpus."""
     whole, test = whole_part(study), study.rows("test")
+    if external and not len(test):
+        raise InputError("None of the test corpus's clips can be analysed. Check its paths.")
     scored = not np.isnan(study.truth[test]).all()
     if folds is not None or (whole.devel is None and not (external and scored)):
         first = _cross_validation(study, whole.rows, folds, seed)

@@ -1,6 +1,6 @@
 """From predictions to scoreboards."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,42 +8,15 @@ import numpy as np
 
 from paravox import metrics
 from paravox.corpus import Corpus
-from paravox.corpus.splits import speaker_groups, speaker_numbers, speaker_of
+from paravox.corpus.splits import named_speaker, speaker_groups, speaker_numbers, speaker_of
 from paravox.errors import InputError, unknown
+from paravox.evaluation.cases import Cases
 from paravox.evaluation.findings import SHORTCUT, Predictions, Row, Scoreboard, Subgroup
 from paravox.evaluation.protocol import Board
-from paravox.metrics import Estimate, Jackknife
+from paravox.metrics import Estimate
 from paravox.systems.task import Task
 
 MOST_SUBGROUPS = 100
-
-
-@dataclass(frozen=True, eq=False)
-class Cases:
-    """What is scored: clips, or speakers with the mean of their clips' scores."""
-
-    y: np.ndarray
-    predicted: np.ndarray
-    scores: np.ndarray | None
-    folds: np.ndarray
-    groups: np.ndarray
-    classes: int
-
-    @cached_property
-    def tallies(self) -> np.ndarray:
-        return metrics.tally(self.y, self.predicted, self.groups, self.classes)
-
-    @cached_property
-    def score(self) -> Jackknife:
-        return metrics.jackknife(metrics.score_of(self.classes), self.tallies)
-
-    def estimate(self, metric: Callable[[np.ndarray], np.ndarray] | None = None) -> Estimate:
-        score = metrics.jackknife(metric, self.tallies) if metric else self.score
-        estimate = score.estimate(0 if self.classes else -1, 1)
-        if self.classes and estimate.low == 1:
-            # Without errors the jackknife sees no doubt. The exact binomial bound does.
-            return Estimate(1.0, 0.025 ** (1 / len(self.y)), 1.0)
-        return estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,53 +112,30 @@ class Scorer:
             speakers=len(np.unique(self._speakers[rows])) if known else None,
             chance=1 / len(np.unique(leader.y)) if self.task.classes else 0.0,
             rows=[
-                self._row(name, output, places, None if name == headline else leader.score)
+                self._row(name, output, places, None if name == headline else leader)
                 for name, output in outputs.items()
             ],
         )
 
-    def _row(
-        self, name: str, output: Predictions, places: np.ndarray, leader: Jackknife | None
-    ) -> Row:
+    def _row(self, name: str, output: Predictions, places: np.ndarray, leader: Cases | None) -> Row:
         cases = self.cases(output, places)
         confusion = cases.tallies.sum(axis=0) if cases.classes else np.zeros((0, 0))
         return Row(
             system=name,
             score=cases.estimate(),
-            behind_headline=None if leader is None else (leader - cases.score).estimate(-2, 2),
+            behind_headline=None if leader is None else leader.lead_over(cases),
             recalls=metrics.recalls(confusion).tolist(),
             confusion=confusion.tolist(),
-            others=self._other_metrics(cases),
-            calibration=None
-            if cases.scores is None
-            else metrics.calibration(cases.y, cases.scores),
+            others=cases.other_metrics(self.positive),
+            calibration=cases.calibration(),
             speakers=self._per_speaker(output, places),
             by=self._subgroups(output, places),
         )
 
-    def _other_metrics(self, cases: Cases) -> dict[str, Estimate]:
-        if not cases.classes:
-            rmse = metrics.jackknife(metrics.rmse, cases.tallies).estimate(0, np.inf)
-            return {"RMSE": rmse, "r": cases.estimate(metrics.correlation)}
-        others = {"accuracy": cases.estimate(metrics.accuracy)}
-        if (positive := self.positive) is not None:
-            # One class against the rest: sensitivity and specificity are the two recalls.
-            for name, side in (("sensitivity", True), ("specificity", False)):
-                own = (cases.y == positive) == side
-                wrong = ((cases.predicted[own] == positive) != side).astype(np.int64)
-                one_side = Cases(0 * wrong, wrong, None, cases.folds[own], cases.groups[own], 2)
-                others[name] = one_side.estimate()
-            if cases.scores is not None:
-                is_positive, scores = cases.y == positive, cases.scores[:, positive]
-                others["AUC"] = metrics.auc(
-                    is_positive, scores, cases.folds, cases.groups
-                ).estimate(0, 1)
-        return others
-
     def _per_speaker(self, output: Predictions, places: np.ndarray) -> list[Subgroup]:
         """Score each speaker's clips, whatever the unit."""
         rows, classes = output.rows[places], len(self.task.classes)
-        if speaker_of(self.corpus.clips[rows[0]]) != self.corpus.clips[rows[0]].speaker:
+        if not named_speaker(self.corpus.clips[rows[0]]):
             return []
         y, speakers = self.task.targets(self.truth[rows]), self._speakers[rows]
         scores = metrics.score_of(classes)(

@@ -1,10 +1,9 @@
 """UAR, CCC and their intervals, from arrays."""
 
 from paravox.metrics.calibration import Calibration, calibration
-from paravox.metrics.intervals import Estimate, Jackknife, jackknife
+from paravox.metrics.intervals import Estimate, Jackknife, jackknife, with_least_doubt
 from paravox.metrics.ranking import auc
 from paravox.metrics.tallies import (
-    accuracy,
     ccc,
     correlation,
     recalls,
@@ -19,7 +18,6 @@ __all__ = [
     "Calibration",
     "Estimate",
     "Jackknife",
-    "accuracy",
     "auc",
     "calibration",
     "ccc",
@@ -31,4 +29,5 @@ __all__ = [
     "score_of",
     "tally",
     "uar",
+    "with_least_doubt",
 ]

@@ -42,6 +42,27 @@ class Jackknife:
         )
 
 
+def with_least_doubt(estimate: Estimate, right: np.ndarray, counts: np.ndarray) -> Estimate:
+    """Widen the interval of a mean of shares, `right / counts`, where the jackknife is blind.
+
+    A share of 0 or 1 stays so whoever is left out, however few its cases. The exact binomial bound
+    says how far off it may be. Speakers who happen to tie leave the binomial margin.
+    """
+    right, counts = right[counts > 0], counts[counts > 0]
+    if not len(counts):
+        return estimate
+    unseen = (1 - 0.025 ** (1 / counts)) / len(counts)
+    below, above = math.hypot(*unseen[right == counts]), math.hypot(*unseen[right == 0])
+    if math.isclose(estimate.low, estimate.high, abs_tol=1e-9):
+        margin = 1.96 * math.sqrt(np.sum(right * (counts - right) / counts**3)) / len(counts)
+        below, above = max(below, margin), max(above, margin)
+    low, high = (
+        min(estimate.low, estimate.value - below),
+        max(estimate.high, estimate.value + above),
+    )
+    return Estimate(estimate.value, max(low, 0.0), min(high, 1.0))
+
+
 def jackknife(metric: Callable[[np.ndarray], np.ndarray], tallies: np.ndarray) -> Jackknife:
     """`tallies` has one entry per speaker; `metric` works on any leading axes."""
     total = tallies.sum(axis=0)

@@ -38,11 +38,6 @@ def uar(confusion: np.ndarray) -> np.ndarray:
         return np.nansum(recall, axis=-1) / np.isfinite(recall).sum(axis=-1)
 
 
-def accuracy(confusion: np.ndarray) -> np.ndarray:
-    with np.errstate(invalid="ignore"):
-        return np.trace(confusion, axis1=-2, axis2=-1) / confusion.sum(axis=(-2, -1))
-
-
 def ccc(sums: np.ndarray) -> np.ndarray:
     """Return the concordance, 2·cov(x, y) / (var x + var y + (mean x − mean y)²)."""
     x, y, xx, yy, xy = _means(sums)

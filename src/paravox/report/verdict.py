@@ -143,14 +143,8 @@ def _on_intervals(board: Scoreboard) -> Remark | None:
 
 
 def _on_missed_classes(findings: Findings, headline: Row) -> Remark | None:
-    """A recall of 0 stays 0 whichever speaker is left out, so it does not widen an interval."""
     missed = [findings.classes[n] for n, recall in enumerate(headline.recalls) if recall == 0]
-    if not missed:
-        return None
-    return Remark(
-        f"It never recognises {listing(missed)}. The interval takes that as certain, so it is too "
-        "narrow if few speakers have those labels."
-    )
+    return Remark(f"It never recognises {listing(missed)}.") if missed else None
 
 
 def _best(board: Scoreboard, systems: set[str]) -> Row | None:

@@ -24,7 +24,7 @@ def select(
     One preset keeps its own fusion; a list fuses everything in it. `settings` has keys such as
     "compare-svm.C".
     """
-    spelled = names.split(",") if isinstance(names, str) else names or ()
+    spelled = names.split(",") if isinstance(names, str) else () if names is None else names
     wanted = dict.fromkeys(name.strip().casefold() for name in spelled if name.strip())
     recipe, *others = (_named(name) for name in wanted or [DEFAULT])
     if others:

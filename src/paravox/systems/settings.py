@@ -6,6 +6,8 @@ from dataclasses import fields, replace
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
+import numpy as np
+
 from paravox.errors import InputError, unknown
 
 Settings = TypeVar("Settings")
@@ -44,7 +46,11 @@ def _read(value: object, kind: Any, default: object, may_be_zero: bool) -> objec
         (other,) = (option for option in get_args(kind) if option is not NoneType)
         return None if text.casefold() == "none" else _read(value, other, default, may_be_zero)
     if origin is tuple:
-        items = value if isinstance(value, list | tuple) else text.strip("[]()").split(",")
+        items = (
+            [*value]
+            if isinstance(value, list | tuple | np.ndarray)
+            else text.strip("[]()").split(",")
+        )
         usual = default if isinstance(default, tuple) else ()
         first, zero = next(iter(usual), None), may_be_zero or 0 in usual
         if not items and usual:

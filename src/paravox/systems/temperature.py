@@ -22,9 +22,15 @@ def fit_temperature(scores: Scores, truth: np.ndarray) -> float:
     """Return the temperature with the least class-balanced cross entropy on held-out clips."""
     if scores.shape[1] == 1:
         return 1.0
+    # A fit gives exactly 0 to a class that it has never seen, and no temperature can mend that.
+    possible = scores[np.arange(len(truth)), truth] > 0
+    if not possible.any():
+        return 1.0
+    scores, truth = scores[possible], truth[possible]
     clips, classes = scores.shape
     # As in Platt's scaling, n clips cannot vouch for odds beyond n + 1 to 1.
-    targets = (np.eye(classes)[truth] * clips + 1) / (clips + classes)
+    targets = (np.eye(classes)[truth] * clips + 1) * (scores > 0)
+    targets /= targets.sum(axis=1, keepdims=True)
     weights = balanced_weights(truth)
     logits = np.log(np.maximum(scores, _SMALLEST, dtype=np.float64))
     logits -= logits.max(axis=1, keepdims=True)

@@ -49,7 +49,7 @@ def arbitrary(folder):
 
 
 def package(folder):
-    """EmoDB as a ComParE 2018 package: six speakers in train, two in devel, two in a hidden test."""
+    """EmoDB as a ComParE 2018 package: six speakers in train, two in devel, two in hidden test."""
     clips = absolute(EMODB)
     parts = np.repeat(["train", "devel", "test"], [6, 2, 2])[clips.speaker.factorize(sort=True)[0]]
     clips["file_name"] = [f"{part}_{number:04}.wav" for number, part in enumerate(parts)]

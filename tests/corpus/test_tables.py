@@ -227,7 +227,7 @@ def test_partitions_go_by_many_names(cells, partitions):
 
 
 def test_without_speakers_the_segments_of_a_file_are_one_person():
-    text = "file,start\nwav/a.wav,0\nwav/../wav/a.wav,1\nwav/c.wav,0\n"
+    text = "file,start,end\nwav/a.wav,0,1\nwav/../wav/a.wav,1,\nwav/c.wav,0,\n"
 
     assert [clip.speaker for clip in from_text(text).clips] == [None] * 3
     speakers = [clip.speaker for clip in from_text(text, speaker="none").clips]
@@ -354,3 +354,16 @@ def test_a_damaged_table_gives_sound_clips_or_a_message(tmp_path_factory, form, 
     except InputError as error:
         outcome = "damaged.csv" in str(error)
     assert outcome
+
+
+@pytest.mark.parametrize("header", ["start,stop", "Start Time,End Time", "begin,end"])
+def test_segment_times_are_found_under_their_usual_names(tmp_path, header):
+    (tmp_path / "t.csv").write_text(f"file,{header}\na.wav,0.5,2\n")
+    (clip,) = read_corpus(tmp_path / "t.csv", keep_missing=True).clips
+    assert (clip.start, clip.end) == (0.5, 2)
+
+
+def test_segments_whose_ends_cannot_be_found_are_refused(tmp_path):
+    (tmp_path / "t.csv").write_text("file,start,until\na.wav,0,1\na.wav,1,2\n")
+    with pytest.raises(InputError, match="where the segments end"):
+        read_corpus(tmp_path / "t.csv", keep_missing=True)

@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
@@ -111,6 +112,18 @@ def test_a_class_that_a_partition_lacks_is_a_fault_only_in_train(table):
 def test_saying_that_there_are_no_speakers_is_doubted_if_a_column_repeats_them(table):
     assert list(kinds(table, speaker="none")) == ["repeated speakers"]
     assert kinds(table.drop(columns="speaker"), speaker="none") == {}
+
+
+def test_a_column_of_partitions_under_another_name_is_pointed_out(table):
+    table["split"] = np.where(table.speaker < "voice06", "Train", "Test")
+    assert "--partition split" in kinds(table)["unused partitions"].message
+    assert kinds(table, partition="split") == {}
+
+
+def test_speakers_who_share_a_recording_count_as_one(table):
+    interviewer = table[::12].assign(speaker="interviewer", start=0.0, end=0.6)
+    found = kinds(pd.concat([table.assign(start=0.6, end=1.2), interviewer]))
+    assert "'calm' has 1" in found["too few speakers"].message
 
 
 def test_rows_without_a_label_are_counted_and_named(table):

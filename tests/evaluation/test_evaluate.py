@@ -118,6 +118,21 @@ def test_a_second_corpus_is_predicted_and_must_be_new(table):
         paravox.evaluate(load(own), QUICK, test=load(other.assign(style="tired")))
 
 
+def test_a_second_corpus_without_labels_is_predicted_by_every_system_named(
+    table, tmp_path, command
+):
+    table[:48].to_csv(tmp_path / "own.csv", index=False)
+    table[48:].drop(columns="style").to_csv(tmp_path / "new.csv", index=False)
+    systems = "--systems", QUICK, "--systems", "compare-svm"
+    line = tmp_path / "own.csv", "--label", "style", "--test", tmp_path / "new.csv", *systems
+    status, _, messages = command("evaluate", *line, "-o", tmp_path)
+    assert (status, "predicted but not scored" in messages) == (0, True)
+    tested = pd.read_csv(tmp_path / "predictions.csv").query("fold == 'test'")
+    assert dict(tested.system.value_counts()) == dict.fromkeys(
+        [QUICK, "compare-svm", "fusion", "shortcut"], 24
+    )
+
+
 @pytest.fixture(scope="module")
 def pitches(tmp_path_factory):
     """Synthetic voices whose rating is their pitch, in semitones above 100 Hz."""

@@ -77,9 +77,18 @@ def test_files_for_other_clips_are_refused(corpus, tmp_path, change, message):
         paravox.fuse([write(tmp_path, "sure"), write(tmp_path, "mild", **change)], corpus)
 
 
-def test_clips_that_no_file_predicts_are_named(corpus, tmp_path):
+def test_clips_that_no_file_predicts_are_named(corpus, tmp_path, caplog):
     findings = paravox.fuse(write(tmp_path, "sure", rows=range(5)), corpus).findings
     assert [finding.clips for finding in findings.audit] == [["wav/5.wav"]]
+    assert "wav/5.wav" in caplog.text
+
+
+def test_segments_are_matched_by_their_times(tmp_path):
+    table = pd.DataFrame({"file": "a.wav", "start": [2, 0, 0, 1], "end": [3, 1, 2, 2]})
+    corpus = paravox.load_corpus(table.assign(kind=list("abab")), "kind", keep_missing=True)
+    rounded = table.assign(start=table.start + 0.001, prediction=list("abab"))
+    rounded[::-1].to_csv(tmp_path / "theirs.csv", index=False)
+    assert paravox.fuse(tmp_path / "theirs.csv", corpus).scores.score[0] == 1
 
 
 def test_fusing_an_evaluations_own_predictions_repeats_its_scores(voices, tmp_path, command):

@@ -28,6 +28,8 @@ def runtime(**options: Unpack[RunOptions]) -> Runtime:
     if scheduler:
         require("distributed", "--scheduler")
     cache = options.get("cache", True)
+    if not isinstance(cache, bool) and cache and Path(cache).is_file():
+        raise InputError(f"--cache names {cache}, which is a file. Name a folder.")
     return Runtime(
         jobs=jobs,
         scheduler=scheduler,

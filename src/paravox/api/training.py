@@ -13,7 +13,7 @@ from paravox.evaluation import audit
 from paravox.evaluation.protocol import whole_part
 from paravox.evaluation.study import cleared, examine, gather, require_speakers
 from paravox.systems.fitting import fit
-from paravox.systems.selection import check_task, select
+from paravox.systems.selection import select, suited
 from paravox.systems.task import Task
 
 
@@ -39,11 +39,9 @@ def train(
     learnt = corpus.take(n for n, clip in enumerate(corpus.clips) if clip.partition != "test")
     withheld = [clip for clip in corpus.clips if clip.partition == "test"]
     if not learnt:
-        raise InputError(
-            f"{corpus.source} is all test, which train leaves out. Add training clips."
-        )
+        raise InputError(f"{corpus.source} is all test, which train leaves out.")
     target = Task.of(learnt, task)
-    check_task(recipe, target)
+    recipe = suited(recipe, target)
     extra = unlabelled_clips(unlabelled)
 
     study = cleared(

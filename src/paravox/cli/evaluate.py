@@ -87,7 +87,7 @@ def evaluate(
     corpus: options.CorpusPath,
     output: Folder,
     label: options.Label = None,
-    systems: options.Systems = "standard",
+    systems: options.Systems = None,
     folds: Annotated[
         str | None,
         Option(metavar="N|loso|COL", help="Default: whatever suits the speakers and partitions."),
@@ -127,7 +127,7 @@ def evaluate(
         options.load(corpus, label, file, speaker, partition, pattern, encoding),
         systems,
         folds=folds,
-        test=options.load(test, label, file, speaker, None, pattern, encoding) if test else None,
+        test=options.load_test(test, label, file, speaker, pattern, encoding) if test else None,
         task=task,
         unit=unit,
         positive=positive,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import paravox
-from paravox.cli.console import show_messages
+from paravox.cli.console import say, show_messages
 from paravox.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,7 +46,8 @@ Hop = Annotated[
 
 # What to learn, and how to score it.
 Systems = Annotated[
-    str, Option(metavar="A,B", help="Systems and presets; 'paravox systems' lists them.")
+    list[str] | None,
+    Option(metavar="A,B", help="Systems and presets (see 'paravox systems'). Default: standard."),
 ]
 Task = Annotated[
     str | None, Option(metavar="classification|regression", help="Classes, or ratings.")
@@ -132,7 +133,26 @@ def load(
     return corpus if without_audio or any(clip.path.exists() for clip in corpus.clips) else read()
 
 
-def parse_settings(settings: list[str] | None) -> dict[str, object]:
+def load_test(
+    source: str,
+    label: str | None,
+    file: str | None,
+    speaker: str | None,
+    pattern: str | None,
+    encoding: str,
+) -> "paravox.Corpus":
+    """Read a second corpus like the first. Without the label's column, it is only predicted."""
+    from paravox.corpus.table import find_column
+
+    bare = load(source, None, file, speaker, None, pattern, encoding)
+    if label and find_column(bare.clips[0].columns, label):
+        return load(source, label, file, speaker, None, pattern, encoding)
+    if label and not bare.label_name:
+        say(f"{source} has no column {label!r}, so it will be predicted but not scored.")
+    return bare
+
+
+def parse_settings(settings: list[str] | None) -> dict[str, str]:
     if bare := [setting for setting in settings or () if "=" not in setting]:
         raise InputError(f"--set {bare[0]} gives no value. Write SYSTEM.SETTING=VALUE.")
     return dict(setting.split("=", 1) for setting in settings or ())

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 def check_output_folder(folder: Path, inputs: Sequence[str] = ()) -> None:
     """Refuse a folder that will not do before the long work, and note the command for it."""
     from paravox.api.arguments import typed_command
+    from paravox.report.destination import refuse_overwriting
     from paravox.report.folder import check_folder
-    from paravox.report.tables import refuse_overwriting
 
     check_folder(folder)
     refuse_overwriting(folder / "predictions.csv", inputs)

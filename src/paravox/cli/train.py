@@ -17,7 +17,7 @@ def train(
     corpus: options.CorpusPath,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     label: options.Label = None,
-    systems: options.Systems = "standard",
+    systems: options.Systems = None,
     task: options.Task = None,
     seed: options.Seed = 0,
     epochs: options.Epochs = None,
@@ -37,7 +37,7 @@ def train(
     quiet: options.Quiet = False,
 ) -> None:
     """Train a model on the whole corpus, less any test partition, and save it."""
-    from paravox.report.tables import refuse_overwriting
+    from paravox.report.destination import refuse_overwriting
     from paravox.runtime import require_writable
 
     how = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)

@@ -14,7 +14,7 @@ from paravox.corpus.formats.arff import is_arff, parse_arff
 from paravox.corpus.formats.delimited import parse_delimited
 from paravox.corpus.formats.header import ExpectedColumns
 from paravox.corpus.roles import HIDDEN, files_in
-from paravox.corpus.table import FILE_COLUMNS, Table, column_key
+from paravox.corpus.table import END_COLUMNS, FILE_COLUMNS, START_COLUMNS, Table, column_key
 from paravox.errors import InputError, listing
 
 _PREDICTION_COLUMNS = (
@@ -28,7 +28,9 @@ _PREDICTION_COLUMNS = (
     "y_pred",
 )
 _OTHER_COLUMNS = (
-    *("system", "start", "end", "duration", "speaker", "partition", "fold", "warning"),
+    *START_COLUMNS,
+    *END_COLUMNS,
+    *("system", "duration", "speaker", "partition", "fold", "warning"),
     *("truth", "true", "true_label", "y_true", "ground_truth", "actual", "target"),
 )
 _SCORE_COLUMN = re.compile(r"(?:score|prob|proba|probability)[_ .](.+)", re.IGNORECASE | re.DOTALL)
@@ -85,7 +87,7 @@ def _predictions(system: str, table: Table) -> PredictionFile:
     else:
         labels = [None if np.isnan(row).any() else classes[row.argmax()] for row in scores]
     starts, ends = table.segments()
-    has_times = table.find("start", "end") is not None
+    has_times = table.find(*START_COLUMNS, *END_COLUMNS) is not None
     fold = table.find("fold")
     return PredictionFile(
         system,

@@ -17,7 +17,7 @@ from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.paths import locate
 from paravox.corpus.pattern import columns_from_names
 from paravox.corpus.roles import files_in, labels_in, partitions_in, speakers_in
-from paravox.corpus.table import Table, column_key
+from paravox.corpus.table import END_COLUMNS, START_COLUMNS, Table, column_key
 from paravox.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -155,15 +155,20 @@ def _corpus(found: Listing, options: Options, *, keep_missing: bool, for_splitti
 
 
 def _check_times_are_found(table: Table, files: list[str]) -> None:
-    """Segments under other column names would each be read as the whole file."""
-    if table.find("start") or len(set(files)) == len(files):
-        return
-    for name in table.columns:
-        if column_key(name).startswith(("start", "begin", "onset", "offset", "tmin", "xmin")):
-            raise InputError(
-                f"{table.source}: files are listed more than once, and {name!r} looks like the "
-                "start of a segment. Name the columns 'start' and 'end', and give seconds."
-            )
+    """Segments under other column names would each be read up to the end of the file."""
+    repeated = len(set(files)) < len(files)
+    advice = "Name the columns 'start' and 'end', and give seconds."
+    if not table.find(*START_COLUMNS):
+        for name in table.columns if repeated else ():
+            if column_key(name).startswith(("start", "begin", "onset", "offset", "xmin")):
+                raise InputError(
+                    f"{table.source}: files are listed more than once, and {name!r} looks like "
+                    f"the start of a segment. {advice}"
+                )
+    elif not table.find(*END_COLUMNS, "duration"):
+        likely = ("end", "stop", "offset", "dur", "length", "xmax")
+        if repeated or any(column_key(name).startswith(likely) for name in table.columns):
+            raise InputError(f"{table.source}: no column says where the segments end. {advice}")
 
 
 def _missing_files(found: Listing, files: list[str], missing: list[str]) -> InputError:

@@ -30,7 +30,7 @@ def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:
 def speaker_groups(clips: Sequence[Clip]) -> np.ndarray:
     """Number the sets of clips that stay together: speakers, joined by any file they share."""
     speakers = speaker_numbers(clips)
-    leader = list(range(speakers.max() + 1))
+    leader = list(range(speakers.max(initial=0) + 1))
 
     def find(speaker: int) -> int:
         while leader[speaker] != speaker:

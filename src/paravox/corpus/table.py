@@ -31,6 +31,8 @@ FILE_COLUMNS = (
     "name",
 )
 
+START_COLUMNS = ("start", "start_time", "start_s", "begin", "tmin")
+END_COLUMNS = ("end", "end_time", "end_s", "stop", "tmax")
 _OPEN_END = NO_NUMBER | {"inf", "-1", "-1.0"}
 
 
@@ -130,10 +132,10 @@ class Table:
 
     def segments(self) -> tuple[list[float], list[float | None]]:
         """Return each row's start and end in seconds. An end of None is the end of the file."""
-        starts, ends = self._times("start", NO_NUMBER), self._times("end", _OPEN_END)
-        has_starts = self.find("start") is not None
-        if has_starts and not self.find("end"):
-            lengths = zip(starts, self._times("duration", NO_NUMBER), strict=True)
+        starts, ends = self._times(START_COLUMNS, NO_NUMBER), self._times(END_COLUMNS, _OPEN_END)
+        has_starts = self.find(*START_COLUMNS) is not None
+        if has_starts and not self.find(*END_COLUMNS):
+            lengths = zip(starts, self._times(("duration",), NO_NUMBER), strict=True)
             ends = [None if length is None else (start or 0) + length for start, length in lengths]
         for place, start, end in zip(self.places, starts, ends, strict=True):
             if has_starts and start is None and end is not None:
@@ -145,8 +147,8 @@ class Table:
                 )
         return [start or 0.0 for start in starts], ends
 
-    def _times(self, name: str, absent: frozenset[str]) -> list[float | None]:
-        if (column := self.find(name)) is None:
+    def _times(self, names: Sequence[str], absent: frozenset[str]) -> list[float | None]:
+        if (column := self.find(*names)) is None:
             return [None] * len(self)
         times = [None if cell in absent else seconds(cell) for cell in self.columns[column]]
         self._check_read(column, times, absent, " Write times as seconds or as h:mm:ss.")

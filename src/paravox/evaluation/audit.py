@@ -7,7 +7,8 @@ import numpy as np
 
 from paravox.corpus import Clip, Corpus
 from paravox.corpus.cells import folded
-from paravox.corpus.splits import named_speaker, speaker_of
+from paravox.corpus.roles import PARTITIONS
+from paravox.corpus.splits import named_speaker, speaker_groups, speaker_of
 from paravox.errors import listing
 from paravox.evaluation.findings import Finding
 from paravox.features import Profile
@@ -60,12 +61,15 @@ def partitions(clips: Sequence[Clip]) -> Iterator[Finding]:
 
 
 def class_sizes(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Finding]:
-    """Count the speakers that each class can be learnt from."""
-    speakers: dict[str, set[str]] = {name: set() for name in task.classes or [task.label]}
-    for clip, value in zip(corpus.clips, truth, strict=True):
+    """Count the speakers that each class can be learnt from, and who can be held apart."""
+    speakers: dict[str, set[int]] = {name: set() for name in task.classes or [task.label]}
+    groups = speaker_groups(corpus.clips)
+    for clip, value, group in zip(corpus.clips, truth, groups.tolist(), strict=True):
         if clip.partition != "test":
-            speakers[task.classes[int(value)] if task.classes else task.label].add(speaker_of(clip))
+            speakers[task.classes[int(value)] if task.classes else task.label].add(group)
     scope = " outside test" if any(clip.partition == "test" for clip in corpus.clips) else ""
+    if len(set(groups.tolist())) < len({speaker_of(clip) for clip in corpus.clips}):
+        scope += " (those who share a recording count as one, so leave out an interviewer's rows)"
 
     def held_by(counts: range) -> str:
         return listing(
@@ -121,7 +125,8 @@ def duplicates(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]
     by_audio = defaultdict(list)
     for clip, profile in zip(corpus.clips, profiles, strict=True):
         by_audio[profile.digest].append(clip)
-    leaking, harmless = [], []
+    leaking: list[str] = []
+    harmless: list[str] = []
     for clips in by_audio.values():
         if len(clips) > 1:
             owners = {(clip.speaker, clip.partition) for clip in clips}
@@ -169,6 +174,19 @@ def recordings(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]
             f"The sample rates differ ({counts}). Resampling does not hide that from a system."
         )
         yield Finding("caution", "mixed sample rates", message)
+
+
+def unused_partitions(corpus: Corpus) -> Iterator[Finding]:
+    if not corpus.clips or corpus.clips[0].partition is not None:
+        return
+    for name in corpus.clips[0].columns:
+        values = {clip.columns.get(name, "").casefold() for clip in corpus.clips}
+        if len(values) > 1 and values <= PARTITIONS.keys():
+            message = (
+                f"The column {name!r} looks like partitions, but all clips are treated alike. "
+                f"To keep to it, add --partition {name}."
+            )
+            yield Finding("caution", "unused partitions", message)
 
 
 def unknown_speakers(corpus: Corpus) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ import numpy as np
 from paravox import metrics
 from paravox.corpus import Corpus
 from paravox.corpus.splits import speaker_groups, stratified_folds
+from paravox.corpus.table import END_COLUMNS, START_COLUMNS, column_key
 from paravox.evaluation.findings import Finding
 from paravox.features import Inputs, Profile
 from paravox.features.feature import Feature
@@ -39,7 +40,7 @@ def confounds(
     corpus: Corpus, profiles: Sequence[Profile], task: Task, truth: np.ndarray
 ) -> Iterator[Finding]:
     """Predict the label of held-out speakers from each property and column on its own."""
-    rows = np.flatnonzero(~np.isnan(truth))
+    rows = np.flatnonzero(~np.isnan(truth)).tolist()
     clips, y = [corpus.clips[row] for row in rows], task.targets(truth[rows])
     if len(np.unique(y)) < 2:
         return
@@ -47,14 +48,15 @@ def confounds(
     folds = stratified_folds(groups, y, classes, count=FOLDS, seed=0)
     chance = 1 / len(np.unique(y)) if classes else 0.0
 
-    clues = {
-        "duration": np.array([profiles[row].seconds for row in rows]),
-        "level": np.array([profiles[row].level_db for row in rows]),
-        "sample rate": np.array([profiles[row].original_rate for row in rows]),
+    clues: dict[str, Sequence[float | str]] = {
+        "duration": [profiles[row].seconds for row in rows],
+        "level": [profiles[row].level_db for row in rows],
+        "sample rate": [profiles[row].original_rate for row in rows],
     }
+    passed_over = set(map(column_key, (task.label, *START_COLUMNS, *END_COLUMNS)))
     for name in clips[0].columns:
-        if name.casefold() != task.label.casefold():
-            clues[f"column {name!r}"] = np.array([clip.columns.get(name, "") for clip in clips])
+        if column_key(name) not in passed_over:
+            clues[f"column {name!r}"] = [clip.columns.get(name, "") for clip in clips]
     for name, clue in clues.items():
         guesses = _guess(_cells(clue), y, classes, folds)
         tallies = metrics.tally(y, guesses, groups, classes)
@@ -64,15 +66,16 @@ def confounds(
             figures = uar if classes else f"{score.value:.2f}"
             message = (
                 f"The {name} alone predicts {task.label} of held-out clips with a {task.metric} "
-                f"of {figures}. Unless that is in the nature of the label, a system may learn it "
-                "in place of the voice."
+                f"of {figures}. If that can be heard and is not in the nature of the label, a "
+                "system may learn it in place of the voice."
             )
             yield Finding("caution", "confound", message)
 
 
-def _cells(clue: np.ndarray) -> np.ndarray:
+def _cells(clue: Sequence[float | str]) -> np.ndarray:
     """Number a clue's values, after putting many different numbers into a few bins."""
-    values, cells = np.unique(clue, return_inverse=True)
+    values: dict[float | str, int] = {}
+    cells = np.array([values.setdefault(value, len(values)) for value in clue])
     if len(values) <= 2 * BINS:
         return cells
     try:

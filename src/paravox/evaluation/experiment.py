@@ -26,7 +26,7 @@ from paravox.systems.ensemble import InputsByFeatures
 from paravox.systems.fitting import Fit, fit
 from paravox.systems.fusion import FUSION
 from paravox.systems.material import Material
-from paravox.systems.selection import check_task
+from paravox.systems.selection import suited
 from paravox.systems.system import Recipe
 from paravox.systems.task import Task
 
@@ -59,7 +59,7 @@ def run(experiment: Experiment, runtime: Runtime) -> Outcome:
     if experiment.test is not None:
         corpus = corpus.take(n for n, clip in enumerate(corpus.clips) if clip.partition != "test")
     task = Task.of(corpus, experiment.task)
-    check_task(recipe, task)
+    recipe = suited(recipe, task)
     if experiment.test is not None:
         corpus = _with_test(corpus, experiment.test, task)
 

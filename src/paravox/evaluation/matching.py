@@ -1,5 +1,6 @@
 """Finding the clips and classes of a corpus in prediction files."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -55,8 +56,9 @@ def _endings(file: str) -> list[tuple[str, ...]]:
 
 
 def _index(corpus: Corpus) -> dict[tuple[str, ...], list[int]]:
+    """Return the clips, in order of start, whose paths have each ending."""
     index = defaultdict(list)
-    for row, clip in enumerate(corpus.clips):
+    for row, clip in sorted(enumerate(corpus.clips), key=lambda entry: entry[1].start):
         for ending in {PureWindowsPath(clip.file).parts, *_endings(str(clip.path.absolute()))}:
             index[ending].append(row)
     return index
@@ -68,7 +70,7 @@ def _predictions(
     answered = np.flatnonzero([label is not None for label in file.labels])
     if not len(answered):
         raise InputError(f"{file.source}: {file.system} has no prediction for any clip.")
-    rows = np.array([_row(file, line, corpus, index) for line in answered])
+    rows = np.array([_row(file, line, corpus, index) for line in answered.tolist()])
     order = np.argsort(rows, kind="stable")
     rows, lines = rows[order], answered[order]
     if len(twice := rows[1:][np.diff(rows) == 0]):
@@ -94,11 +96,14 @@ def _row(
     rows = next((index[ending] for ending in _endings(name) if ending in index), [])
     if file.starts and file.ends:
         start, end = file.starts[line], file.ends[line]
+        first, last = (
+            bisect(rows, start + margin, key=lambda row: corpus.clips[row].start)
+            for margin in (-SAME_TIME_S, SAME_TIME_S)
+        )
         rows = [
             row
-            for row in rows
-            if abs((clip := corpus.clips[row]).start - start) < SAME_TIME_S
-            and (clip.end is None or end is None or abs(clip.end - end) < SAME_TIME_S)
+            for row in rows[first:last]
+            if end is None or abs((corpus.clips[row].end or end) - end) < SAME_TIME_S
         ]
         name += f" from {start:g} s" if start else ""
     if not rows:

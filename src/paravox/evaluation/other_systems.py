@@ -1,5 +1,6 @@
 """Scoring and fusing predictions that were made elsewhere."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -14,10 +15,12 @@ from paravox.evaluation.matching import matched
 from paravox.evaluation.protocol import Board
 from paravox.evaluation.scoring import Scorer
 from paravox.systems.fusion import FUSION, Fusion
-from paravox.systems.selection import check_task
+from paravox.systems.selection import suited
 from paravox.systems.settings import changed
 from paravox.systems.system import Recipe
 from paravox.systems.task import Task
+
+logger = logging.getLogger(__name__)
 
 MOST_RANKED = 10  # Systems. Their subsets double with each.
 
@@ -55,6 +58,9 @@ def fuse(
         )
 
     rows = outputs[headline].rows
+    doubts = [*_uncovered(corpus, rows), *audit.partitions(corpus.clips)]
+    for finding in doubts:
+        logger.warning("%s", finding.text(most=5))
     findings = Findings(
         label=task.label,
         classes=list(task.classes),
@@ -70,11 +76,7 @@ def fuse(
         corpus=summaries.corpus_summary(corpus.take(rows), task, None),
         positive=None if scorer.positive is None else task.classes[scorer.positive],
         by=by,
-        audit=[
-            *_uncovered(corpus, rows),
-            *audit.partitions(corpus.clips),
-            *audit.unknown_speakers(corpus),
-        ],
+        audit=[*doubts, *audit.unknown_speakers(corpus)],
         subsets=ranked,
         versions=summaries.versions(),
     )
@@ -91,8 +93,7 @@ def _fusion(
             f"{sources[bare[0]]} gives classes but no scores, so it can only vote. "
             "Use --rule vote, or add a column score_<class> for each class."
         )
-    check_task(Recipe((), fusion=fusion), task)
-    return fusion
+    return suited(Recipe((), fusion=fusion), task).fusion
 
 
 def _boards(corpus: Corpus, outputs: Mapping[str, Predictions]) -> tuple[list[Board], np.ndarray]:
@@ -104,6 +105,9 @@ def _boards(corpus: Corpus, outputs: Mapping[str, Predictions]) -> tuple[list[Bo
         np.isin(parts, ("all", "train")) & ~np.isin(given, list(set(parts))), given, parts
     )
     why = {"devel": "If devel guided a choice in these systems, its scores are optimistic."}
+    if corpus.clips[0].speaker is None:
+        unknown = "The speakers are unknown, so a system may have heard them: this is optimistic."
+        why |= {"all": unknown, "train": unknown}
     boards = [
         Board(name, sorted(set(folds[parts == name].tolist())), why.get(name))
         for name in ("all", "train", "devel", "test")

@@ -89,7 +89,8 @@ def _cross_validation(
     counts = splits.class_counts(groups, y, classes := len(study.task.classes))
     one_label, rarest = splits.mostly_one_label(counts), splits.speakers_in_rarest_class(counts)
     known = clips[0].speaker is not None
-    people = "speaker" if known else "recording"
+    joined = len(counts) <= splits.speaker_numbers(clips).max()
+    people = "speaker group" if joined else "speaker" if known else "recording"
 
     wanted = None if folds is None else str(folds).strip()
     if wanted is None and one_label:
@@ -137,6 +138,7 @@ def _cross_validation(
         "The speakers are unknown, so one may be on both sides of a fold: the score is optimistic."
     )
     board = Board(CROSS_VALIDATION, order, None if known else why)
+    text += " A group is those who share a recording." if joined else ""
     return Protocol(made, [board], f"{text} {_TUNED_WITHIN}", cautions)
 
 

@@ -119,7 +119,7 @@ class Scorer:
 
     def _row(self, name: str, output: Predictions, places: np.ndarray, leader: Cases | None) -> Row:
         cases = self.cases(output, places)
-        confusion = cases.tallies.sum(axis=0) if cases.classes else np.zeros((0, 0))
+        confusion = cases.tallies.sum(axis=0) if cases.classes else np.zeros((0, 0), np.int64)
         return Row(
             system=name,
             score=cases.estimate(),

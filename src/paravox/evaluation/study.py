@@ -65,6 +65,7 @@ def examine(corpus: Corpus, task: Task, runtime: Runtime, beside: Sequence[Clip]
     findings += audit.duplicates(corpus, profiles)
     findings += audit.class_sizes(corpus, task, truth)
     findings += audit.classes_by_partition(corpus, task, truth)
+    findings += audit.unused_partitions(corpus)
     findings += audit.unknown_speakers(corpus)
     findings += audit.recordings(corpus, profiles)
     findings += confounds(corpus, profiles, task, truth)

@@ -9,7 +9,7 @@ import numpy as np
 from paravox import features
 from paravox.corpus import Corpus
 from paravox.corpus.splits import speaker_of
-from paravox.evaluation.findings import CorpusSummary, FoldRun, SystemRun, Trial
+from paravox.evaluation.findings import CorpusSummary, FoldRun, Setting, SystemRun, Trial
 from paravox.evaluation.protocol import Fold
 from paravox.systems.fitting import Fit, Record
 from paravox.systems.fusion import FUSION, Fusion
@@ -40,13 +40,13 @@ def system_runs(
     for system in recipe.systems:
         records = {fold.name: one.records[system.name] for fold, one in fitted}
         notes = dict.fromkeys(note for record in records.values() for note in record.notes)
+        names: list[Setting] = [one.name for one in system.features]
         runs.append(
             SystemRun(
                 name=system.name,
                 description=system.description,
                 source=system.source,
-                settings={"features": [one.name for one in system.features]}
-                | settings_of(system.learner),
+                settings={"features": names, **settings_of(system.learner)},
                 notes=[*_cut(system, seconds), *notes],
                 folds=[_fold_run(name, record) for name, record in records.items()],
             )

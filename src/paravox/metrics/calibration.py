@@ -24,6 +24,6 @@ def calibration(truth: np.ndarray, scores: np.ndarray) -> Calibration:
     bins = np.unique(np.minimum(confidence * BINS, BINS - 1).astype(int), return_inverse=True)[1]
     mass = np.bincount(bins, weights)
     claimed, met = (np.bincount(bins, weights * values) / mass for values in (confidence, correct))
-    mass /= mass.sum()
-    gap = float(mass @ np.abs(claimed - met))
-    return Calibration(claimed.tolist(), met.tolist(), mass.tolist(), gap)
+    shares = mass / mass.sum()
+    gap = float(shares @ np.abs(claimed - met))
+    return Calibration(claimed.tolist(), met.tolist(), shares.tolist(), gap)

@@ -24,8 +24,8 @@ def select(
     One preset keeps its own fusion; a list fuses everything in it. `settings` has keys such as
     "compare-svm.C".
     """
-    spelled = names.split(",") if isinstance(names, str) else () if names is None else names
-    wanted = dict.fromkeys(name.strip().casefold() for name in spelled if name.strip())
+    spelled = names if isinstance(names, str) else ",".join(() if names is None else names)
+    wanted = dict.fromkeys(spelled.replace(",", " ").casefold().split())
     recipe, *others = (_named(name) for name in wanted or [DEFAULT])
     if others:
         systems: dict[str, System] = {}
@@ -54,10 +54,10 @@ def select(
     )
 
 
-def check_task(recipe: Recipe, task: Task) -> None:
-    """Refuse ratings to whatever rests on class probabilities."""
+def suited(recipe: Recipe, task: Task) -> Recipe:
+    """Refuse ratings to whatever rests on class probabilities, and fuse them by their mean."""
     if task.classes:
-        return
+        return recipe
     if unable := [system.name for system in recipe.systems if not system.learner.rates]:
         raise InputError(
             f"{unable[0]} rests on class probabilities, so it cannot learn ratings. "
@@ -65,6 +65,7 @@ def check_task(recipe: Recipe, task: Task) -> None:
         )
     if recipe.fusion.rule == "vote":
         raise InputError("Ratings cannot be fused by vote. Use the rule 'sum'.")
+    return replace(recipe, fusion=replace(recipe.fusion, rule="sum"))
 
 
 def _named(name: str) -> Recipe:

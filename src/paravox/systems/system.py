@@ -40,9 +40,10 @@ class Recipe:
     def answering(self) -> "Recipe":
         """Return the recipe without the systems that are only there to be compared."""
         if self.output is None:
+            names = listing(system.name for system in self.systems)
             raise InputError(
                 "These systems are a comparison, with no fusion, so there is no one model to "
-                f"save. Name one of them, or several to fuse: {listing(s.name for s in self.systems)}."
+                f"save. Name one of them, or several to fuse: {names}."
             )
         needed = self.fused or (self.output,)
         return replace(self, systems=tuple(s for s in self.systems if s.name in needed))

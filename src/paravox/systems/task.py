@@ -27,7 +27,8 @@ class Task:
         where = f"{corpus.source}: column {label!r}"
         if not values:
             raise InputError(
-                f"{corpus.source}: no clip has a label. Name the label's column with --label."
+                f"{corpus.source}: no clip has a label. Name the label's column with --label. "
+                f"The columns are {listing(corpus.clips[0].columns if corpus else (), most=20)}."
             )
         if len(values) == 1:
             raise InputError(f"{where} is {values[0]!r} throughout, so there is nothing to learn.")

@@ -47,6 +47,7 @@ class Svm:
         scaler = Scaler.fit(train.x, weights)
         # Whole repeats leave the classes up to half apart, which must not tilt the probabilities.
         priors = balanced_weights(train.y) * weights.mean() if upsampled else weights
+        sizes: np.ndarray
         if train.classes:
             sizes, spread = np.bincount(train.y, priors, train.classes), 1.0
             y = np.unique(train.y, return_inverse=True)[1]

@@ -10,7 +10,6 @@ file,low,high
 a.wav,0.25,0.75
 """
 
-from paravox.report.destination import refuse_overwriting
 from paravox.report.tables.columns import Batch, Column, Matrix, Number, Text, Writer
 from paravox.report.tables.output import table_format, write_table
 
@@ -21,7 +20,6 @@ __all__ = [
     "Number",
     "Text",
     "Writer",
-    "refuse_overwriting",
     "table_format",
     "write_table",
 ]

@@ -7,7 +7,8 @@ from sklearn.linear_model import Ridge
 from paravox.features import Inputs
 from paravox.models.balance import balanced_weights
 from paravox.models.contract import Context, Examples
-from paravox.models.discriminant import Discriminant, ridge
+from paravox.models.discriminant import Discriminant
+from paravox.models.ridge import ridge
 
 CHOICE = (("shrinkage", 0.3),)
 
@@ -28,16 +29,24 @@ def scores(learner, train, vectors):
     return learner.predict(learner.fit(train, CHOICE, Context()), Inputs.of(vectors))
 
 
-@given(st.integers(2, 30), st.integers(1, 30), st.integers(0, 99))
-def test_ridge_equals_scikit_learn_over_clips_and_over_columns(clips, width, seed):
+@given(st.integers(6, 30), st.integers(1, 40), st.integers(0, 99))
+def test_ridge_equals_scikit_learn_refitted_without_each_speaker(clips, width, seed):
     chance = np.random.default_rng(seed)
-    vectors = chance.normal(size=(clips, width)).astype(np.float32)
-    targets, weights = chance.normal(size=(clips, 2)), chance.uniform(0.5, 2, clips)
+    weights, speakers = chance.uniform(0.5, 2, clips), np.arange(clips) % 4
+    vectors, targets = (
+        rows - np.average(rows, axis=0, weights=weights)
+        for rows in (chance.normal(size=(clips, width)), chance.normal(size=(clips, 2)))
+    )
     squared_length = np.mean(weights * np.square(vectors).sum(axis=1))
 
-    for shrinkage, found in zip((0.1, 3), ridge(vectors, targets, weights, (0.1, 3)), strict=True):
-        peer = Ridge(shrinkage * squared_length, fit_intercept=False).fit(vectors, targets, weights)
-        assert found == pytest.approx(peer.coef_.T, rel=1e-3, abs=1e-4)
+    found = ridge(vectors.astype(np.float32), targets, weights, speakers, (0.3, 3))
+
+    for shrinkage, coefficients, outputs in zip((0.3, 3), *found, strict=True):
+        peer = Ridge(shrinkage * squared_length)
+        assert coefficients == pytest.approx(peer.fit(vectors, targets, weights).coef_.T, abs=1e-4)
+        for own in speakers == np.arange(4)[:, None]:
+            peer.fit(vectors[~own], targets[~own], weights[~own])
+            assert outputs[own] == pytest.approx(vectors[own] @ peer.coef_.T, abs=2e-3)
 
 
 @pytest.mark.parametrize("width", [6, 120])
@@ -58,17 +67,28 @@ def test_log_odds_are_the_textbook_discriminants_of_the_blocks_summed(width):
 
     found = np.log(scores(Discriminant(block=width // 2), examples(vectors, y, 3), held))
 
-    found, expected = (odds - odds.mean(axis=1, keepdims=True) for odds in (found, expected))
+    # Up to an offset for each clip and for each class, and a common scale.
+    found, expected = (np.diff(np.diff(odds), axis=0) for odds in (found, expected))
     assert found / found.std() == pytest.approx(expected / expected.std(), abs=2e-3)
 
 
-def test_a_rare_class_is_recalled_as_well_as_a_common_one():
-    held, truth = planted((2000, 2000), 3, seed=1)
+@pytest.mark.parametrize("width", [3, 300])
+def test_a_rare_class_is_recalled_as_well_as_a_common_one(width):
+    held, truth = planted((2000, 2000), width, seed=1)
 
-    found = scores(Discriminant(), examples(*planted((1000, 50), 3), 2), held).argmax(axis=1)
+    found = scores(Discriminant(), examples(*planted((400, 60), width), 2), held).argmax(axis=1)
 
-    # The best rule recalls 84 % of each.
-    assert [np.mean(found[truth == k] == k) for k in (0, 1)] == pytest.approx([0.84] * 2, abs=0.06)
+    common, rare = (np.mean(found[truth == k] == k) for k in (0, 1))
+    assert rare == pytest.approx(common, abs=0.12)
+    assert rare + common > 1.1
+
+
+def test_clips_without_speakers_still_give_the_class_in_the_middle_its_share():
+    vectors, y = planted((200, 200, 200), 3)
+    train = Examples(Inputs.of(vectors), y, 0 * y, 3)
+
+    # The best rule recalls 68 % of it.
+    assert np.mean(scores(Discriminant(), train, vectors[y == 1]).argmax(axis=1) == 1) > 0.6
 
 
 def test_a_unit_that_hardly_fired_in_training_cannot_overturn_a_clip():

@@ -15,6 +15,7 @@ import numpy as np
 from paravox.features.inputs import Inputs
 from paravox.models.balance import balanced_weights
 from paravox.models.contract import Choice, Context, Examples, Scores, State
+from paravox.models.ridge import ridge
 from paravox.models.scaling import Scaler, blocks
 from paravox.runtime import Part
 
@@ -56,25 +57,26 @@ class Discriminant:
         normals = np.zeros((len(grid), train.x.width, len(present)))
         biases = np.zeros((len(grid), len(present)))
         separations = np.zeros((len(grid), 1))
+        unseen_odds = np.zeros((len(grid), len(present), len(present)))
         for columns in self._columns(train.x.width):
             progress.reach(columns.start / train.x.width)
             vectors = _squash(scaler, train.x, columns)
             centre = (weights / len(train)).astype(np.float32) @ vectors
             vectors -= centre
-            own = ridge(vectors, targets - mean_target, weights, grid)
+            own, unseen = ridge(vectors, targets - mean_target, weights, train.speakers, grid)
             if to_class_means is not None:
                 means = to_class_means.astype(np.float32) @ vectors
                 # By Woodbury's identity, this turns the total scatter into that within classes.
-                own = own @ np.linalg.pinv(np.eye(len(present)) - means @ own)
-                distances = np.einsum("kd,gdk->gk", means, own)
-                biases -= distances / 2
-                separations += distances.mean(axis=1, keepdims=True)
+                to_odds = np.linalg.pinv(np.eye(len(present)) - means @ own)
+                own = own @ to_odds
+                separations += np.einsum("kd,gdk->g", means, own)[:, None] / len(present)
+                unseen_odds += to_class_means @ unseen @ to_odds
             normals[:, columns] = own
             biases -= centre @ own
 
         if train.classes:
             scale = _SEPARATION / np.maximum(separations, 1e-6)
-            biases *= scale
+            biases = (biases - _midway(unseen_odds)) * scale
         else:
             scale = np.full((len(grid), 1), 1 / len(list(self._columns(train.x.width))))
             biases = biases * scale + mean_target
@@ -91,32 +93,14 @@ class Discriminant:
         return (slice(width * i // count, width * (i + 1) // count) for i in range(count))
 
 
-def ridge(
-    vectors: np.ndarray, targets: np.ndarray, weights: np.ndarray, grid: Sequence[float]
-) -> np.ndarray:
-    """Return (shrinkages, width, targets) coefficients for centred vectors and targets.
+def _midway(odds: np.ndarray) -> np.ndarray:
+    """Return the offsets that put each boundary midway between two classes, in least squares.
 
-    The system is solved over clips or over columns, whichever are fewer.
+    `odds[..., k, j]` is the mean log odds of class j for unseen speakers' clips of class k.
+    Training clips would not do: the rarer a class, the more its own clips flatter it, and new
+    clips of it would then go to the common classes.
     """
-    from scipy.linalg import cho_solve  # Predicting needs no SciPy.
-
-    roots = np.sqrt(weights, dtype=np.float32)[:, None]
-    vectors, targets = vectors * roots, (targets * roots).astype(np.float32)
-    over_clips = len(vectors) <= vectors.shape[1]
-    products = (vectors @ vectors.T if over_clips else vectors.T @ vectors).astype(np.float64)
-    right = targets if over_clips else vectors.T @ targets
-    diagonal = products.diagonal().copy()
-    squared_length = diagonal.sum() / len(vectors) or 1.0
-    solutions = []
-    for shrinkage in grid:
-        np.fill_diagonal(products, diagonal + shrinkage * squared_length)
-        # NumPy's factorisation lets other threads run meanwhile.
-        solutions.append(
-            cho_solve((np.linalg.cholesky(products).T, False), right, check_finite=False)
-        )
-    joined = np.hstack(solutions, dtype=np.float32)
-    coefficients = vectors.T @ joined if over_clips else joined
-    return np.stack(np.hsplit(coefficients, len(grid)), dtype=np.float64)
+    return (odds.diagonal(axis1=-2, axis2=-1) - odds.mean(axis=-1) + odds.mean(axis=-2)) / 2
 
 
 def _squash(scaler: Scaler, x: Inputs, columns: slice = slice(None)) -> np.ndarray:

@@ -17,7 +17,7 @@ test: .venv/.test
 	$(BIN)/pytest -n auto
 
 benchmarks: .venv/.test
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.features
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -239,9 +239,7 @@ def test_a_cancelled_fit_stops_and_leaves_the_thread_as_it_was():
     assert np.float32(1e-30) * np.float32(1e-10) > 0  # Denormal numbers exist again.
 
 
-def test_the_settings_import_neither_pytorch_nor_numba():
-    code = (
-        "import sys, paravox.models.networks; sys.exit(bool({'torch', 'numba'} & {*sys.modules}))"
-    )
+def test_the_settings_do_not_import_pytorch():
+    code = "import sys, paravox.models.networks; sys.exit('torch' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -16,8 +16,8 @@ import soxr
 
 from benchmarks.common import CORPORA, paravox, row, table
 
-# System: the seconds per clip, and the numbers of clips.
-CASES = {"standard": (3.24, [10_000]), "compare-svm": (1.5, [10_000, 100_000])}
+# System: the folds, the seconds per clip, and the numbers of clips.
+CASES = {"standard": (10, 3.24, [10_000]), "compare-svm": (3, 1.5, [10_000, 100_000])}
 
 
 def perturbed(folder, clips, seconds):
@@ -47,16 +47,19 @@ def perturbed(folder, clips, seconds):
 
 def main():
     folder, *wanted = sys.argv[1:] or sys.exit(__doc__)
-    table("`evaluate --no-cache`", "Clips", "Audio", "Wall time", "CPU time", "Peak memory")
+    table(
+        "`evaluate --no-cache`", "Folds", "Clips", "Audio", "Wall time", "CPU time", "Peak memory"
+    )
     for system in wanted or CASES:
-        seconds, sizes = CASES[system]
+        folds, seconds, sizes = CASES[system]
         for clips in sizes:
             labels = perturbed(Path(folder), clips, seconds)
-            options = "--label", "emotion", "--systems", system, "--no-cache"
+            options = "--label", "emotion", "--systems", system, "--folds", folds, "--no-cache"
             cost = paravox("evaluate", labels, *options, "-o", labels.with_suffix(".out"))
             times = (f"{spent / 60:.1f} min" for spent in (cost.wall_s, cost.cpu_s))
             row(
                 system,
+                folds,
                 f"{clips:,}",
                 f"{clips * seconds / 3600:.1f} h",
                 *times,

@@ -3,8 +3,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from paravox.runtime import Runtime, atomic_path
+from paravox.runtime import Runtime, atomic_path, one_blas_thread
 
 
 def test_outcomes_come_in_order_though_jobs_end_out_of_order():
@@ -29,6 +30,18 @@ def test_one_job_means_no_other_thread():
     assert set(Runtime(jobs=1).map(lambda _: threading.get_ident(), "ab")) == {
         threading.get_ident()
     }
+
+
+def test_blas_keeps_to_one_thread_until_the_last_of_overlapping_users_is_done():
+    def threads():
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    with threadpool_limits(limits=2):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}
 
 
 def test_parts_add_up_and_stop_their_jobs_once_the_bar_is_closed():

@@ -1,5 +1,6 @@
 """Where and how work runs: cores or a cluster, the cache, progress. None of it changes a result."""
 
+from paravox.runtime.blas import one_blas_thread
 from paravox.runtime.cache import Cache, cache_root, digest, source_digest
 from paravox.runtime.files import atomic_path, require_writable
 from paravox.runtime.progress import Display, Part, Tracker
@@ -14,6 +15,7 @@ __all__ = [
     "atomic_path",
     "cache_root",
     "digest",
+    "one_blas_thread",
     "require_writable",
     "source_digest",
 ]

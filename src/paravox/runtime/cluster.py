@@ -5,15 +5,15 @@ import socket
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import dask
 from distributed import Client, KilledWorker
-from threadpoolctl import threadpool_limits
 
 from paravox.errors import InputError
+from paravox.runtime.blas import one_blas_thread
 from paravox.version import __version__
 
 logger = logging.getLogger(__name__)
@@ -66,10 +66,5 @@ def _run(work: Callable[[Job], Outcome], job: Job, reads: list[Path], version: s
                 f"{worker} cannot see {path}. Put the audio on a file system that every worker "
                 "shares, under the same path."
             )
-    _use_one_thread()
-    return work(job)
-
-
-@cache
-def _use_one_thread() -> None:
-    threadpool_limits(limits=1)
+    with one_blas_thread():
+        return work(job)

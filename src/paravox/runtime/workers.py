@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
+from paravox.runtime.blas import one_blas_thread
 from paravox.runtime.cache import Cache
 from paravox.runtime.progress import Display, Tracker, no_display
 
@@ -94,7 +93,7 @@ class Runtime:
             with connect(self.scheduler) as cluster:
                 yield cluster
             return
-        with threadpool_limits(limits=1):
+        with one_blas_thread():
             if self.cores == 1:
                 yield None, 1
                 return

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from paravox.features import Input, Inputs
 from paravox.models.contract import Choice, Scores, State
+from paravox.runtime import one_blas_thread
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.system import System
 from paravox.systems.temperature import temper
@@ -20,7 +21,8 @@ class Member:
     temperature: float  # 1 for ratings.
 
     def scores(self, inputs: InputsByFeatures) -> Scores:
-        raw = self.system.learner.predict(self.state, inputs[self.system.features])
+        with one_blas_thread():
+            raw = self.system.learner.predict(self.state, inputs[self.system.features])
         return temper(raw, self.temperature)
 
 

@@ -1,6 +1,6 @@
 """Whole experiments on EmoDB, as processes: beside openSMILE, and every command cold and cached.
 
-python -m benchmarks.experiments [peer] [commands] [compiling]
+python -m benchmarks.experiments [peer] [commands] [tenfold] [compiling]
 """
 
 import sys
@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import EMODB, paravox, python, row, table
+from benchmarks.scale import perturbed
 
 EMOTION = EMODB, "--label", "emotion", "--quiet"
-LOADED = f"import paravox; corpus = paravox.load_corpus({str(EMODB)!r}, 'emotion')"
 OPENSMILE = f"""
 import opensmile, pathlib
 smile = opensmile.Smile(opensmile.FeatureSet.ComParE_2016, opensmile.FeatureLevel.Functionals)
@@ -32,50 +32,35 @@ def peer(folder):
     )
 
 
-def commands(folder):
-    out, model, clip = (
-        str(folder / "out"),
-        str(folder / "model"),
-        str(next(EMODB.parent.glob("wav/*"))),
-    )
-    predictions = f"{out}/predictions.csv"
+def commands(folder, labels=EMODB, title="EmoDB", only=None):
+    out, model = str(folder / "out"), str(folder / "model")
+    clip, scores = str(next(EMODB.parent.glob("wav/*"))), f"{out}/predictions.csv"
+    corpus, trained = (labels, *EMOTION[1:]), f"load_model({model!r})"
     cases = {
-        "check": (("check", *EMOTION), "paravox.check(corpus)"),
-        "evaluate": (("evaluate", *EMOTION, "-o", out), f"paravox.evaluate(corpus).save({out!r})"),
-        "train": (("train", *EMOTION, "-o", model), f"paravox.train(corpus).save({model!r})"),
-        "predict": (("predict", model, EMODB), f"paravox.load_model({model!r}).predict(corpus)"),
-        "predict, one clip": (
-            ("predict", model, clip),
-            f"paravox.load_model({model!r}).predict({clip!r})",
-        ),
-        "extract": (
-            ("extract", EMODB, "--features", "compare"),
-            "paravox.extract(corpus, features='compare')",
-        ),
+        "check": (("check", *corpus), "check(corpus)"),
+        "evaluate": (("evaluate", *corpus, "-o", out), f"evaluate(corpus).save({out!r})"),
+        "train": (("train", *corpus, "-o", model), f"train(corpus).save({model!r})"),
+        "predict": (("predict", model, labels), f"{trained}.predict(corpus)"),
+        "predict, one clip": (("predict", model, clip), f"{trained}.predict({clip!r})"),
+        "extract": (("extract", labels), "extract(corpus)"),
         "fuse": (
-            ("fuse", predictions, "--corpus", *EMOTION, "-o", f"{out}2"),
-            f"paravox.fuse({predictions!r}, corpus).save({out + '2'!r})",
+            ("fuse", scores, "--corpus", *corpus, "-o", f"{out}2"),
+            f"fuse({scores!r}, corpus).save({out + '2'!r})",
         ),
     }
-    table(
-        "On EmoDB, with `standard`",
-        "Command, cold",
-        "cached",
-        "Python, cold",
-        "cached",
-        "Peak memory",
-    )
-    for name, (line, call) in cases.items():
-        costs = [paravox(*line, PARAVOX_CACHE=folder / name / "command") for _ in range(2)]
-        costs += [
-            python("-c", f"{LOADED}; {call}", PARAVOX_CACHE=folder / name / "call")
-            for _ in range(2)
-        ]
-        row(
-            name,
-            *(f"{cost.wall_s:.1f} s" for cost in costs),
-            f"{max(c.peak_mb for c in costs):.0f} MB",
-        )
+    loaded = f"import paravox; corpus = paravox.load_corpus({str(labels)!r}, 'emotion')"
+    table(f"{title}, `standard`", "Command, cold", "cached", "Python, cold", "cached", "Peak")
+    for name in only or cases:
+        (line, call), cache = cases[name], folder / name
+        costs = [paravox(*line, PARAVOX_CACHE=cache / "command") for _ in range(2)]
+        costs += [python("-c", f"{loaded}; paravox.{call}", PARAVOX_CACHE=cache) for _ in range(2)]
+        peak = max(cost.peak_mb for cost in costs)
+        row(name, *(f"{cost.wall_s:.1f} s" for cost in costs), f"{peak:.0f} MB")
+
+
+def tenfold(folder):
+    labels = perturbed(folder, clips=5350, seconds=2.78)
+    commands(folder, labels, "Ten times EmoDB's size", ("check", "train", "predict", "extract"))
 
 
 def compiling(folder):
@@ -86,7 +71,7 @@ def compiling(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peer, commands, compiling)}
+    parts = {part.__name__: part for part in (peer, commands, tenfold, compiling)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

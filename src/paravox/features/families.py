@@ -12,7 +12,6 @@ from paravox.audio import RATE
 from paravox.errors import InputError, unknown
 from paravox.features.acoustic.timing import LONG_FRAME_S
 from paravox.features.feature import Feature, Input, Level
-from paravox.runtime import one_blas_thread
 
 # Raised whenever a value changes, so that a model is never fed features it was not trained on.
 VERSION = 1
@@ -96,8 +95,7 @@ def compute(
     arrays: dict[Feature, np.ndarray] = {}
     for owner, members in by_family.items():
         where = {"device": device} if owner is ENCODERS else {}
-        with one_blas_thread():
-            computed = owner.module.compute(signal, rate, members, **where)
+        computed = owner.module.compute(signal, rate, members, **where)
         arrays.update(zip(members, computed, strict=True))
     return [arrays[feature] for feature in features]
 

@@ -7,6 +7,7 @@ import numpy as np
 from paravox.features.acoustic.timing import span
 from paravox.features.feature import Feature, Level
 from paravox.features.spectrograms import band_power, mel_corners, triangles
+from paravox.runtime import one_blas_thread
 
 BANDS = 40
 CEPSTRA = 13
@@ -43,7 +44,8 @@ def log_mel(signal: np.ndarray, rate: int) -> np.ndarray:
 def mfcc(bands: np.ndarray) -> np.ndarray:
     """Return cepstral coefficients 0 to 12 of log bands, their deltas, and the deltas of those."""
     cosines = np.cos(np.pi / BANDS * np.outer(np.arange(BANDS) + 0.5, np.arange(CEPSTRA)))
-    cepstra = bands @ cosines * np.sqrt(2 / BANDS)
+    with one_blas_thread():
+        cepstra = bands @ cosines * np.sqrt(2 / BANDS)
     deltas = _slopes(cepstra)
     return np.hstack([cepstra, deltas, _slopes(deltas)], dtype=np.float32)
 

@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from paravox.features.acoustic.timing import span
 from paravox.features.feature import Feature, Level
+from paravox.runtime import one_blas_thread
 
 LEVELS: dict[str, tuple[Level, ...]] = {"lin": ("frames",), "mel": ("frames",)}
 BANDS = 64
@@ -42,6 +43,7 @@ def triangles(corners_hz: np.ndarray, fft_size: int, rate: int) -> np.ndarray:
     return np.column_stack(bands).astype(np.float32)
 
 
+@one_blas_thread()
 def band_power(
     signal: np.ndarray, window: np.ndarray, hop: int, bank: np.ndarray | None
 ) -> np.ndarray:

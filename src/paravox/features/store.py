@@ -38,7 +38,7 @@ class Store:
     rate: int | None = audio.RATE
     channel: int | None = None
     device: str = "cpu"
-    run: str = field(default_factory=secrets.token_hex)
+    run: str = field(default_factory=secrets.token_hex)  # Files' hashes are trusted for one run.
 
     def features(self, clip: Clip, features: Sequence[Feature]) -> Analysis:
         worthwhile = [feature for feature in features if family(feature.name).cached]

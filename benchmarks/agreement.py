@@ -13,7 +13,7 @@ import soundfile
 from opensmile.core.lib import OpenSMILE
 
 from paravox.features import acoustic
-from paravox.features.feature import Feature
+from paravox.features.base import Feature
 
 FEATURES = [Feature(name, level) for name, levels in acoustic.LEVELS.items() for level in levels]
 CORPUS_NAMES = ("emodb", "ravdess", "donateacry")

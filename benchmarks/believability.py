@@ -33,8 +33,8 @@ def arbitrary(folder):
     """Twelve RAVDESS actors, six clips each, are called patients or controls by lot."""
     clips, scores = absolute(RAVDESS)[["file", "speaker"]], []
     for draw in range(DRAWS):
-        chance = np.random.default_rng(draw)
-        speakers = chance.choice(clips.speaker.unique(), 12, replace=False)
+        rng = np.random.default_rng(draw)
+        speakers = rng.choice(clips.speaker.unique(), 12, replace=False)
         own = clips[clips.speaker.isin(speakers)].groupby("speaker").sample(6, random_state=draw)
         own = own.assign(group=np.where(own.speaker.isin(speakers[:7]), "control", "patient"))
         scores.append(paravox.evaluate(paravox.load_corpus(own, "group"), quiet=True).scores)

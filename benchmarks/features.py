@@ -17,7 +17,7 @@ from benchmarks import agreement
 from benchmarks.agreement import CORPUS_NAMES, FEATURES, Agreement, reference, sample_clips
 from benchmarks.common import CORPORA, row, table
 from paravox.features import acoustic
-from paravox.features.feature import Feature
+from paravox.features.base import Feature
 
 RATES = (8000, 16000, 44100)
 TIMED_CLIPS = 12

@@ -15,14 +15,14 @@ import numpy as np
 import torch
 
 from benchmarks import plain_networks as plain
-from paravox.features.inputs import Inputs
-from paravox.models.contract import Context, Examples
-from paravox.models.networks import AttentionRnn, AuDeep, CnnLstm, End2You, FrameGru, RawGru
-from paravox.models.networks.autoencoder import Autoencoder
-from paravox.models.networks.batches import Clips
-from paravox.models.networks.network import create, one_thread
-from paravox.models.networks.supervised import Fit
-from paravox.models.networks.training import train
+from paravox.features.batch import FeatureBatch
+from paravox.learners.base import Context, Examples
+from paravox.learners.networks import AttentionRnn, AuDeep, CnnLstm, End2You, FrameGru, RawGru
+from paravox.learners.networks.autoencoder import Autoencoder
+from paravox.learners.networks.batches import Clips
+from paravox.learners.networks.network import create, one_thread
+from paravox.learners.networks.supervised import Fit
+from paravox.learners.networks.training import train
 
 CLASSES = 4  # Of equal size, so that up-sampling adds nothing.
 EPOCHS = 2  # Timed, after one to warm up.
@@ -44,7 +44,9 @@ def synthetic(rate, width, clips):
     rng = np.random.default_rng(0)
     seconds = rng.lognormal(np.log(2.6), 0.35, clips).clip(1.2, 6 if width == 1 else 8)
     lengths = (seconds * rate).astype(int) if rate else np.full(clips, 124)
-    x = Inputs.of([0.2 * rng.standard_normal((length, width), np.float32) for length in lengths])
+    x = FeatureBatch.of(
+        [0.2 * rng.standard_normal((length, width), np.float32) for length in lengths]
+    )
     return Examples(x, np.arange(clips) % CLASSES, np.arange(clips), CLASSES)
 
 

@@ -63,8 +63,8 @@ def warnings(folder, model, options):
     from paravox.corpus import read_corpus
     from paravox.corpus.splits import speaker_groups
     from paravox.features import extract_inputs, inspect_clips
+    from paravox.inference.input_checks import FAR, FEATURES, InputChecks
     from paravox.runtime import Runtime
-    from paravox.systems.saved.guard import FAR, FEATURES, Guard
 
     def measured(clips):
         profiles = inspect_clips(clips, Runtime())
@@ -86,9 +86,9 @@ def warnings(folder, model, options):
     for name in names:
         (profiles, rows), groups, held = sounds[name], speaker_groups(clips[name]), []
         for out in (groups % FOLDS == fold for fold in range(FOLDS)):
-            guard = Guard.fit(rows[~out, 0], profiles[~out], groups[~out])
+            guard = InputChecks.fit(rows[~out, 0], profiles[~out], groups[~out])
             held += said(guard, profiles[out], rows[out])
-        guard = Guard.fit(rows[:, 0], profiles, groups)
+        guard = InputChecks.fit(rows[:, 0], profiles, groups)
         far = {other: np.mean([FAR in w for w in said(guard, *s)]) for other, s in sounds.items()}
         shares = ("" if other == name else f"{100 * share:.0f} %" for other, share in far.items())
         row(name, f"{100 * np.mean([bool(warning) for warning in held]):.1f} %", *shares)

@@ -33,7 +33,7 @@ def _own_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def voices(tmp_path_factory):
     """The table of a synthetic corpus: 6 speakers, 3 styles, 4 takes."""
-    from paravox.api.synthetic import write_corpus
+    from paravox.demo import write_corpus
 
     return write_corpus(tmp_path_factory.mktemp("voices"), speakers=6, takes=4)
 

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
-from paravox.evaluation.study import Study
-from paravox.features import Feature, Inputs
-from paravox.models.svm import Svm
-from paravox.systems.material import Material
+from paravox.corpus.task import Task
+from paravox.evaluation.prepare import AuditedCorpus
+from paravox.features import Feature, FeatureBatch
+from paravox.learners.svm import Svm
+from paravox.systems.dataset import Dataset
 from paravox.systems.system import Recipe, System
-from paravox.systems.task import Task
 
 FEATURES = (Feature("planted"),)
 
@@ -23,20 +23,17 @@ def recipe(*learners, fused=False, **options):
 
 def vectors(speakers, y, *, signal, width=30, seed=0):
     """Each speaker has a voice of their own; each class moves one feature by `signal`."""
-    chance = np.random.default_rng(seed)
-    x = (
-        chance.normal(size=(len(y), width))
-        + chance.normal(size=(speakers.max() + 1, width))[speakers]
-    )
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(len(y), width)) + rng.normal(size=(speakers.max() + 1, width))[speakers]
     x[np.arange(len(y)), y] += signal
     return x.astype(np.float32)
 
 
-def material(x, y, speakers, classes):
+def dataset(x, y, speakers, classes):
     task = Task("label", tuple("abcdefgh"[:classes]))
     digests = np.array([row.tobytes().hex()[:16] for row in x])
-    inputs = {FEATURES: Inputs.of(x)}
-    return Material(task, inputs, y.astype(float), speakers, speakers, digests, np.ones(len(y)))
+    inputs = {FEATURES: FeatureBatch.of(x)}
+    return Dataset(task, inputs, y.astype(float), speakers, speakers, digests, np.ones(len(y)))
 
 
 def corpus(speakers, y, partitions=None, **columns):
@@ -54,7 +51,7 @@ def corpus(speakers, y, partitions=None, **columns):
     return Corpus(tuple(clips), "planted.csv", "label")
 
 
-def study(speakers, y, partitions=None, **columns):
+def audited(speakers, y, partitions=None, **columns):
     clips = corpus(speakers, y, partitions, **columns)
     task = Task.of(clips)
-    return Study(clips, task, task.truth(clips), [], [])
+    return AuditedCorpus(clips, task, task.truth(clips), [], [])

@@ -13,7 +13,7 @@ import typer.main
 
 import paravox
 from paravox.cli import app
-from paravox.systems.table import PRESETS, SYSTEMS
+from paravox.systems.catalog import PRESETS, SYSTEMS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

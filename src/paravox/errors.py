@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+from paravox.text import listing
+
 EXTRAS = {"torch": "deep", "transformers": "deep", "av": "media", "distributed": "cluster"}
 
 
@@ -20,17 +22,6 @@ def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> I
     return InputError(
         f"{place} is no {kind} {name!r}.{guess} Known: {listing(by_case.values(), most=40)}."
     )
-
-
-def listing(names: Iterable[str], *, most: int = 5) -> str:
-    """Join names for a message.
-
-    >>> listing("abcd", most=2)
-    'a, b and 2 more'
-    """
-    names = list(names)
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
 
 
 def installed(module: str) -> bool:

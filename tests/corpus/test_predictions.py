@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paravox.corpus import read_predictions
-from paravox.corpus.cells import escape_formula
 from paravox.errors import InputError
+from paravox.tables.cells import escape_formula
 
 OURS = """\
 system,file,start,end,speaker,fold,truth,prediction,score_01,score_NA

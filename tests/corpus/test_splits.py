@@ -10,13 +10,13 @@ from paravox.corpus.splits import speaker_groups, stratified_folds
 
 @given(st.integers(0, 2**31), st.integers(2, 10), st.sampled_from([0, 2, 5]))
 def test_folds_keep_speakers_whole_and_ignore_the_order_of_clips(seed, count, classes):
-    chance = np.random.default_rng(seed)
-    speakers = np.r_[np.arange(14), chance.integers(14, size=80)]
-    y = chance.integers(classes, size=94) if classes else chance.normal(size=94)
+    rng = np.random.default_rng(seed)
+    speakers = np.r_[np.arange(14), rng.integers(14, size=80)]
+    y = rng.integers(classes, size=94) if classes else rng.normal(size=94)
     folds = stratified_folds(speakers, y, classes, count=count, seed=1)
     assert len(set(zip(speakers, folds, strict=True))) == 14
     assert set(folds) == set(range(count))
-    order = chance.permutation(94)
+    order = rng.permutation(94)
     shuffled = stratified_folds(speakers[order], y[order], classes, count=count, seed=1)
     assert (shuffled == folds[order]).all()
 

@@ -13,8 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paravox.corpus import files, read_corpus
+from paravox.corpus import read_corpus
 from paravox.errors import InputError
+from paravox.tables import files
 
 CLEAN = """\
 file,speaker,emotion,start,end

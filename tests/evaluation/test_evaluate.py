@@ -15,8 +15,8 @@ from sklearn.metrics import recall_score
 
 import paravox
 from paravox import InputError
-from paravox.api.synthetic import USUAL_VOICE, babble
 from paravox.cli import evaluate as commands
+from paravox.demo import USUAL_VOICE, babble
 
 SCORES = ["score_calm", "score_lively", "score_tense"]
 QUICK = "egemaps-svm"

@@ -7,7 +7,7 @@ from tests import planted
 
 
 def protocol(speakers, y, partitions=None, folds=None, external=False, **columns):
-    made = plan(planted.study(speakers, y, partitions, **columns), folds, 0, external=external)
+    made = plan(planted.audited(speakers, y, partitions, **columns), folds, 0, external=external)
     for fold in made.folds:
         assert speakers is None or not set(speakers[fold.test]) & set(speakers[fold.part.rows])
     return made

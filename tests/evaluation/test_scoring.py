@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from paravox import InputError
-from paravox.evaluation.findings import Predictions
-from paravox.evaluation.protocol import Board
+from paravox.corpus.task import Task
+from paravox.evaluation.protocol import ScoreGroup
+from paravox.evaluation.results import FoldPredictions
 from paravox.evaluation.scoring import Scorer
-from paravox.systems.task import Task
 from tests import planted
 
 # speaker  label  site  P(b) of its clips   its mean
@@ -17,12 +17,12 @@ SPEAKERS = np.arange(12) // 3
 Y = SPEAKERS // 2
 P = np.array([0.1, 0.2, 0.6, 0.9, 0.4, 0.8, 0.9, 0.4, 0.8, 0.9, 0.9, 0.9])
 CORPUS = planted.corpus(SPEAKERS, Y, site=np.array(["x", "y"])[SPEAKERS % 2])
-BOARD = Board("all", ["1"])
+BOARD = ScoreGroup("all", ["1"])
 
 
 def output(p):
     scores = np.column_stack([1 - p, p])
-    return Predictions(np.arange(12), np.full(12, "1"), scores.argmax(axis=1), scores)
+    return FoldPredictions(np.arange(12), np.full(12, "1"), scores.argmax(axis=1), scores)
 
 
 def board(unit=None, positive=None, by=None, p=P):

@@ -10,17 +10,17 @@ from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features import (
     Feature,
-    Inputs,
+    FeatureBatch,
+    cache,
     collection,
     compute,
     compute_inputs,
     extract_inputs,
     inspect_clips,
     resolve,
-    store,
 )
 from paravox.runtime import Cache, Runtime
-from tests.extract.sounds import saved, voice
+from tests.sounds import saved, voice
 
 VECTOR = (Feature("compare"),)
 FRAMES = (Feature("compare", "frames"), Feature("compare", "deltas"))
@@ -73,7 +73,7 @@ def test_a_corpus_gives_each_clips_own_values_in_memory_or_on_disk(
 
 
 def test_inputs_sent_to_a_worker_leave_the_other_clips_behind():
-    inputs = Inputs.of([np.full((100 + n, 50), n) for n in range(40)])
+    inputs = FeatureBatch.of([np.full((100 + n, 50), n) for n in range(40)])
     sent = pickle.dumps(inputs.take(np.array([7, 3])))
 
     assert len(sent) < 1.05 * (107 + 103) * 50 * 4
@@ -130,8 +130,8 @@ def test_a_file_that_changes_while_it_is_read_leaves_no_entry(tmp_path, cached, 
 
 def test_a_new_feature_version_computes_afresh(clips, cached, decoded, monkeypatch):
     extract_inputs(clips, [VECTOR], cached)
-    monkeypatch.setattr(store, "VERSION", store.VERSION + 1)
-    monkeypatch.setattr(store, "_code_version", store._code_version.__wrapped__)
+    monkeypatch.setattr(cache, "VERSION", cache.VERSION + 1)
+    monkeypatch.setattr(cache, "_code_version", cache._code_version.__wrapped__)
     extract_inputs(clips, [VECTOR], cached)
 
     assert len(decoded) == 2 * len(clips)
@@ -140,10 +140,10 @@ def test_a_new_feature_version_computes_afresh(clips, cached, decoded, monkeypat
 def test_segments_have_their_own_entries_and_their_file_is_hashed_once(
     tmp_path, cached, monkeypatch
 ):
-    signal, hashed, hash_file = voice(6), [], store._hash
+    signal, hashed, hash_file = voice(6), [], cache._hash
     whole = saved(tmp_path / "long.wav", signal)
     segments = [replace(whole, start=n / 8, end=n / 8 + 1) for n in range(40)]
-    monkeypatch.setattr(store, "_hash", lambda path: hashed.append(path) or hash_file(path))
+    monkeypatch.setattr(cache, "_hash", lambda path: hashed.append(path) or hash_file(path))
 
     found = extract_inputs(segments, [VECTOR], cached)[VECTOR]
 

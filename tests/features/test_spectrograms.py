@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.signal import spectrogram
 
 from paravox.features import Feature, compute, spectrograms
-from tests.extract.sounds import voice
+from tests.sounds import voice
 
 LIN, MEL = Feature("lin", "frames"), Feature("mel", "frames")
 

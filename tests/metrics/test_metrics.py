@@ -85,13 +85,13 @@ def test_intervals_hold_where_a_few_patients_may_all_be_recognised(patients, con
             tallies.sum(axis=0),
             metrics.jackknife(metrics.uar, tallies).estimate(0, 1),
         )
-        estimate = metrics.with_least_doubt(plain, confusion.diagonal(), confusion.sum(axis=1))
+        estimate = metrics.widen_to_binomial(plain, confusion.diagonal(), confusion.sum(axis=1))
         covered.append(estimate.low <= recall <= estimate.high)
     assert np.mean(covered) > 0.93
 
 
 def test_speakers_who_tie_leave_the_binomial_margin():
-    tied = metrics.with_least_doubt(
+    tied = metrics.widen_to_binomial(
         metrics.Estimate(0.5, 0.5, 0.5), np.array([50]), np.array([100])
     )
     assert (tied.low, tied.high) == pytest.approx((0.402, 0.598))

@@ -8,7 +8,7 @@ import numpy as np
 
 from paravox import metrics
 from paravox.corpus import Clip, Corpus
-from paravox.evaluation import findings as f
+from paravox.evaluation import results as f
 from paravox.metrics import Estimate
 
 HOSTILE = [
@@ -53,7 +53,7 @@ def outcome(
     predictions = {
         name: _predictions(rng, truth, len(classes), folds, skill) for name, skill in skills.items()
     }
-    findings = f.Findings(
+    findings = f.EvaluationResults(
         label="mood",
         classes=list(classes),
         metric="UAR" if classes else "CCC",
@@ -98,7 +98,7 @@ def hostile():
         protocol=text,
         command=text,
         corpus=f.CorpusSummary(text, 120, 8, 360.0, []),
-        audit=[f.Finding("caution", "duplicates", text, HOSTILE)],
+        audit=[f.AuditIssue("caution", "duplicates", text, HOSTILE)],
         subsets=[f.Subset(HOSTILE, Estimate(0.5, 0.4, 0.6))],
     )
     whole.findings.systems.append(f.SystemRun(text, text, text, {text: text}, [text], []))
@@ -110,9 +110,9 @@ def hostile():
 def _predictions(rng, truth, classes, folds, skill):
     rows = np.arange(len(truth))
     if not classes:
-        return f.Predictions(rows, folds, truth + rng.normal(0, 1 / skill, len(truth)), None)
+        return f.FoldPredictions(rows, folds, truth + rng.normal(0, 1 / skill, len(truth)), None)
     odds = np.exp(rng.normal(size=(len(truth), classes)) + skill * np.eye(classes)[truth])
-    return f.Predictions(rows, folds, odds.argmax(1), odds / odds.sum(1, keepdims=True))
+    return f.FoldPredictions(rows, folds, odds.argmax(1), odds / odds.sum(1, keepdims=True))
 
 
 def _board(name, truth, classes, speaker, names, predictions, headline):

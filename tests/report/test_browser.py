@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from paravox.api.result import Result
-from paravox.evaluation.findings import Finding
+from paravox.evaluation.results import AuditIssue
 from tests.report.outcomes import HOSTILE, hostile, outcome
 
 OFFLINE = [
@@ -29,7 +29,7 @@ OUTCOMES = {
         [*(f"a-long-named-{n}-svm" for n in range(14)), "fusion"],
         speakers=500,
         clips=2000,
-        audit=[Finding("caution", "clipped", "Clipped.", [f"{n}.wav" for n in range(100_000)])],
+        audit=[AuditIssue("caution", "clipped", "Clipped.", [f"{n}.wav" for n in range(100_000)])],
     ),
 }
 

@@ -6,8 +6,8 @@ import matplotlib
 import numpy as np
 import pytest
 
+from paravox.outputs.canvas import styled
 from paravox.report.figures import draw, networks, scores
-from paravox.report.figures.canvas import styled
 from tests.report.outcomes import HOSTILE, hostile, outcome
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from paravox.evaluation.findings import FoldRun, SystemRun, Trial
+from paravox.evaluation.results import FoldRun, SystemRun, Trial
 from paravox.report.tuning import sweeps
 
 

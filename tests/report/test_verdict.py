@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from paravox.evaluation.findings import Row
+from paravox.evaluation.results import Row
 from paravox.metrics import Estimate
 from paravox.report.methods import methods
 from paravox.report.verdict import answer, verdict

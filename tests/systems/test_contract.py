@@ -6,8 +6,8 @@ import pytest
 import soundfile
 
 import paravox
-from paravox.systems.table import PRESETS, SYSTEMS
-from tests.encoders import tiny
+from paravox.systems.catalog import PRESETS, SYSTEMS
+from tests.features.encoders import tiny
 
 SMALL = {"cells": 4, "dense": 8, "frames": 30, "words": 16, "C": 0.01, "max_seconds": 0.3}
 SMALL |= {"floors_db": -45, "neighbours": 1}
@@ -64,7 +64,11 @@ def test_every_systems_saved_model_gives_the_scores_of_its_fold(
     tones, small, label, protocol, tmp_path
 ):
     ratings = label == "rating"
-    names = [name for name, system in SYSTEMS.items() if system.learner.rates or not ratings]
+    names = [
+        name
+        for name, system in SYSTEMS.items()
+        if system.learner.supports_regression or not ratings
+    ]
     options = small(names) | {"task": "regression" if ratings else None}
     folds = 2 if protocol == "folds" else None
     if protocol == "official":
@@ -88,7 +92,7 @@ def test_every_systems_saved_model_gives_the_scores_of_its_fold(
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, system in SYSTEMS.items() if not system.learner.rates]
+    "name", [name for name, system in SYSTEMS.items() if not system.learner.supports_regression]
 )
 def test_a_system_that_rests_on_posteriors_refuses_ratings(tones, name):
     with pytest.raises(paravox.InputError, match="cannot learn ratings"):

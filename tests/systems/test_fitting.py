@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paravox import metrics
+from paravox.corpus.task import Task
 from paravox.evaluation.protocol import plan
-from paravox.features import Inputs
-from paravox.models.svm import Svm
+from paravox.features import FeatureBatch
+from paravox.learners.svm import Svm
 from paravox.runtime import Cache, Runtime
 from paravox.systems import jobs
+from paravox.systems.dataset import NOBODY, WITHHELD, TrainSplit
 from paravox.systems.fitting import fit
 from paravox.systems.fusion import Fusion
-from paravox.systems.material import NOBODY, WITHHELD, TrainingPart
-from paravox.systems.task import Task
 from paravox.systems.temperature import fit_temperature, temper
 from paravox.systems.tuning import tune
 from tests import planted
@@ -33,9 +33,9 @@ class Spy:
     fail_after: list = field(default_factory=lambda: [np.inf], repr=False)
     held_out: ClassVar = "folds"
 
-    def sweep(self, train, held_x, context):
-        self._note("sweep", train.x, held_x, context)
-        right = np.eye(3)[held_x.matrix()[:, 1].astype(int)] * 0.7 + 0.1
+    def sweep(self, train, x_val, context):
+        self._note("sweep", train.x, x_val, context)
+        right = np.eye(3)[x_val.matrix()[:, 1].astype(int)] * 0.7 + 0.1
         return {(("epoch", 1),): right[:, ::-1], (("epoch", 2),): right, (("epoch", 3),): right}
 
     def fit(self, train, choice, context):
@@ -54,10 +54,10 @@ class FifthSpy(Spy):
     held_out = "fifth"
 
 
-SPIED = planted.material(
+SPIED = planted.dataset(
     np.column_stack([SPEAKERS, Y, X[:, 0]])[:, :3].astype(np.float32), Y, SPEAKERS, 3
 )
-WITHOUT_SPEAKER_9 = TrainingPart(np.flatnonzero(SPEAKERS != 9))
+WITHOUT_SPEAKER_9 = TrainSplit(np.flatnonzero(SPEAKERS != 9))
 
 
 @pytest.mark.parametrize(("spy", "held_sizes"), [(Spy, [3, 3, 3]), (FifthSpy, [2])])
@@ -75,7 +75,7 @@ def test_settings_are_chosen_on_other_speakers_of_the_training_part(spy, held_si
 
 def test_the_official_protocol_tunes_on_devel_and_refits_on_both():
     spy, part = Spy(), replace(WITHOUT_SPEAKER_9, devel=np.flatnonzero(SPEAKERS < 2))
-    recipe = planted.recipe(spy, official_choice=(("epoch", 3),))
+    recipe = planted.recipe(spy, official_params=(("epoch", 3),))
     official, crossed = fit(recipe, SPIED, [part, WITHOUT_SPEAKER_9], 0, ALONE)
     assert spy.seen[0] == ("sweep", set(range(2, 9)), {0, 1}, None)
     assert spy.seen[-2][:2] == ("fit", set(range(9)))
@@ -85,9 +85,9 @@ def test_the_official_protocol_tunes_on_devel_and_refits_on_both():
 
 def test_unlabelled_copies_of_held_out_clips_never_reach_a_learner():
     repeats, spy = np.r_[np.arange(10), NOBODY, WITHHELD], Spy()
-    extra = {planted.FEATURES: Inputs.of(np.tile(repeats[:, None], 3))}
-    material = replace(SPIED, unlabelled=extra, repeats=repeats)
-    fit(planted.recipe(spy), material, [WITHOUT_SPEAKER_9], 0, ALONE)
+    extra = {planted.FEATURES: FeatureBatch.of(np.tile(repeats[:, None], 3))}
+    dataset = replace(SPIED, unlabelled=extra, repeats=repeats)
+    fit(planted.recipe(spy), dataset, [WITHOUT_SPEAKER_9], 0, ALONE)
     assert [unlabelled == train | {NOBODY} for _, train, _, unlabelled in spy.seen] == [True] * 4
 
 
@@ -107,11 +107,11 @@ def test_a_stopped_run_resumes_and_other_labels_start_afresh(tmp_path, monkeypat
 
 def test_a_fit_depends_on_its_clips_alone_not_on_their_order_company_or_jobs():
     recipe = planted.recipe(Svm(), Svm(noise=0.5), fused=True)
-    whole = planted.material(X, Y, SPEAKERS, 3)
-    (in_fold,) = fit(recipe, whole, [TrainingPart(np.flatnonzero(SPEAKERS != 4))], 0, ALONE)
+    whole = planted.dataset(X, Y, SPEAKERS, 3)
+    (in_fold,) = fit(recipe, whole, [TrainSplit(np.flatnonzero(SPEAKERS != 4))], 0, ALONE)
     rest = np.random.default_rng(0).permutation(np.flatnonzero(SPEAKERS != 4))
-    alone = planted.material(X[rest], Y[rest], SPEAKERS[rest], 3)
-    (trained,) = fit(recipe, alone, [TrainingPart(np.arange(len(rest)))], 0, Runtime(jobs=3))
+    alone = planted.dataset(X[rest], Y[rest], SPEAKERS[rest], 3)
+    (trained,) = fit(recipe, alone, [TrainSplit(np.arange(len(rest)))], 0, Runtime(jobs=3))
     held = whole.inputs_of(np.flatnonzero(SPEAKERS == 4))
     expected = in_fold.ensemble.scores(held)
     assert trained.ensemble.scores(held)["fusion"] == pytest.approx(expected["fusion"], abs=1e-9)
@@ -122,16 +122,12 @@ def test_arbitrary_labels_on_seven_and_five_speakers_score_chance():
     speakers, scores = np.arange(12 * 8) // 8, []
     for seed in range(60):
         y = np.random.default_rng(seed).permutation(np.repeat([0, 1], [7, 5]))[speakers]
-        material = planted.material(
-            planted.vectors(speakers, y, signal=0, seed=seed), y, speakers, 2
-        )
-        folds = plan(planted.study(speakers, y), None, 0, external=False).folds
-        fits = fit(planted.recipe(), material, [fold.part for fold in folds], 0, ALONE)
+        dataset = planted.dataset(planted.vectors(speakers, y, signal=0, seed=seed), y, speakers, 2)
+        folds = plan(planted.audited(speakers, y), None, 0, external=False).folds
+        fits = fit(planted.recipe(), dataset, [fold.part for fold in folds], 0, ALONE)
         predicted = np.empty_like(y)
         for fold, one in zip(folds, fits, strict=True):
-            predicted[fold.test] = one.ensemble.scores(material.inputs_of(fold.test))["s0"].argmax(
-                1
-            )
+            predicted[fold.test] = one.ensemble.scores(dataset.inputs_of(fold.test))["s0"].argmax(1)
         scores.append(metrics.score(y, predicted, 2))
     print(f"mean UAR {np.mean(scores):.3f}")
     assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
@@ -149,9 +145,9 @@ def test_the_choice_goes_by_pooled_uar_and_not_by_the_mean_over_sweeps():
 
 
 def test_the_temperature_undoes_overconfidence_under_equal_priors():
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     y = np.repeat([0, 1], [18_000, 2_000])
-    log_odds = 2 * chance.normal(2 * y - 1)  # The true ones, for classes at ±1 with equal priors.
+    log_odds = 2 * rng.normal(2 * y - 1)  # The true ones, for classes at ±1 with equal priors.
     boastful = 1 / (1 + np.exp(np.outer(3 * log_odds, [1, -1])))
     assert fit_temperature(boastful, y) == pytest.approx(3, rel=0.08)
     y[:50] = 2  # A class that the fit never saw.

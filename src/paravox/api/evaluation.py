@@ -17,23 +17,23 @@ from paravox.api.arguments import (
 from paravox.api.result import Result
 from paravox.api.settings import RunOptions
 from paravox.corpus import Corpus, read_predictions
-from paravox.corpus.cells import as_text
+from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.evaluation import other_systems
+from paravox.evaluation import external
 from paravox.evaluation.experiment import Experiment, run
-from paravox.evaluation.findings import Finding, Outcome
+from paravox.evaluation.prepare import audit_corpus
+from paravox.evaluation.results import AuditIssue, Outcome
 from paravox.evaluation.scoring import Scorer
-from paravox.evaluation.study import examine
 from paravox.systems.selection import select
-from paravox.systems.task import Task
+from paravox.tables.cells import as_text
 
 
 def check(
     corpus: Corpus, *, task: str | None = None, **options: Unpack[RunOptions]
-) -> list[Finding]:
+) -> list[AuditIssue]:
     """Return what would make a result on this corpus untrustworthy, faults first."""
     corpus = checked_corpus(corpus)
-    return examine(corpus, Task.of(corpus, task), run_settings.runtime(**options)).audit
+    return audit_corpus(corpus, Task.of(corpus, task), run_settings.runtime(**options)).audit
 
 
 def evaluate(
@@ -108,7 +108,7 @@ def fuse(
         raise InputError("There is nothing to fuse. Name prediction files that have rows.")
     corpus = checked_corpus(corpus)
     scorer = Scorer.of(corpus, Task.of(corpus, task), unit, positive, by)
-    return _result(other_systems.fuse(files, scorer, rule=rule, subsets=subsets, by=by), command)
+    return _result(external.fuse(files, scorer, rule=rule, subsets=subsets, by=by), command)
 
 
 def _result(outcome: Outcome, command: str) -> Result:

@@ -10,11 +10,17 @@ from paravox.api.settings import RunOptions, runtime
 from paravox.api.sources import Sources
 from paravox.audio import RATE
 from paravox.errors import InputError
-from paravox.features.extraction import Request, Rows, extract_batches, extract_rows, signal_rows
+from paravox.features.extraction import (
+    ExtractionConfig,
+    Rows,
+    extract_batches,
+    extract_rows,
+    signal_rows,
+)
 from paravox.features.recordings import Signal
-from paravox.report.destination import output_path, refuse_overwriting
-from paravox.report.feature_table import FeatureColumns, data_frame
-from paravox.report.tables import Batch, table_format, write_table
+from paravox.outputs.feature_table import FeatureColumns, data_frame
+from paravox.runtime.outputs import output_path, refuse_overwriting
+from paravox.tables.writers import Batch, table_format, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +56,7 @@ def extract(
     >>> table.shape, 215 < float(table["F0final_sma"].median()) < 225
     ((96, 65), True)
     """
-    request = Request.of(features, level, window, hop, sample_rate, channel)
+    request = ExtractionConfig.of(features, level, window, hop, sample_rate, channel)
     sources = Sources.of(source, sampling_rate)
     if sources.lone and isinstance(signal := sources.items[0], Signal) and not request.windowing:
         device = runtime(**options).device if options else "cpu"
@@ -88,7 +94,7 @@ def extract_to(
     A corpus's label, if it has one, is the last column: classes, or numbers if `task` is
     "regression". Returns why each input that has an empty row could not be analysed.
     """
-    request = Request.of(features, level, window, hop, sample_rate, channel)
+    request = ExtractionConfig.of(features, level, window, hop, sample_rate, channel)
     run = runtime(**options)
     path = output_path(output)
     format = table_format(path, format)

@@ -7,24 +7,24 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from paravox.api.prediction import Prediction, Summary
+from paravox.api.prediction import PredictionRun, Summary
 from paravox.api.settings import RunOptions, runtime
 from paravox.api.sources import Sources
+from paravox.audio.windows import Windowing
 from paravox.corpus import Corpus
 from paravox.errors import InputError
-from paravox.features import Profile, extract_inputs
-from paravox.features.windows import Windowing
-from paravox.report.destination import destination, from_home
+from paravox.features import AudioStats, extract_inputs
+from paravox.inference import file, input_checks
+from paravox.inference.model import SavedModel
+from paravox.inference.predict import UNREADABLE
+from paravox.inference.provenance import Provenance, TrainingFingerprints
+from paravox.inference.validation import validate_model
+from paravox.outputs.prediction_table import data_frame
 from paravox.report.model_card import describe
-from paravox.report.prediction_table import data_frame
 from paravox.runtime import Runtime
+from paravox.runtime.outputs import destination, from_home
+from paravox.systems.dataset import Dataset
 from paravox.systems.ensemble import Ensemble
-from paravox.systems.material import Material
-from paravox.systems.saved import file, guard
-from paravox.systems.saved.answers import UNREADABLE
-from paravox.systems.saved.model import SavedModel
-from paravox.systems.saved.provenance import Provenance, Roster
-from paravox.systems.saved.readiness import check_ready
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,7 +68,7 @@ class Model:
         `attrs["assessment"]` holds the score and its interval.
         """
         windowing, sources = Windowing.of(window, hop), Sources.of(source, sampling_rate)
-        call = Prediction(self.saved, sources, windowing, label, runtime(**options))
+        call = PredictionRun(self.saved, sources, windowing, label, runtime(**options))
         rows = [answer for batch in call.batches() for answer in batch]
         if sources.lone and rows[-1].warning == UNREADABLE:
             raise InputError(rows[-1].problem)
@@ -96,7 +96,7 @@ class Model:
         None is CSV on standard output.
         """
         windowing, sources = Windowing.of(window, hop), Sources.of(source, sampling_rate)
-        call = Prediction(self.saved, sources, windowing, label, runtime(**options))
+        call = PredictionRun(self.saved, sources, windowing, label, runtime(**options))
         call.write(output)
         return call.summary
 
@@ -104,9 +104,9 @@ class Model:
     def trained(
         cls,
         ensemble: Ensemble,
-        material: Material,
+        dataset: Dataset,
         corpus: Corpus,
-        profiles: Sequence[Profile],
+        profiles: Sequence[AudioStats],
         *,
         seed: int,
         runtime: Runtime,
@@ -116,13 +116,15 @@ class Model:
 
         `notes` are saved as they are, so they should name no speaker and no file.
         """
-        inputs = material.inputs
-        if guard.FEATURES not in inputs:
-            inputs = extract_inputs(corpus.clips, [guard.FEATURES], runtime)
-        fitted = guard.Guard.fit(inputs[guard.FEATURES].matrix(), profiles, material.groups)
-        provenance = Provenance.of(corpus, material, seed, notes)
-        roster = Roster.of(corpus.clips, profiles)
-        return cls(SavedModel(material.task, ensemble, fitted, provenance, roster))
+        inputs = dataset.inputs
+        if input_checks.FEATURES not in inputs:
+            inputs = extract_inputs(corpus.clips, [input_checks.FEATURES], runtime)
+        fitted = input_checks.InputChecks.fit(
+            inputs[input_checks.FEATURES].matrix(), profiles, dataset.groups
+        )
+        provenance = Provenance.of(corpus, dataset, seed, notes)
+        roster = TrainingFingerprints.of(corpus.clips, profiles)
+        return cls(SavedModel(dataset.task, ensemble, fitted, provenance, roster))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as one file, which appears whole or not at all."""
@@ -136,5 +138,5 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model that `train` saved. Nothing in the file can run code."""
     path = from_home(path)
     saved = file.read(path)
-    check_ready(saved, path)
+    validate_model(saved, path)
     return Model(saved)

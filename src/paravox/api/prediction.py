@@ -8,19 +8,19 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from paravox.api.assessment import Assessment, assess
-from paravox.api.labels import with_labels
 from paravox.api.sources import Sources
+from paravox.audio.windows import Windowing
 from paravox.corpus import Clip, Corpus
+from paravox.corpus.labels import with_labels
 from paravox.errors import InputError
+from paravox.evaluation.assessment import Assessment, assess
 from paravox.features.recordings import Recording
-from paravox.features.windows import Windowing
-from paravox.report import prediction_table, timeline
-from paravox.report.destination import output_path, refuse_overwriting
-from paravox.report.tables import table_format, write_table
+from paravox.inference.model import SavedModel
+from paravox.inference.predict import Prediction, answers
+from paravox.outputs import prediction_table, timeline
 from paravox.runtime import Runtime
-from paravox.systems.saved.answers import Answer, answers
-from paravox.systems.saved.model import SavedModel
+from paravox.runtime.outputs import output_path, refuse_overwriting
+from paravox.tables.writers import table_format, write_table
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Summary:
     assessment: Assessment | None = None
 
 
-class Prediction:
+class PredictionRun:
     """The constructor checks the inputs. Either `batches` or `write` then does the work, once."""
 
     def __init__(
@@ -57,9 +57,9 @@ class Prediction:
             )
         self.summary = Summary()
 
-    def batches(self) -> Iterator[list[Answer]]:
+    def batches(self) -> Iterator[list[Prediction]]:
         """Yield the answers. The summary is complete once all have been taken."""
-        kept: list[Answer] = []
+        kept: list[Prediction] = []
         for batch in answers(self._model, self._sources.items, self._windowing, self._runtime):
             self.summary.rows += len(batch)
             for answer in batch:

@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paravox.evaluation.findings import Findings, Outcome
-from paravox.report.destination import from_home
+from paravox.evaluation.results import EvaluationResults, Outcome
+from paravox.outputs.prediction_table import score_names
 from paravox.report.exports import prediction_tables, score_table
-from paravox.report.prediction_table import score_names
 from paravox.report.verdict import answer
+from paravox.runtime.outputs import from_home
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ class Result:
         self._outcome = outcome
 
     @property
-    def findings(self) -> Findings:
+    def findings(self) -> EvaluationResults:
         """Everything that `results.json` holds, as dataclasses."""
         return self._outcome.findings
 

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from paravox.api.display import on_stderr
 from paravox.errors import InputError, require
 from paravox.runtime import Cache, Runtime, cache_root
+from paravox.runtime.display import on_stderr
 from paravox.runtime.progress import no_display
 
 

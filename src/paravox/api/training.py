@@ -8,13 +8,18 @@ from paravox.api.arguments import Paths, checked_corpus, checked_seed, unlabelle
 from paravox.api.model import Model
 from paravox.api.settings import RunOptions
 from paravox.corpus import Corpus
+from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation import audit
+from paravox.evaluation.prepare import (
+    audit_corpus,
+    build_dataset,
+    raise_on_faults,
+    require_speakers,
+)
 from paravox.evaluation.protocol import whole_part
-from paravox.evaluation.study import cleared, examine, gather, require_speakers
 from paravox.systems.fitting import fit
-from paravox.systems.selection import select, suited
-from paravox.systems.task import Task
+from paravox.systems.selection import check_task, select
 
 
 def train(
@@ -41,24 +46,24 @@ def train(
     if not learnt:
         raise InputError(f"{corpus.source} is all test, which train leaves out.")
     target = Task.of(learnt, task)
-    recipe = suited(recipe, target)
+    recipe = check_task(recipe, target)
     extra = unlabelled_clips(unlabelled)
 
-    study = cleared(
-        examine(learnt, target, runtime, beside=withheld), skip_unreadable=skip_unreadable
+    audited = raise_on_faults(
+        audit_corpus(learnt, target, runtime, beside=withheld), skip_unreadable=skip_unreadable
     )
-    part = whole_part(study)
-    material = gather(study, recipe, runtime, extra, withheld)
-    (fitted,) = fit(recipe, material, [part], seed, runtime)
+    part = whole_part(audited)
+    dataset = build_dataset(audited, recipe, runtime, extra, withheld)
+    (fitted,) = fit(recipe, dataset, [part], seed, runtime)
 
     # Counted and not named: a model gets passed on, and file names often tell who speaks.
-    left_out = [f.message for f in study.audit if f.kind in (audit.UNREADABLE, audit.NO_LABEL)]
+    left_out = [f.message for f in audited.audit if f.kind in (audit.UNREADABLE, audit.NO_LABEL)]
     remarks = dict.fromkeys(note for record in fitted.records.values() for note in record.notes)
     return Model.trained(
-        fitted.ensemble.behind(recipe.output or ""),
-        material,
-        study.corpus,
-        study.profiles,
+        fitted.ensemble.subset(recipe.output or ""),
+        dataset,
+        audited.corpus,
+        audited.profiles,
         seed=seed,
         runtime=runtime,
         notes=[*left_out, *remarks],

@@ -10,8 +10,9 @@ from sklearn.utils import Tags
 from paravox.api.settings import runtime
 from paravox.api.sources import clip_or_signal, is_path
 from paravox.corpus import Corpus
-from paravox.errors import InputError, listing
-from paravox.features.extraction import Request, extract_rows
+from paravox.errors import InputError
+from paravox.features.extraction import ExtractionConfig, extract_rows
+from paravox.text import listing
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):
@@ -68,8 +69,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def _request(self) -> Request:
-        return Request.of(self.features, "functionals")
+    def _request(self) -> ExtractionConfig:
+        return ExtractionConfig.of(self.features, "functionals")
 
 
 def _samples(table: Any) -> Sequence[Any]:

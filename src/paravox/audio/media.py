@@ -10,8 +10,8 @@ import numpy as np
 
 from paravox.audio.decoder import UnsupportedError, cut_off, damaged, entry_point
 from paravox.audio.headers import check_last_ogg_page
-from paravox.corpus.cells import seconds
 from paravox.errors import InputError
+from paravox.tables.cells import seconds
 
 # Playlists and scripts are formats too, and would have FFmpeg open other files or addresses.
 _OPTIONS = {

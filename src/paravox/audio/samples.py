@@ -4,6 +4,7 @@ Files, segments, streams and arrays all pass through `convert`, and nothing in i
 the blocks are cut, so the same samples always give the same values.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Real
@@ -14,6 +15,7 @@ import soxr
 from paravox.errors import InputError
 
 RATE = 16000
+SHORTEST_S = 0.060  # Of a clip that can be analysed: one frame of the pitch analysis.
 LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
 
 # Samples beyond full scale are clipped; but this far beyond it they are in another unit.
@@ -41,6 +43,15 @@ def checked_rate(rate: object) -> int:
             f"from {LOWEST_RATE} to {HIGHEST_RATE}, such as {RATE}."
         )
     return int(float(rate))
+
+
+def span(seconds: float, rate: int) -> int:
+    """Return a duration in samples. Halves round up, and the odd quotient is openSMILE's.
+
+    >>> span(0.01, 22050)
+    221
+    """
+    return math.floor(seconds / (1 / rate) + 0.5)
 
 
 def convert(

@@ -12,13 +12,7 @@ import numpy as np
 import soundfile
 
 from paravox.audio import headers
-from paravox.audio.decoder import (
-    BLOCK_VALUES,
-    UnsupportedError,
-    cut_off,
-    damaged,
-    entry_point,
-)
+from paravox.audio.decoder import BLOCK_VALUES, UnsupportedError, cut_off, damaged, entry_point
 from paravox.errors import InputError
 
 _UNKNOWN_FRAMES = 2**63 - 1

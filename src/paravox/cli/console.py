@@ -1,16 +1,10 @@
 """Messages on standard error and tables on standard output."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
-# Users' text must not steer the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+from paravox.text import printable
 
 
 def say(text: str) -> None:
@@ -42,7 +36,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from paravox.report.tables import Number, Text, write_table
+    from paravox.tables.writers import Number, Text, write_table
 
     columns = list(zip(*rows, strict=True)) or [()] * len(header)
     numeric = [all(isinstance(cell, float) for cell in cells) for cells in columns]

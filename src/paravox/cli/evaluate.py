@@ -7,9 +7,10 @@ from typer import Argument, Exit, Option
 
 import paravox
 from paravox.cli import options
-from paravox.cli.console import printable, say
+from paravox.cli.console import say
 from paravox.cli.results import check_output_folder, publish
 from paravox.errors import installed
+from paravox.text import printable
 
 Folder = Annotated[
     Path, Option("--output", "-o", metavar="DIR", help="Where the report and the tables go.")
@@ -30,7 +31,7 @@ def demo(
     quiet: options.Quiet = False,
 ) -> None:
     """Run the main job on a small synthetic corpus, made on the spot."""
-    from paravox.api.synthetic import write_corpus
+    from paravox.demo import write_corpus
 
     how = options.run_options(jobs, cache, no_cache, quiet)
     check_output_folder(output)

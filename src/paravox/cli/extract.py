@@ -12,7 +12,7 @@ from paravox.cli.console import print_table, say
 
 if TYPE_CHECKING:
     from paravox.corpus import Corpus
-    from paravox.features.extraction import Request
+    from paravox.features.extraction import ExtractionConfig
     from paravox.runtime import Runtime
 
 # The most that a preview shows.
@@ -75,10 +75,10 @@ def extract(
     from paravox.api.extraction import extract_to
     from paravox.api.settings import runtime
     from paravox.corpus import read_inputs
-    from paravox.features.extraction import Request
+    from paravox.features.extraction import ExtractionConfig
 
     run = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)
-    request = Request.of(features, level, window, hop, sample_rate, channel)
+    request = ExtractionConfig.of(features, level, window, hop, sample_rate, channel)
     corpus = read_inputs(inputs, label=label, file=file, pattern=pattern, encoding=encoding)
     if output is None and format is None and sys.stdout.isatty():
         problems = _preview(corpus, request, runtime(**run))
@@ -101,7 +101,7 @@ def extract(
         raise Exit(2)
 
 
-def _preview(corpus: "Corpus", request: "Request", runtime: "Runtime") -> list[str]:
+def _preview(corpus: "Corpus", request: "ExtractionConfig", runtime: "Runtime") -> list[str]:
     """Show the first rows on their side, since a terminal is too narrow for any set."""
     from paravox.features.extraction import extract_rows
 

@@ -142,7 +142,7 @@ def load_test(
     encoding: str,
 ) -> "paravox.Corpus":
     """Read a second corpus like the first. Without the label's column, it is only predicted."""
-    from paravox.corpus.table import find_column
+    from paravox.tables.table import find_column
 
     bare = load(source, None, file, speaker, None, pattern, encoding)
     if label and find_column(bare.clips[0].columns, label):

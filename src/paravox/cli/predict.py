@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from paravox.cli import options
-from paravox.cli.console import printable, say
+from paravox.cli.console import say
+from paravox.text import printable
 
 if TYPE_CHECKING:
     from paravox.corpus import Corpus
-    from paravox.systems.saved.answers import Answer
-    from paravox.systems.task import Task
+    from paravox.corpus.task import Task
+    from paravox.inference.predict import Prediction
 
 _LONGEST_NAME = 45
 
@@ -54,13 +55,13 @@ def predict(
 ) -> None:
     """Apply a model: a row per clip, or a timeline along a recording."""
     from paravox.api.model import load_model
-    from paravox.api.prediction import Prediction
+    from paravox.api.prediction import PredictionRun
     from paravox.api.settings import runtime
     from paravox.api.sources import Sources
+    from paravox.audio.windows import Windowing
     from paravox.corpus import read_inputs
-    from paravox.features.windows import Windowing
-    from paravox.report.destination import refuse_overwriting
-    from paravox.report.wording import count
+    from paravox.runtime.outputs import refuse_overwriting
+    from paravox.text import count
 
     run = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)
     refuse_overwriting(output, [model])
@@ -69,7 +70,7 @@ def predict(
     corpus = read_inputs(
         inputs, label=label, file=file, speaker=speaker, pattern=pattern, encoding=encoding
     )
-    call = Prediction(saved, Sources.of(corpus), windowing, label, runtime(**run))
+    call = PredictionRun(saved, Sources.of(corpus), windowing, label, runtime(**run))
     if output is None and sys.stdout.isatty():
         _show(call.batches(), saved.task, corpus)
     else:
@@ -88,15 +89,15 @@ def predict(
 
 def info(model: ModelPath) -> None:
     """Say what a model predicts, from what, trained on what, and what it will download."""
+    from paravox.inference.file import read
     from paravox.report.model_card import describe
-    from paravox.systems.saved.file import read
 
     print(describe(read(model)))
 
 
-def _show(batches: Iterable[list["Answer"]], task: "Task", corpus: "Corpus") -> None:
+def _show(batches: Iterable[list["Prediction"]], task: "Task", corpus: "Corpus") -> None:
     """Print rows for a person as they come, with the predicted class's score alone."""
-    from paravox.report.wording import shorten
+    from paravox.text import shorten
 
     file_width = max(len("file"), *(len(shorten(c.file, _LONGEST_NAME)) for c in corpus.clips))
     class_width = max(map(len, ["prediction", *task.classes]))

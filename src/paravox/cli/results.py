@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 def check_output_folder(folder: Path, inputs: Sequence[str] = ()) -> None:
     """Refuse a folder that will not do before the long work, and note the command for it."""
     from paravox.api.arguments import typed_command
-    from paravox.report.destination import refuse_overwriting
     from paravox.report.folder import check_folder
+    from paravox.runtime.outputs import refuse_overwriting
 
     check_folder(folder)
     refuse_overwriting(folder / "predictions.csv", inputs)
@@ -25,9 +25,9 @@ def check_output_folder(folder: Path, inputs: Sequence[str] = ()) -> None:
 
 def publish(result: "Result", folder: Path) -> None:
     """Save the result, print its scores, and name its report."""
+    from paravox.metrics.wording import number, span
     from paravox.report.exports import score_table
     from paravox.report.verdict import answer
-    from paravox.report.wording import number, span
 
     report, findings = result.save(folder), result.findings
     if sys.stdout.isatty():

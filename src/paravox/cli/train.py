@@ -37,8 +37,8 @@ def train(
     quiet: options.Quiet = False,
 ) -> None:
     """Train a model on the whole corpus, less any test partition, and save it."""
-    from paravox.report.destination import refuse_overwriting
     from paravox.runtime import require_writable
+    from paravox.runtime.outputs import refuse_overwriting
 
     how = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)
     clips = options.load(corpus, label, file, speaker, partition, pattern, encoding)
@@ -62,9 +62,9 @@ def train(
 
 def systems() -> None:
     """List every system and preset, with its source, its settings and what it needs."""
+    from paravox.systems.catalog import PRESETS, SYSTEMS
     from paravox.systems.settings import settings_of
     from paravox.systems.system import System
-    from paravox.systems.table import PRESETS, SYSTEMS
 
     def needs(*members: System) -> str:
         extras = sorted({EXTRAS[module] for system in members for module in system.needs})

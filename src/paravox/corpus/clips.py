@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from paravox.corpus.cells import one_spelling, with_decimal_points
-from paravox.corpus.table import Table, find_column
 from paravox.errors import unknown
+from paravox.tables.cells import one_spelling, with_decimal_points
+from paravox.tables.table import Table, find_column
 
 Partition = Literal["train", "devel", "test"]
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from string import Formatter
 
-from paravox.corpus.files import AUDIO_SUFFIXES, suffix_of
-from paravox.errors import InputError, listing
+from paravox.errors import InputError
+from paravox.tables.files import AUDIO_SUFFIXES, suffix_of
+from paravox.text import listing
 
 
 def columns_from_names(pattern: str, files: Sequence[str]) -> dict[str, list[str]]:

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from paravox.corpus.cells import NO_NUMBER, folded, number, one_spelling
-from paravox.corpus.files import read_text
-from paravox.corpus.formats import BINARY_SUFFIXES, read_table
-from paravox.corpus.formats.arff import is_arff, parse_arff
-from paravox.corpus.formats.delimited import parse_delimited
-from paravox.corpus.formats.header import ExpectedColumns
 from paravox.corpus.roles import HIDDEN, files_in
-from paravox.corpus.table import END_COLUMNS, FILE_COLUMNS, START_COLUMNS, Table, column_key
-from paravox.errors import InputError, listing
+from paravox.errors import InputError
+from paravox.tables import BINARY_SUFFIXES, read_table
+from paravox.tables.arff import is_arff, parse_arff
+from paravox.tables.cells import NO_NUMBER, normalise_name, number, one_spelling
+from paravox.tables.delimited import parse_delimited
+from paravox.tables.files import read_text
+from paravox.tables.header import ExpectedColumns
+from paravox.tables.table import END_COLUMNS, FILE_COLUMNS, START_COLUMNS, Table, column_key
+from paravox.text import listing
 
 _PREDICTION_COLUMNS = (
     "prediction",
@@ -139,11 +140,11 @@ def _labels(table: Table, column: str, classes: list[str]) -> list[str | None]:
     cells = one_spelling(table.columns[column])
     if not classes:
         return [None if cell in HIDDEN else cell for cell in cells]
-    by_key = {folded(name): name for name in classes}
+    by_key = {normalise_name(name): name for name in classes}
     for cell in dict.fromkeys(cells):
-        if cell not in HIDDEN and folded(cell) not in by_key:
+        if cell not in HIDDEN and normalise_name(cell) not in by_key:
             raise InputError(
                 f"{table.places[cells.index(cell)]}: the prediction is {cell!r}, but there are "
                 f"scores only for {listing(classes, most=12)}."
             )
-    return [by_key.get(folded(cell)) for cell in cells]
+    return [by_key.get(normalise_name(cell)) for cell in cells]

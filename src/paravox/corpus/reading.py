@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from paravox.corpus.clips import Clip, Corpus
-from paravox.corpus.files import AUDIO_SUFFIXES, suffix_of
-from paravox.corpus.formats import TABLE_SUFFIXES
-from paravox.corpus.formats.typed import from_frame
 from paravox.corpus.layouts import read_layout
 from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.paths import locate
 from paravox.corpus.pattern import columns_from_names
 from paravox.corpus.roles import files_in, labels_in, partitions_in, speakers_in
-from paravox.corpus.table import END_COLUMNS, START_COLUMNS, Table, column_key
-from paravox.errors import InputError, listing
+from paravox.errors import InputError
+from paravox.tables import TABLE_SUFFIXES
+from paravox.tables.files import AUDIO_SUFFIXES, suffix_of
+from paravox.tables.table import END_COLUMNS, START_COLUMNS, Table, column_key
+from paravox.tables.typed import from_frame
+from paravox.text import listing
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,10 +4,11 @@ import logging
 import re
 from dataclasses import replace
 
-from paravox.corpus.cells import NO_NUMBER, folded, number, one_spelling
 from paravox.corpus.clips import Corpus, Partition
-from paravox.corpus.table import Table
-from paravox.errors import InputError, listing
+from paravox.errors import InputError
+from paravox.tables.cells import NO_NUMBER, normalise_name, number, one_spelling
+from paravox.tables.table import Table
+from paravox.text import listing
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ def speakers_in(table: Table, column: str) -> list[str]:
 
 def partitions_in(table: Table, column: str) -> list[Partition]:
     cells = table.columns[column]
-    words = {cell: re.sub(r"[_-]?set$", "", folded(cell)) for cell in dict.fromkeys(cells)}
+    words = {cell: re.sub(r"[_-]?set$", "", normalise_name(cell)) for cell in dict.fromkeys(cells)}
     for cell, word in words.items():
         if word not in PARTITIONS:
             raise InputError(

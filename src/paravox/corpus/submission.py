@@ -7,11 +7,11 @@ from typing import TextIO
 
 import numpy as np
 
-from paravox.corpus.cells import escape_formula
 from paravox.corpus.clips import Challenge, Clip, Corpus
-from paravox.corpus.formats import arff
 from paravox.errors import InputError
 from paravox.runtime import atomic_path
+from paravox.tables import arff
+from paravox.tables.cells import escape_formula
 
 _CSV_HEADERS = {
     2019: ("file_name", "prediction"),

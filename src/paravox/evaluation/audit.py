@@ -6,13 +6,13 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
-from paravox.corpus.cells import folded
 from paravox.corpus.roles import PARTITIONS
 from paravox.corpus.splits import named_speaker, speaker_groups, speaker_of
-from paravox.errors import listing
-from paravox.evaluation.findings import Finding
-from paravox.features import Profile
-from paravox.systems.task import Task
+from paravox.corpus.task import Task
+from paravox.evaluation.results import AuditIssue
+from paravox.features import AudioStats
+from paravox.tables.cells import normalise_name
+from paravox.text import listing
 
 FEWEST_SPEAKERS = 3
 FEW_SPEAKERS = 5
@@ -24,22 +24,22 @@ UNREADABLE = "unreadable"
 NO_LABEL = "no label"
 
 
-def unreadable(reasons: list[str]) -> Iterator[Finding]:
+def unreadable(reasons: list[str]) -> Iterator[AuditIssue]:
     if reasons:
         message = (
             f"{_clips(len(reasons))} cannot be analysed. Mend or remove each, "
             "or add --skip-unreadable to go on without them."
         )
-        yield Finding("fault", UNREADABLE, message, reasons)
+        yield AuditIssue("fault", UNREADABLE, message, reasons)
 
 
-def without_label(clips: Sequence[Clip]) -> Iterator[Finding]:
+def without_label(clips: Sequence[Clip]) -> Iterator[AuditIssue]:
     if clips:
         message = f"{_clips(len(clips))} without a label took no part."
-        yield Finding("caution", NO_LABEL, message, [clip.name for clip in clips])
+        yield AuditIssue("caution", NO_LABEL, message, [clip.name for clip in clips])
 
 
-def partitions(clips: Sequence[Clip]) -> Iterator[Finding]:
+def partitions(clips: Sequence[Clip]) -> Iterator[AuditIssue]:
     """Find speakers and recordings that are in more than one partition."""
     for kind, key in (("speaker", _speaker_key), ("recording", _path)):
         by_key = defaultdict(list)
@@ -57,10 +57,10 @@ def partitions(clips: Sequence[Clip]) -> Iterator[Finding]:
                 f"partition, so a score would reward knowing the voice. Keep each {kind} in one "
                 "partition, and give different people different names."
             )
-            yield Finding("fault", f"{kind} in two partitions", message, names)
+            yield AuditIssue("fault", f"{kind} in two partitions", message, names)
 
 
-def class_sizes(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Finding]:
+def class_sizes(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[AuditIssue]:
     """Count the speakers that each class can be learnt from, and who can be held apart."""
     speakers: dict[str, set[int]] = {name: set() for name in task.classes or [task.label]}
     groups = speaker_groups(corpus.clips)
@@ -82,16 +82,16 @@ def class_sizes(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Findi
             f"Learning, tuning and testing on different people takes {FEWEST_SPEAKERS} "
             f"speakers{scope}, but {too_few}. "
         ) + (f"{advice}--task regression." if task.classes else "Add speakers.")
-        yield Finding("fault", "too few speakers", message)
+        yield AuditIssue("fault", "too few speakers", message)
     if few := held_by(range(FEWEST_SPEAKERS, FEW_SPEAKERS)):
         message = (
             f"With fewer than {FEW_SPEAKERS} speakers{scope}, a result may say more about those "
             f"people than about the label: {few}."
         )
-        yield Finding("caution", "few speakers", message)
+        yield AuditIssue("caution", "few speakers", message)
 
 
-def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Finding]:
+def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[AuditIssue]:
     """Find partitions that lack a class, or labels for some of their clips."""
     sides = np.array([clip.partition or "" for clip in corpus.clips])
     consequences = {
@@ -107,7 +107,7 @@ def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Itera
         if lacking or not len(own):
             what = listing(lacking) if len(own) else "any label"
             message = f"The partition '{side}' has no clip with {what}, {consequence}"
-            yield Finding(
+            yield AuditIssue(
                 "fault" if side == "train" else "caution", f"missing from {side}", message
             )
     hidden = np.flatnonzero(np.isnan(truth))
@@ -115,12 +115,12 @@ def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Itera
         message = (
             f"Without a label, {_clips(len(hidden))} in test will be predicted but not scored."
         )
-        yield Finding(
+        yield AuditIssue(
             "caution", "partly labelled test", message, [corpus.clips[n].name for n in hidden]
         )
 
 
-def duplicates(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]:
+def duplicates(corpus: Corpus, profiles: Sequence[AudioStats]) -> Iterator[AuditIssue]:
     """Find clips whose decoded samples are the same."""
     by_audio = defaultdict(list)
     for clip, profile in zip(corpus.clips, profiles, strict=True):
@@ -137,15 +137,15 @@ def duplicates(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]
             "The same audio appears under different speakers or partitions, so a system would be "
             "tested on a clip that it has learnt. Keep one copy of each."
         )
-        yield Finding("fault", "duplicates across speakers", message, leaking)
+        yield AuditIssue("fault", "duplicates across speakers", message, leaking)
     if harmless:
         message = "The same audio appears more than once, so it counts double. Keep one copy."
-        yield Finding("caution", "duplicates", message, harmless)
+        yield AuditIssue("caution", "duplicates", message, harmless)
 
 
-def recordings(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]:
+def recordings(corpus: Corpus, profiles: Sequence[AudioStats]) -> Iterator[AuditIssue]:
     """Find clips that can be analysed, but badly."""
-    tests: dict[str, tuple[str, Callable[[Profile], str | bool]]] = {
+    tests: dict[str, tuple[str, Callable[[AudioStats], str | bool]]] = {
         "very short": (
             f"shorter than {SHORT_S} s, too little for steady statistics",
             lambda p: p.seconds < SHORT_S and f"{p.seconds:.2f} s",
@@ -167,16 +167,16 @@ def recordings(corpus: Corpus, profiles: Sequence[Profile]) -> Iterator[Finding]
         ]
         if found:
             message = f"The corpus has {_clips(len(found))} {phrase}. Listen to a few."
-            yield Finding("caution", kind, message, found)
+            yield AuditIssue("caution", kind, message, found)
     if len(rates := Counter(profile.original_rate for profile in profiles)) > 1:
         counts = listing(f"{_clips(count)} at {rate} Hz" for rate, count in rates.most_common())
         message = (
             f"The sample rates differ ({counts}). Resampling does not hide that from a system."
         )
-        yield Finding("caution", "mixed sample rates", message)
+        yield AuditIssue("caution", "mixed sample rates", message)
 
 
-def unused_partitions(corpus: Corpus) -> Iterator[Finding]:
+def unused_partitions(corpus: Corpus) -> Iterator[AuditIssue]:
     if not corpus.clips or corpus.clips[0].partition is not None:
         return
     for name in corpus.clips[0].columns:
@@ -186,34 +186,34 @@ def unused_partitions(corpus: Corpus) -> Iterator[Finding]:
                 f"The column {name!r} looks like partitions, but all clips are treated alike. "
                 f"To keep to it, add --partition {name}."
             )
-            yield Finding("caution", "unused partitions", message)
+            yield AuditIssue("caution", "unused partitions", message)
 
 
-def unknown_speakers(corpus: Corpus) -> Iterator[Finding]:
+def unknown_speakers(corpus: Corpus) -> Iterator[AuditIssue]:
     if any(clip.speaker is None for clip in corpus.clips):
         message = (
             "The speakers are not given, so nothing shows that the people tested are new. "
             "If a column holds them, name it with --speaker."
         )
-        yield Finding("caution", "unknown speakers", message)
+        yield AuditIssue("caution", "unknown speakers", message)
     elif corpus.clips and not named_speaker(corpus.clips[0]):
         named = {
             (cell, clip.path)
             for clip in corpus.clips
             for column, cell in clip.columns.items()
-            if cell and folded(column) == "speaker"
+            if cell and normalise_name(column) == "speaker"
         }
         if len(dict(named)) < len(named):
             message = (
                 "--speaker none takes each file for another person, but the column 'speaker' names "
                 "some people more than once. If it is right, the score rewards knowing the voice."
             )
-            yield Finding("caution", "repeated speakers", message)
+            yield AuditIssue("caution", "repeated speakers", message)
 
 
 def _speaker_key(clip: Clip) -> Hashable:
     """Two corpora may spell one speaker in two ways."""
-    return (speaker := named_speaker(clip)) and folded(speaker)
+    return (speaker := named_speaker(clip)) and normalise_name(speaker)
 
 
 def _path(clip: Clip) -> Hashable:

@@ -10,7 +10,7 @@ from paravox.metrics import Calibration, Estimate, Jackknife
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class ScoredUnits:
     """What is scored: clips, or speakers with the mean of their clips' scores."""
 
     y: np.ndarray
@@ -33,9 +33,9 @@ class Cases:
             return self.score.estimate(-1, 1)
         confusion = self.tallies.sum(axis=0)
         right, counts = confusion.diagonal(), confusion.sum(axis=1)
-        return metrics.with_least_doubt(self.score.estimate(0, 1), right, counts)
+        return metrics.widen_to_binomial(self.score.estimate(0, 1), right, counts)
 
-    def lead_over(self, other: "Cases") -> Estimate:
+    def lead_over(self, other: "ScoredUnits") -> Estimate:
         widest = 1 if self.classes else 2
         return (self.score - other.score).estimate(-widest, widest)
 
@@ -60,10 +60,12 @@ class Cases:
     def _share(self, right: np.ndarray, among: np.ndarray) -> Estimate:
         """Score a share as the recall of a lone class."""
         wrong = (~right[among]).astype(np.int64)
-        lone = Cases(np.zeros_like(wrong), wrong, None, self.folds[among], self.groups[among], 2)
+        lone = ScoredUnits(
+            np.zeros_like(wrong), wrong, None, self.folds[among], self.groups[among], 2
+        )
         return lone.estimate()
 
     def _auc(self, is_positive: np.ndarray, scores: np.ndarray) -> Estimate:
         area = metrics.auc(is_positive, scores, self.folds, self.groups).estimate(0, 1)
         fewer = np.bincount(is_positive, minlength=2).min(keepdims=True)
-        return metrics.with_least_doubt(area, area.value * fewer, fewer)
+        return metrics.widen_to_binomial(area, area.value * fewer, fewer)

@@ -7,13 +7,13 @@ import numpy as np
 from paravox import metrics
 from paravox.corpus import Corpus
 from paravox.corpus.splits import speaker_groups, stratified_folds
-from paravox.corpus.table import END_COLUMNS, START_COLUMNS, column_key
-from paravox.evaluation.findings import Finding
-from paravox.features import Inputs, Profile
-from paravox.features.feature import Feature
-from paravox.models.svm import Svm
+from paravox.corpus.task import Task
+from paravox.evaluation.results import AuditIssue
+from paravox.features import AudioStats, FeatureBatch
+from paravox.features.base import Feature
+from paravox.learners.svm import Svm
 from paravox.systems.system import System
-from paravox.systems.task import Task
+from paravox.tables.table import END_COLUMNS, START_COLUMNS, column_key
 
 SHORTCUT_SYSTEM = System(
     "shortcut",
@@ -29,16 +29,16 @@ FOLDS = 5
 NOTABLE = 0.1  # Of the way from chance to a perfect score.
 
 
-def shortcut_inputs(profiles: Sequence[Profile]) -> Inputs:
+def shortcut_inputs(profiles: Sequence[AudioStats]) -> FeatureBatch:
     rows = [
         (np.log(p.seconds), p.level_db, p.silence_share, np.log(p.original_rate)) for p in profiles
     ]
-    return Inputs.of(np.array(rows))
+    return FeatureBatch.of(np.array(rows))
 
 
 def confounds(
-    corpus: Corpus, profiles: Sequence[Profile], task: Task, truth: np.ndarray
-) -> Iterator[Finding]:
+    corpus: Corpus, profiles: Sequence[AudioStats], task: Task, truth: np.ndarray
+) -> Iterator[AuditIssue]:
     """Predict the label of held-out speakers from each property and column on its own."""
     rows = np.flatnonzero(~np.isnan(truth)).tolist()
     clips, y = [corpus.clips[row] for row in rows], task.targets(truth[rows])
@@ -69,7 +69,7 @@ def confounds(
                 f"of {figures}. If that can be heard and is not in the nature of the label, a "
                 "system may learn it in place of the voice."
             )
-            yield Finding("caution", "confound", message)
+            yield AuditIssue("caution", "confound", message)
 
 
 def _cells(clue: Sequence[float | str]) -> np.ndarray:

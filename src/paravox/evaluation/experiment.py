@@ -6,33 +6,38 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
+from paravox.corpus.task import Task
 from paravox.evaluation import explanations, speaker_scaling, summaries
-from paravox.evaluation.cases import Cases
+from paravox.evaluation.cases import ScoredUnits
 from paravox.evaluation.confounds import SHORTCUT_SYSTEM, shortcut_inputs
-from paravox.evaluation.findings import (
+from paravox.evaluation.prepare import (
+    audit_corpus,
+    build_dataset,
+    raise_on_faults,
+    require_speakers,
+)
+from paravox.evaluation.protocol import Fold, ScoreGroup, plan
+from paravox.evaluation.results import (
     SHORTCUT,
     CorpusSummary,
-    Findings,
+    EvaluationResults,
+    FoldPredictions,
     Importance,
     Outcome,
-    Predictions,
 )
-from paravox.evaluation.protocol import Board, Fold, plan
 from paravox.evaluation.scoring import Scorer
-from paravox.evaluation.study import cleared, examine, gather, require_speakers
-from paravox.models.contract import Scores
+from paravox.learners.base import Scores
 from paravox.runtime import Runtime
-from paravox.systems.ensemble import InputsByFeatures
+from paravox.systems.dataset import Dataset
+from paravox.systems.ensemble import FeatureBatches
 from paravox.systems.fitting import Fit, fit
 from paravox.systems.fusion import FUSION
-from paravox.systems.material import Material
-from paravox.systems.selection import suited
+from paravox.systems.selection import check_task
 from paravox.systems.system import Recipe
-from paravox.systems.task import Task
 
 CLIPS_PER_JOB = 256
 
-Scoring = Callable[[InputsByFeatures], Mapping[str, Scores]]
+Scoring = Callable[[FeatureBatches], Mapping[str, Scores]]
 # A fold's name, some of its clips, and each system's scores for them.
 Piece = tuple[str, np.ndarray, Mapping[str, Scores]]
 
@@ -59,27 +64,29 @@ def run(experiment: Experiment, runtime: Runtime) -> Outcome:
     if experiment.test is not None:
         corpus = corpus.take(n for n, clip in enumerate(corpus.clips) if clip.partition != "test")
     task = Task.of(corpus, experiment.task)
-    recipe = suited(recipe, task)
+    recipe = check_task(recipe, task)
     if experiment.test is not None:
         corpus = _with_test(corpus, experiment.test, task)
 
-    study = cleared(examine(corpus, task, runtime), skip_unreadable=experiment.skip_unreadable)
-    protocol = plan(study, experiment.folds, experiment.seed, external=external)
-    scorer = Scorer.of(study.corpus, task, experiment.unit, experiment.positive, experiment.by)
+    audited = raise_on_faults(
+        audit_corpus(corpus, task, runtime), skip_unreadable=experiment.skip_unreadable
+    )
+    protocol = plan(audited, experiment.folds, experiment.seed, external=external)
+    scorer = Scorer.of(audited.corpus, task, experiment.unit, experiment.positive, experiment.by)
     if experiment.scale_per_speaker:
-        speaker_scaling.check(study)
+        speaker_scaling.check(audited)
         protocol = replace(protocol, text=f"{protocol.text} {speaker_scaling.PROTOCOL}")
 
-    material = gather(study, recipe, runtime, experiment.unlabelled)
-    inputs = {**material.inputs, SHORTCUT_SYSTEM.features: shortcut_inputs(study.profiles)}
-    material = replace(material, inputs=inputs)
+    dataset = build_dataset(audited, recipe, runtime, experiment.unlabelled)
+    inputs = {**dataset.inputs, SHORTCUT_SYSTEM.features: shortcut_inputs(audited.profiles)}
+    dataset = replace(dataset, inputs=inputs)
     if experiment.scale_per_speaker:
-        material = speaker_scaling.scaled(material)
+        dataset = speaker_scaling.scaled(dataset)
     controlled = replace(recipe, systems=(*recipe.systems, SHORTCUT_SYSTEM))
-    fits = fit(controlled, material, [f.part for f in protocol.folds], experiment.seed, runtime)
+    fits = fit(controlled, dataset, [f.part for f in protocol.folds], experiment.seed, runtime)
     fitted = list(zip(protocol.folds, fits, strict=True))
 
-    pieces = _predict([(fold, one.ensemble.scores) for fold, one in fitted], material, runtime)
+    pieces = _predict([(fold, one.ensemble.scores) for fold, one in fitted], dataset, runtime)
     if protocol.boards[0].name == "devel":
         pieces.insert(0, _devel(*fitted[-1]))
     outputs = _outputs(pieces, task)
@@ -88,14 +95,14 @@ def run(experiment: Experiment, runtime: Runtime) -> Outcome:
 
     answering = next(board for board in protocol.boards if board.name == scoreboards[-1].name)
     explained = [(fold, one) for fold, one in fitted if fold.name in answering.folds]
-    importance = _importance(explained, answering, headline, outputs, scorer, material, runtime)
+    importance = _importance(explained, answering, headline, outputs, scorer, dataset, runtime)
 
     def summary(source: str, *partitions: str | None) -> CorpusSummary:
-        rows = study.rows(*partitions)
-        part = replace(study.corpus.take(rows), source=source)
-        return summaries.corpus_summary(part, task, float(material.seconds[rows].sum()))
+        rows = audited.rows(*partitions)
+        part = replace(audited.corpus.take(rows), source=source)
+        return summaries.corpus_summary(part, task, float(dataset.seconds[rows].sum()))
 
-    findings = Findings(
+    findings = EvaluationResults(
         label=task.label,
         classes=list(task.classes),
         metric=task.metric,
@@ -103,19 +110,19 @@ def run(experiment: Experiment, runtime: Runtime) -> Outcome:
         headline=headline,
         headline_optimistic=optimistic,
         scoreboards=scoreboards,
-        systems=summaries.system_runs(controlled, fitted, material.seconds),
+        systems=summaries.system_runs(controlled, fitted, dataset.seconds),
         corpus=summary(corpus.source, None, "train", "devel", None if external else "test"),
         test_corpus=None if experiment.test is None else summary(experiment.test.source, "test"),
         positive=None if scorer.positive is None else task.classes[scorer.positive],
         by=experiment.by,
-        audit=[*study.audit, *protocol.cautions],
+        audit=[*audited.audit, *protocol.cautions],
         importance=importance,
         seed=experiment.seed,
         versions=summaries.versions(module for s in recipe.systems for module in s.needs),
     )
-    attention = list(explanations.attention_examples(study, material, explained or fitted))
+    attention = list(explanations.attention_examples(audited, dataset, explained or fitted))
     filters = explanations.learnt_filters(fits[-1])
-    return Outcome(findings, study.corpus, study.truth, outputs, attention, filters)
+    return Outcome(findings, audited.corpus, audited.truth, outputs, attention, filters)
 
 
 def _with_test(corpus: Corpus, test: Corpus, task: Task) -> Corpus:
@@ -127,7 +134,7 @@ def _with_test(corpus: Corpus, test: Corpus, task: Task) -> Corpus:
 
 
 def _predict(
-    scorings: Sequence[tuple[Fold, Scoring]], material: Material, runtime: Runtime
+    scorings: Sequence[tuple[Fold, Scoring]], dataset: Dataset, runtime: Runtime
 ) -> list[Piece]:
     jobs = [
         (fold.name, fold.test[start : start + CLIPS_PER_JOB], scoring)
@@ -135,9 +142,7 @@ def _predict(
         for start in range(0, len(fold.test), CLIPS_PER_JOB)
     ]
     pieces: list[Piece] = []
-    results = runtime.map(
-        _apply, ((scoring, material.inputs_of(rows)) for _, rows, scoring in jobs)
-    )
+    results = runtime.map(_apply, ((scoring, dataset.inputs_of(rows)) for _, rows, scoring in jobs))
     with runtime.track("Predicting", sum(len(rows) for _, rows, _ in jobs)) as tracker:
         for (name, rows, _), scores in zip(jobs, results, strict=True):
             pieces.append((name, rows, scores))
@@ -145,7 +150,7 @@ def _predict(
     return pieces
 
 
-def _apply(job: tuple[Scoring, InputsByFeatures]) -> Mapping[str, Scores]:
+def _apply(job: tuple[Scoring, FeatureBatches]) -> Mapping[str, Scores]:
     scoring, inputs = job
     return scoring(inputs)
 
@@ -159,7 +164,7 @@ def _devel(fold: Fold, fitted: Fit) -> Piece:
     return "devel", fold.part.devel, scores
 
 
-def _outputs(pieces: Sequence[Piece], task: Task) -> dict[str, Predictions]:
+def _outputs(pieces: Sequence[Piece], task: Task) -> dict[str, FoldPredictions]:
     """Put the pieces together, in the corpus's order."""
     rows = np.concatenate([rows for _, rows, _ in pieces])
     order = np.argsort(rows)
@@ -168,28 +173,29 @@ def _outputs(pieces: Sequence[Piece], task: Task) -> dict[str, Predictions]:
     for name in pieces[0][2]:
         scores = np.concatenate([by_system[name] for _, _, by_system in pieces])[order]
         kept = scores if task.classes else None
-        outputs[name] = Predictions(rows[order], folds, task.decide(scores), kept)
+        outputs[name] = FoldPredictions(rows[order], folds, task.decide(scores), kept)
     return outputs
 
 
 def _importance(
     fitted: Sequence[tuple[Fold, Fit]],
-    board: Board,
+    board: ScoreGroup,
     headline: str,
-    outputs: Mapping[str, Predictions],
+    outputs: Mapping[str, FoldPredictions],
     scorer: Scorer,
-    material: Material,
+    dataset: Dataset,
     runtime: Runtime,
 ) -> Importance | None:
     if not fitted or not (name := explanations.explainable(fitted[0][1].ensemble, headline)):
         return None
     blinded = [
-        (fold, explanations.Blinded.of(name, one, fold, material).scores) for fold, one in fitted
+        (fold, explanations.FeatureAblation.of(name, one, fold, dataset).scores)
+        for fold, one in fitted
     ]
 
-    def cases(output: Predictions) -> Cases:
+    def cases(output: FoldPredictions) -> ScoredUnits:
         return scorer.cases(output, scorer.labelled(output, board))
 
-    without = _outputs(_predict(blinded, material, runtime), material.task)
+    without = _outputs(_predict(blinded, dataset, runtime), dataset.task)
     whole = cases(outputs[name])
     return Importance(name, {kind: whole.lead_over(cases(own)) for kind, own in without.items()})

@@ -7,15 +7,15 @@ from functools import cache
 import numpy as np
 
 from paravox import audio, features
-from paravox.evaluation.findings import AttentionExample
+from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.protocol import Fold
-from paravox.evaluation.study import Study
-from paravox.features import Feature, Input, Inputs, acoustic
-from paravox.models.contract import Attends, LearnsFilters, Scores
-from paravox.models.scaling import Scaler
-from paravox.systems.ensemble import Ensemble, InputsByFeatures
+from paravox.evaluation.results import AttentionExample
+from paravox.features import Feature, FeatureBatch, FeatureSpec, acoustic
+from paravox.learners.base import Attends, LearnsFilters, Scores
+from paravox.learners.scaling import Scaler
+from paravox.systems.dataset import Dataset
+from paravox.systems.ensemble import Ensemble, FeatureBatches
 from paravox.systems.fitting import Fit
-from paravox.systems.material import Material
 
 EXAMPLES = 4
 _CLIPS_FOR_MEANS = 500
@@ -24,34 +24,36 @@ _CLIPS_FOR_MEANS = 500
 def explainable(ensemble: Ensemble, headline: str) -> str | None:
     """Return the headline, or else the first system, whose features all have a kind."""
     for name in (headline, *(member.system.name for member in ensemble.members)):
-        members = ensemble.behind(name).members
+        members = ensemble.subset(name).members
         if all(one.name in acoustic.LEVELS for member in members for one in member.system.features):
             return name
     return None
 
 
 @dataclass(frozen=True, eq=False)
-class Blinded:
+class FeatureAblation:
     """One fold's system, scoring with each kind of feature held at its training mean in turn."""
 
     name: str
     ensemble: Ensemble
-    means: dict[Input, np.ndarray]
+    means: dict[FeatureSpec, np.ndarray]
 
     @classmethod
-    def of(cls, name: str, fit: Fit, fold: Fold, material: Material) -> "Blinded":
-        ensemble = fit.ensemble.behind(name)
-        rows = material.in_order(fold.part.rows)[:: len(fold.part.rows) // _CLIPS_FOR_MEANS + 1]
+    def of(cls, name: str, fit: Fit, fold: Fold, dataset: Dataset) -> "FeatureAblation":
+        ensemble = fit.ensemble.subset(name)
+        rows = dataset.in_order(fold.part.rows)[:: len(fold.part.rows) // _CLIPS_FOR_MEANS + 1]
         wanted = {member.system.features for member in ensemble.members}
-        means = {one: Scaler.fit(material.inputs[one].take(rows)).mean for one in wanted}
+        means = {one: Scaler.fit(dataset.inputs[one].take(rows)).mean for one in wanted}
         return cls(name, ensemble, means)
 
-    def scores(self, inputs: InputsByFeatures) -> dict[str, Scores]:
+    def scores(self, inputs: FeatureBatches) -> dict[str, Scores]:
         kinds = {one: _kinds(one) for one in self.means}
         scores = {}
         for kind in sorted({kind for own in kinds.values() for kind in np.unique(own).tolist()}):
             blinded = {
-                one: Inputs.of([np.where(kinds[one] == kind, mean, clip) for clip in inputs[one]])
+                one: FeatureBatch.of(
+                    [np.where(kinds[one] == kind, mean, clip) for clip in inputs[one]]
+                )
                 for one, mean in self.means.items()
             }
             scores[kind] = self.ensemble.scores(blinded)[self.name]
@@ -59,28 +61,28 @@ class Blinded:
 
 
 @cache
-def _kinds(wanted: Input) -> np.ndarray:
+def _kinds(wanted: FeatureSpec) -> np.ndarray:
     return np.array([acoustic.kind(column) for one in wanted for column in features.columns(one)])
 
 
 def attention_examples(
-    study: Study, material: Material, fitted: Sequence[tuple[Fold, Fit]]
+    audited: AuditedCorpus, dataset: Dataset, fitted: Sequence[tuple[Fold, Fit]]
 ) -> Iterator[AttentionExample]:
     """Yield a held-out clip of middling length from each of a few classes."""
     fit_of_row = {row: fit for fold, fit in fitted for row in fold.test.tolist()}
     rows = np.array(sorted(fit_of_row), dtype=np.int64)
-    rows = rows[np.argsort(np.abs(material.seconds[rows] - np.median(material.seconds)))]
-    firsts = np.unique(study.truth[rows], return_index=True, equal_nan=False)[1]
+    rows = rows[np.argsort(np.abs(dataset.seconds[rows] - np.median(dataset.seconds)))]
+    firsts = np.unique(audited.truth[rows], return_index=True, equal_nan=False)[1]
     for row in rows[np.sort(firsts)[:EXAMPLES]].tolist():
         weights = {
             member.system.name: learner.attention(
-                member.state, material.inputs[member.system.features].take(slice(row, row + 1))
+                member.state, dataset.inputs[member.system.features].take(slice(row, row + 1))
             )[0]
             for member in fit_of_row[row].ensemble.members
             if isinstance(learner := member.system.learner, Attends)
         }
         if weights:
-            clip = study.corpus.clips[row]
+            clip = audited.corpus.clips[row]
             samples = audio.read(clip).samples
             (mel,) = features.compute(samples, audio.RATE, [Feature("mel", "frames")])
             yield AttentionExample(clip.name, clip.label or "", mel, weights)

@@ -8,18 +8,19 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from paravox.corpus import Corpus, PredictionFile
-from paravox.corpus.cells import number
-from paravox.errors import InputError, listing
-from paravox.evaluation.findings import SHORTCUT, Predictions
+from paravox.corpus.task import Task
+from paravox.errors import InputError
+from paravox.evaluation.results import SHORTCUT, FoldPredictions
 from paravox.systems.fusion import FUSION
-from paravox.systems.task import Task
+from paravox.tables.cells import number
+from paravox.text import listing
 
 SAME_TIME_S = 0.005
 
 
 def matched(
     files: Sequence[PredictionFile], corpus: Corpus, task: Task
-) -> tuple[dict[str, Predictions], dict[str, str]]:
+) -> tuple[dict[str, FoldPredictions], dict[str, str]]:
     """Return each system's predictions, all for the same clips, and the file that it came from."""
     # Beside its members, an evaluation's own file holds their fusion and a control.
     members = [
@@ -66,7 +67,7 @@ def _index(corpus: Corpus) -> dict[tuple[str, ...], list[int]]:
 
 def _predictions(
     file: PredictionFile, corpus: Corpus, index: dict[tuple[str, ...], list[int]], task: Task
-) -> Predictions:
+) -> FoldPredictions:
     answered = np.flatnonzero([label is not None for label in file.labels])
     if not len(answered):
         raise InputError(f"{file.source}: {file.system} has no prediction for any clip.")
@@ -86,7 +87,7 @@ def _predictions(
         if len(bad := np.flatnonzero(~np.isfinite(predicted))):
             raise InputError(f"{file.source}: the prediction {labels[bad[0]]!r} is not a rating.")
     folds = np.array(file.folds)[lines] if file.folds else np.full(len(rows), "")
-    return Predictions(rows, folds, predicted, _scores(file, lines, task))
+    return FoldPredictions(rows, folds, predicted, _scores(file, lines, task))
 
 
 def _row(

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from paravox.corpus import splits
-from paravox.errors import InputError, listing
-from paravox.evaluation.findings import Finding
-from paravox.evaluation.study import Study
-from paravox.systems.material import TrainingPart
+from paravox.errors import InputError
+from paravox.evaluation.prepare import AuditedCorpus
+from paravox.evaluation.results import AuditIssue
+from paravox.systems.dataset import TrainSplit
+from paravox.text import listing
 
 MOST_LEFT_OUT_IN_TURN = 12
 USUAL_FOLDS = 10
@@ -20,12 +21,12 @@ _TUNED_WITHIN = "All settings were chosen on speakers held out of the training p
 @dataclass(frozen=True, eq=False)
 class Fold:
     name: str
-    part: TrainingPart
+    part: TrainSplit
     test: np.ndarray
 
 
 @dataclass(frozen=True)
-class Board:
+class ScoreGroup:
     """Folds whose predictions are pooled into one score."""
 
     name: str
@@ -36,31 +37,31 @@ class Board:
 @dataclass(frozen=True)
 class Protocol:
     folds: list[Fold]
-    boards: list[Board]
+    boards: list[ScoreGroup]
     text: str
-    cautions: list[Finding] = field(default_factory=list)
+    cautions: list[AuditIssue] = field(default_factory=list)
 
 
-def whole_part(study: Study) -> TrainingPart:
+def whole_part(audited: AuditedCorpus) -> TrainSplit:
     """Return what `train` learns from, and what predicts a test partition."""
-    rows, devel = study.rows(None, "train", "devel"), study.rows("devel")
-    if len(np.unique(study.truth[rows])) == 1:
-        raise InputError(f"{study.corpus.source}: all training clips have one label. Add others.")
-    return _checked(study, TrainingPart(rows, devel if len(devel) else None))
+    rows, devel = audited.rows(None, "train", "devel"), audited.rows("devel")
+    if len(np.unique(audited.truth[rows])) == 1:
+        raise InputError(f"{audited.corpus.source}: all training clips have one label. Add others.")
+    return _checked(audited, TrainSplit(rows, devel if len(devel) else None))
 
 
-def plan(study: Study, folds: int | str | None, seed: int, *, external: bool) -> Protocol:
+def plan(audited: AuditedCorpus, folds: int | str | None, seed: int, *, external: bool) -> Protocol:
     """Return the protocol. `external` says that the test partition is another corpus."""
-    whole, test = whole_part(study), study.rows("test")
+    whole, test = whole_part(audited), audited.rows("test")
     if external and not len(test):
         raise InputError("None of the test corpus's clips can be analysed. Check its paths.")
-    scored = not np.isnan(study.truth[test]).all()
+    scored = not np.isnan(audited.truth[test]).all()
     if folds is not None or (whole.devel is None and not (external and scored)):
-        first = _cross_validation(study, whole.rows, folds, seed)
+        first = _cross_validation(audited, whole.rows, folds, seed)
     elif whole.devel is not None:
         text = "Systems were trained on the train partition, and their settings chosen on devel."
         why = "Devel also chose each system's settings, so its scores are optimistic."
-        first = Protocol([], [Board("devel", ["devel"], why)], text)
+        first = Protocol([], [ScoreGroup("devel", ["devel"], why)], text)
     else:
         first = Protocol([], [], _TUNED_WITHIN)
     if not len(test) and first.folds:
@@ -75,18 +76,18 @@ def plan(study: Study, folds: int | str | None, seed: int, *, external: bool) ->
         raise InputError("A fold is named 'test', like the partition. Give it another name.")
     return Protocol(
         [*first.folds, Fold("test", whole, test)],
-        [*first.boards, Board("test", ["test"])],
+        [*first.boards, ScoreGroup("test", ["test"])],
         first.text + (text if len(test) else ""),
         first.cautions,
     )
 
 
 def _cross_validation(
-    study: Study, rows: np.ndarray, folds: int | str | None, seed: int
+    audited: AuditedCorpus, rows: np.ndarray, folds: int | str | None, seed: int
 ) -> Protocol:
-    clips = study.corpus.take(rows).clips
-    groups, y = splits.speaker_groups(clips), study.task.targets(study.truth[rows])
-    counts = splits.class_counts(groups, y, classes := len(study.task.classes))
+    clips = audited.corpus.take(rows).clips
+    groups, y = splits.speaker_groups(clips), audited.task.targets(audited.truth[rows])
+    counts = splits.class_counts(groups, y, classes := len(audited.task.classes))
     one_label, rarest = splits.mostly_one_label(counts), splits.speakers_in_rarest_class(counts)
     known = clips[0].speaker is not None
     joined = len(counts) <= splits.speaker_numbers(clips).max()
@@ -105,8 +106,8 @@ def _cross_validation(
     elif wanted.lstrip("-").isdecimal():
         if not 2 <= int(wanted) <= len(counts):
             raise InputError(
-                f"--folds is {wanted}, but {study.corpus.source} has {len(counts)} {people}s that "
-                f"can be held apart. Give a number from 2 to {len(counts)}."
+                f"--folds is {wanted}, but {audited.corpus.source} has {len(counts)} {people}s "
+                f"that can be held apart. Give a number from 2 to {len(counts)}."
             )
         numbers = splits.stratified_folds(groups, y, classes, count=int(wanted), seed=seed)
         names = (numbers + 1).astype(str)
@@ -115,7 +116,7 @@ def _cross_validation(
             "labels, and each fold was held out in turn and scored."
         )
     else:
-        names = _given_folds(study, rows, wanted, groups)
+        names = _given_folds(audited, rows, wanted, groups)
         text = (
             f"Each of the {len(set(names))} folds in the column {wanted!r}, which share no "
             f"{people}, was held out in turn and scored."
@@ -123,7 +124,7 @@ def _cross_validation(
 
     order = sorted(set(names.tolist()), key=lambda name: (len(name) * name.isdecimal(), name))
     made = [
-        Fold(name, _checked(study, TrainingPart(rows[names != name])), rows[names == name])
+        Fold(name, _checked(audited, TrainSplit(rows[names != name])), rows[names == name])
         for name in order
     ]
     cautions = []
@@ -133,17 +134,19 @@ def _cross_validation(
             "the training part against it, which can push a score below chance. Leave --folds out "
             "to get balanced folds."
         )
-        cautions.append(Finding("caution", "unbalanced folds", message))
+        cautions.append(AuditIssue("caution", "unbalanced folds", message))
     why = (
         "The speakers are unknown, so one may be on both sides of a fold: the score is optimistic."
     )
-    board = Board(CROSS_VALIDATION, order, None if known else why)
+    board = ScoreGroup(CROSS_VALIDATION, order, None if known else why)
     text += " A group is those who share a recording." if joined else ""
     return Protocol(made, [board], f"{text} {_TUNED_WITHIN}", cautions)
 
 
-def _given_folds(study: Study, rows: np.ndarray, column: str, groups: np.ndarray) -> np.ndarray:
-    corpus = study.corpus.take(rows)
+def _given_folds(
+    audited: AuditedCorpus, rows: np.ndarray, column: str, groups: np.ndarray
+) -> np.ndarray:
+    corpus = audited.corpus.take(rows)
     names = np.array(corpus.column(column))
     where = f"{corpus.source}: column {column!r}"
     if blank := [corpus.clips[row].name for row in np.flatnonzero(names == "")]:
@@ -161,11 +164,11 @@ def _given_folds(study: Study, rows: np.ndarray, column: str, groups: np.ndarray
     return names
 
 
-def _checked(study: Study, part: TrainingPart) -> TrainingPart:
-    clips = study.corpus.take(part.rows).clips
+def _checked(audited: AuditedCorpus, part: TrainSplit) -> TrainSplit:
+    clips = audited.corpus.take(part.rows).clips
     if not splits.speaker_groups(clips).any():
         raise InputError(
-            f"{study.corpus.source}: a system would have to learn from "
+            f"{audited.corpus.source}: a system would have to learn from "
             f"{listing(sorted({clip.speaker or clip.file for clip in clips}))} alone, with nobody "
             "left to choose its settings on (speakers who share a file count as one). "
             "Use more folds, or add speakers."

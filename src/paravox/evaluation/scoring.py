@@ -9,12 +9,12 @@ import numpy as np
 from paravox import metrics
 from paravox.corpus import Corpus
 from paravox.corpus.splits import named_speaker, speaker_groups, speaker_numbers, speaker_of
+from paravox.corpus.task import Task
 from paravox.errors import InputError, unknown
-from paravox.evaluation.cases import Cases
-from paravox.evaluation.findings import SHORTCUT, Predictions, Row, Scoreboard, Subgroup
-from paravox.evaluation.protocol import Board
+from paravox.evaluation.cases import ScoredUnits
+from paravox.evaluation.protocol import ScoreGroup
+from paravox.evaluation.results import SHORTCUT, FoldPredictions, Row, Scoreboard, Subgroup
 from paravox.metrics import Estimate
-from paravox.systems.task import Task
 
 MOST_SUBGROUPS = 100
 
@@ -53,13 +53,13 @@ class Scorer:
     def _groups(self) -> np.ndarray:
         return speaker_groups(self.corpus.clips)
 
-    def labelled(self, output: Predictions, board: Board) -> np.ndarray:
+    def labelled(self, output: FoldPredictions, board: ScoreGroup) -> np.ndarray:
         """Return the places in `output` that count on a board."""
         return np.flatnonzero(
             np.isin(output.folds, board.folds) & ~np.isnan(self.truth[output.rows])
         )
 
-    def cases(self, output: Predictions, places: np.ndarray) -> Cases:
+    def cases(self, output: FoldPredictions, places: np.ndarray) -> ScoredUnits:
         rows, classes = output.rows[places], len(self.task.classes)
         predicted, folds = output.predicted[places], output.folds[places]
         scores = None if output.scores is None else output.scores[places]
@@ -73,10 +73,13 @@ class Scorer:
             rows, folds, predicted = rows[first], folds[first], self.task.decide(means)
             scores = None if scores is None else means
         y = self.task.targets(self.truth[rows])
-        return Cases(y, predicted, scores, folds, self._groups[rows], classes)
+        return ScoredUnits(y, predicted, scores, folds, self._groups[rows], classes)
 
     def scoreboards(
-        self, boards: Sequence[Board], outputs: Mapping[str, Predictions], headline: str | None
+        self,
+        boards: Sequence[ScoreGroup],
+        outputs: Mapping[str, FoldPredictions],
+        headline: str | None,
     ) -> tuple[list[Scoreboard], str, str | None]:
         """Return the boards that have labels, the headline, and why it is optimistic, if it is.
 
@@ -98,7 +101,11 @@ class Scorer:
         return made, headline, optimistic
 
     def _scoreboard(
-        self, board: Board, places: np.ndarray, outputs: Mapping[str, Predictions], headline: str
+        self,
+        board: ScoreGroup,
+        places: np.ndarray,
+        outputs: Mapping[str, FoldPredictions],
+        headline: str,
     ) -> Scoreboard:
         rows, leader = outputs[headline].rows[places], self.cases(outputs[headline], places)
         known = self.corpus.clips[rows[0]].speaker is not None
@@ -117,7 +124,9 @@ class Scorer:
             ],
         )
 
-    def _row(self, name: str, output: Predictions, places: np.ndarray, leader: Cases | None) -> Row:
+    def _row(
+        self, name: str, output: FoldPredictions, places: np.ndarray, leader: ScoredUnits | None
+    ) -> Row:
         cases = self.cases(output, places)
         confusion = cases.tallies.sum(axis=0) if cases.classes else np.zeros((0, 0), np.int64)
         return Row(
@@ -132,7 +141,7 @@ class Scorer:
             by=self._subgroups(output, places),
         )
 
-    def _per_speaker(self, output: Predictions, places: np.ndarray) -> list[Subgroup]:
+    def _per_speaker(self, output: FoldPredictions, places: np.ndarray) -> list[Subgroup]:
         """Score each speaker's clips, whatever the unit."""
         rows, classes = output.rows[places], len(self.task.classes)
         if not named_speaker(self.corpus.clips[rows[0]]):
@@ -147,7 +156,7 @@ class Scorer:
             for row, count, score in zip(rows[first], clips.tolist(), scores.tolist(), strict=True)
         ]
 
-    def _subgroups(self, output: Predictions, places: np.ndarray) -> list[Subgroup]:
+    def _subgroups(self, output: FoldPredictions, places: np.ndarray) -> list[Subgroup]:
         if self.by is None:
             return []
         values, found = self.by[output.rows[places]], []

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from paravox.corpus import splits
-from paravox.errors import InputError, listing
-from paravox.evaluation.study import Study
-from paravox.features import Inputs
-from paravox.models.scaling import Scaler
-from paravox.systems.material import Material
+from paravox.errors import InputError
+from paravox.evaluation.prepare import AuditedCorpus
+from paravox.features import FeatureBatch
+from paravox.learners.scaling import Scaler
+from paravox.systems.dataset import Dataset
+from paravox.text import listing
 
 FEWEST_CLIPS = 10
 PROTOCOL = (
@@ -19,13 +20,18 @@ PROTOCOL = (
 )
 
 
-def check(study: Study) -> None:
-    clips, where = study.corpus.clips, f"--scale-per-speaker does not suit {study.corpus.source}"
+def check(audited: AuditedCorpus) -> None:
+    clips, where = (
+        audited.corpus.clips,
+        f"--scale-per-speaker does not suit {audited.corpus.source}",
+    )
     if any(clip.speaker is None for clip in clips):
         raise InputError(f"{where}, which does not give the speakers. Leave it out.")
-    speakers, labelled = splits.speaker_numbers(clips), ~np.isnan(study.truth)
-    y = study.truth[labelled]
-    if splits.mostly_one_label(splits.class_counts(speakers[labelled], y, len(study.task.classes))):
+    speakers, labelled = splits.speaker_numbers(clips), ~np.isnan(audited.truth)
+    y = audited.truth[labelled]
+    if splits.mostly_one_label(
+        splits.class_counts(speakers[labelled], y, len(audited.task.classes))
+    ):
         raise InputError(
             f"{where}: most speakers have one label, so taking away what is typical of a speaker "
             "would take away the label. Leave it out."
@@ -38,13 +44,13 @@ def check(study: Study) -> None:
         )
 
 
-def scaled(material: Material) -> Material:
+def scaled(dataset: Dataset) -> Dataset:
     inputs = {}
-    for features, x in material.inputs.items():
-        inputs[features] = own = Inputs(np.empty(x.values.shape, np.float32), x.spans)
-        for speaker in range(material.speakers.max() + 1):
-            rows = material.in_order(np.flatnonzero(material.speakers == speaker))
+    for features, x in dataset.inputs.items():
+        inputs[features] = own = FeatureBatch(np.empty(x.values.shape, np.float32), x.spans)
+        for speaker in range(dataset.speakers.max() + 1):
+            rows = dataset.in_order(np.flatnonzero(dataset.speakers == speaker))
             scaler = Scaler.fit(x.take(rows))
             for row in rows:
                 own[row][:] = scaler(x[row])
-    return replace(material, inputs=inputs)
+    return replace(dataset, inputs=inputs)

@@ -9,13 +9,13 @@ import numpy as np
 from paravox import features
 from paravox.corpus import Corpus
 from paravox.corpus.splits import speaker_of
-from paravox.evaluation.findings import CorpusSummary, FoldRun, Setting, SystemRun, Trial
+from paravox.corpus.task import Task
 from paravox.evaluation.protocol import Fold
+from paravox.evaluation.results import CorpusSummary, FoldRun, Setting, SystemRun, Trial
 from paravox.systems.fitting import Fit, Record
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.settings import settings_of
 from paravox.systems.system import Recipe, System
-from paravox.systems.task import Task
 from paravox.version import __version__
 
 LIBRARIES = ("numpy", "numba", "scikit-learn", "soundfile", "soxr")

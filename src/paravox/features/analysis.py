@@ -10,10 +10,10 @@ from paravox import audio
 from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features import acoustic
-from paravox.features.families import compute, shortest_s
-from paravox.features.feature import Feature
+from paravox.features.base import Feature
 from paravox.features.jobs import rough_seconds
-from paravox.features.profiles import require_length
+from paravox.features.registry import compute, shortest_s
+from paravox.features.stats import require_length
 
 # A longer clip is streamed through the acoustic engine, to save the memory of its samples.
 HELD_S = 120.0

@@ -11,12 +11,12 @@ import numpy as np
 
 from paravox.corpus import Clip
 from paravox.errors import InputError
-from paravox.features.families import assemble, columns, features_of
-from paravox.features.feature import Input
-from paravox.features.inputs import Inputs
+from paravox.features.base import FeatureSpec
+from paravox.features.batch import FeatureBatch
+from paravox.features.cache import FeatureCache
 from paravox.features.jobs import Piece, rough_seconds, share_out
-from paravox.features.profiles import Profile
-from paravox.features.store import Store
+from paravox.features.registry import assemble, columns, features_of
+from paravox.features.stats import AudioStats
 from paravox.runtime import Cache, Runtime
 
 Item = TypeVar("Item")
@@ -26,21 +26,21 @@ Item = TypeVar("Item")
 HELD_BYTES = 1 << 30
 
 
-def inspect_clips(clips: Sequence[Clip], runtime: Runtime) -> list[Profile | str]:
+def inspect_clips(clips: Sequence[Clip], runtime: Runtime) -> list[AudioStats | str]:
     """Return each clip's profile, or the reason why it cannot be analysed."""
-    work = partial(_inspect, Store(runtime.cache))
+    work = partial(_inspect, FeatureCache(runtime.cache))
     return list(_each("Reading audio", work, clips, runtime))
 
 
 def extract_inputs(
-    clips: Sequence[Clip], wanted: Collection[Input], runtime: Runtime
-) -> dict[Input, Inputs]:
+    clips: Sequence[Clip], wanted: Collection[FeatureSpec], runtime: Runtime
+) -> dict[FeatureSpec, FeatureBatch]:
     """Return each input of every clip. The values are read-only, and held once."""
     if not wanted:
         return {}
     buffers = {features: _RowBuffer(features, runtime) for features in wanted}
     framed = [buffer for features, buffer in buffers.items() if features[0].level != "functionals"]
-    work = partial(_extract, Store(runtime.cache, device=runtime.device), tuple(buffers))
+    work = partial(_extract, FeatureCache(runtime.cache, device=runtime.device), tuple(buffers))
     for arrays in _each("Extracting features", work, clips, runtime):
         for features, buffer in buffers.items():
             buffer.add(arrays[features])
@@ -57,8 +57,8 @@ def _each(
         yield from outcomes
 
 
-def _inspect(store: Store, clips: list[Clip]) -> list[Profile | str]:
-    found: list[Profile | str] = []
+def _inspect(store: FeatureCache, clips: list[Clip]) -> list[AudioStats | str]:
+    found: list[AudioStats | str] = []
     for clip in clips:
         try:
             found.append(store.profile(clip))
@@ -68,8 +68,8 @@ def _inspect(store: Store, clips: list[Clip]) -> list[Profile | str]:
 
 
 def _extract(
-    store: Store, wanted: Collection[Input], clips: list[Clip]
-) -> list[dict[Input, np.ndarray]]:
+    store: FeatureCache, wanted: Collection[FeatureSpec], clips: list[Clip]
+) -> list[dict[FeatureSpec, np.ndarray]]:
     features = features_of(wanted)
     return [assemble(wanted, store.features(clip, features).arrays) for clip in clips]
 
@@ -77,7 +77,7 @@ def _extract(
 class _RowBuffer:
     """One input's rows for clip after clip: in memory, or in a file once they have been spilled."""
 
-    def __init__(self, features: Input, runtime: Runtime) -> None:
+    def __init__(self, features: FeatureSpec, runtime: Runtime) -> None:
         self.held = bytearray()
         self._file: IO[bytes] | None = None
         self._runtime = runtime
@@ -105,7 +105,7 @@ class _RowBuffer:
             ) from None
         self.held = bytearray()
 
-    def finish(self) -> Inputs:
+    def finish(self) -> FeatureBatch:
         values: np.ndarray
         if self._file:
             values = np.memmap(self._file, np.float32, "r")
@@ -114,4 +114,4 @@ class _RowBuffer:
             values = np.frombuffer(self.held, np.float32)
             values.flags.writeable = False
         spans = np.column_stack([self._borders[:-1], self._borders[1:]]).astype(np.int64)
-        return Inputs(values.reshape(-1, self._width), spans)
+        return FeatureBatch(values.reshape(-1, self._width), spans)

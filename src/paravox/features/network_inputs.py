@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paravox.features.acoustic.timing import span
-from paravox.features.feature import Feature, Level
+from paravox.audio.samples import span
+from paravox.features.base import Feature, Level
 from paravox.features.spectrograms import band_power, mel_corners, triangles
 from paravox.runtime import one_blas_thread
 

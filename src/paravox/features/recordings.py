@@ -10,11 +10,11 @@ import numpy as np
 from paravox import audio
 from paravox.corpus import Clip
 from paravox.features.analysis import Analysis, analyse
-from paravox.features.feature import Feature
-from paravox.features.store import Store
+from paravox.features.base import Feature
+from paravox.features.cache import FeatureCache
 
 _NOWHERE = Path()
-_UNCACHED = Store(None)
+_UNCACHED = FeatureCache(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Recording:
     """A clip or a signal, at the rate and from the channel that `store` says."""
 
     source: Clip | Signal
-    store: Store = _UNCACHED
+    store: FeatureCache = _UNCACHED
 
     @property
     def clip(self) -> Clip:

@@ -10,8 +10,8 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from paravox.features.acoustic.timing import span
-from paravox.features.feature import Feature, Level
+from paravox.audio.samples import span
+from paravox.features.base import Feature, Level
 from paravox.runtime import one_blas_thread
 
 LEVELS: dict[str, tuple[Level, ...]] = {"lin": ("frames",), "mel": ("frames",)}

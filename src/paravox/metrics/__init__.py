@@ -1,18 +1,9 @@
 """UAR, CCC and their intervals, from arrays."""
 
 from paravox.metrics.calibration import Calibration, calibration
-from paravox.metrics.intervals import Estimate, Jackknife, jackknife, with_least_doubt
+from paravox.metrics.intervals import Estimate, Jackknife, jackknife, widen_to_binomial
 from paravox.metrics.ranking import auc
-from paravox.metrics.tallies import (
-    ccc,
-    correlation,
-    recalls,
-    rmse,
-    score,
-    score_of,
-    tally,
-    uar,
-)
+from paravox.metrics.tallies import ccc, correlation, recalls, rmse, score, score_of, tally, uar
 
 __all__ = [
     "Calibration",
@@ -29,5 +20,5 @@ __all__ = [
     "score_of",
     "tally",
     "uar",
-    "with_least_doubt",
+    "widen_to_binomial",
 ]

@@ -42,7 +42,7 @@ class Jackknife:
         )
 
 
-def with_least_doubt(estimate: Estimate, right: np.ndarray, counts: np.ndarray) -> Estimate:
+def widen_to_binomial(estimate: Estimate, right: np.ndarray, counts: np.ndarray) -> Estimate:
     """Widen the interval of a mean of shares, `right / counts`, where the jackknife is blind.
 
     A share of 0 or 1 stays so whoever is left out, however few its cases. The exact binomial bound

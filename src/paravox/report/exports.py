@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from paravox.evaluation.findings import Findings, Outcome
+from paravox.evaluation.results import EvaluationResults, Outcome
 from paravox.metrics import Estimate
 
 _NO_ESTIMATE = Estimate(math.nan, math.nan, math.nan)
 
 
-def score_table(findings: Findings) -> dict[str, list[Any]]:
+def score_table(findings: EvaluationResults) -> dict[str, list[Any]]:
     """Return columns by name, with a row for each system on each scoreboard."""
     cells = [(board, row) for board in findings.scoreboards for row in board.rows]
     behind = [row.behind_headline or _NO_ESTIMATE for _, row in cells]
@@ -65,7 +65,7 @@ def prediction_tables(outcome: Outcome) -> Iterator[tuple[dict[str, np.ndarray],
         yield about, scores
 
 
-def results_json(findings: Findings, files: Mapping[str, str]) -> str:
+def results_json(findings: EvaluationResults, files: Mapping[str, str]) -> str:
     """Return the findings as strict JSON, with the digests of the `files` saved beside them."""
     fields = _plain({**vars(findings), "files": files})
     return json.dumps(fields, indent=1, ensure_ascii=False, allow_nan=False) + "\n"

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from paravox.corpus import write_submission
-from paravox.evaluation.findings import Outcome
+from paravox.evaluation.results import Outcome
+from paravox.outputs.prediction_table import score_names
 from paravox.report.exports import prediction_tables, results_json
-from paravox.report.prediction_table import score_names
-from paravox.report.tables import Column, Matrix, Number, Text, write_table
 from paravox.runtime import require_writable
+from paravox.tables.writers import Column, Matrix, Number, Text, write_table
 
 REPORT, RESULTS, PREDICTIONS, FIGURES = "report.html", "results.json", "predictions.csv", "figures"
 BATCH_ROWS = 10_000
@@ -40,7 +40,7 @@ def save(outcome: Outcome, folder: Path) -> Path:
 
 
 def _write(outcome: Outcome, folder: Path) -> None:
-    from paravox.report.page import render  # Matplotlib is slow to import.
+    from paravox.report.page import render
 
     page = render(outcome)
     (folder / REPORT).write_text(page.html, encoding="utf-8")

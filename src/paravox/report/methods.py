@@ -1,10 +1,9 @@
 """A paragraph for the methods section of a paper."""
 
-from paravox.errors import listing
-from paravox.evaluation.findings import CorpusSummary, Findings
+from paravox.evaluation.results import CorpusSummary, EvaluationResults
+from paravox.metrics.wording import score
 from paravox.report.verdict import result_sentence
-from paravox.report.wording import count, score
-from paravox.runtime.progress import duration
+from paravox.text import count, duration, listing
 
 METRICS = {
     "UAR": "the unweighted average recall (UAR), which weighs every class the same",
@@ -19,7 +18,7 @@ def size(corpus: CorpusSummary) -> str:
     return count(corpus.clips, "clip") + length + speakers
 
 
-def methods(findings: Findings) -> str:
+def methods(findings: EvaluationResults) -> str:
     systems = (
         f"{system.name}, {system.description}" + (f" ({system.source})" if system.source else "")
         for system in findings.systems
@@ -35,7 +34,7 @@ def methods(findings: Findings) -> str:
     )
 
 
-def _material(findings: Findings) -> list[str]:
+def _material(findings: EvaluationResults) -> list[str]:
     classes = findings.classes
     target = f"{len(classes)} classes: {listing(classes, most=12)}" if classes else "a rating"
     tool = " ".join(filter(None, ["Paravox", findings.versions.get("paravox")]))
@@ -50,7 +49,7 @@ def _material(findings: Findings) -> list[str]:
     return sentences
 
 
-def _scoring(findings: Findings) -> list[str]:
+def _scoring(findings: EvaluationResults) -> list[str]:
     if not findings.scoreboards:
         return []
     board = findings.scoreboards[-1]

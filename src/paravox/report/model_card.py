@@ -6,12 +6,12 @@ from pathlib import Path
 from paravox import features
 from paravox.audio import RATE
 from paravox.errors import EXTRAS, installed
-from paravox.features import Input
-from paravox.features.families import ENCODERS, family, features_of
-from paravox.report import wording
-from paravox.runtime.progress import duration
+from paravox.features import FeatureSpec
+from paravox.features.registry import ENCODERS, family, features_of
+from paravox.inference.model import SavedModel
+from paravox.metrics import wording
 from paravox.systems.fusion import RULES
-from paravox.systems.saved.model import SavedModel
+from paravox.text import count, duration, printable
 
 _INDENT = 12
 
@@ -28,7 +28,7 @@ def describe(model: SavedModel) -> str:
         "Notes": model.provenance.notes,
     }
     return "\n".join(
-        f"{'' if number else title:{_INDENT}}{wording.showable(line)}"
+        f"{'' if number else title:{_INDENT}}{printable(line)}"
         for title, lines in sections.items()
         for number, line in enumerate(part for line in lines for part in line.splitlines())
     )
@@ -52,14 +52,14 @@ def _systems(model: SavedModel) -> Iterator[str]:
         yield f"  reads {_names(system.features)}" + (f"; {chosen}" if chosen else "")
 
 
-def _names(wanted: Input) -> str:
+def _names(wanted: FeatureSpec) -> str:
     return " and ".join(f"{feature.name} {feature.level}" for feature in wanted)
 
 
 def _training(model: SavedModel) -> Iterator[str]:
     made = model.provenance
-    voices = wording.count(made.speakers, "speaker") if made.speakers else "unknown speakers"
-    clips = wording.count(made.clips, "clip")
+    voices = count(made.speakers, "speaker") if made.speakers else "unknown speakers"
+    clips = count(made.clips, "clip")
     yield f"{made.corpus}: {clips} of {voices}, {duration(made.seconds)}"
     if sizes := list(zip(model.task.classes, made.class_sizes, strict=True)):
         yield ", ".join(f"{name} {size:,}" for name, size in sizes)

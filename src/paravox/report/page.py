@@ -9,11 +9,13 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from paravox.evaluation.findings import SHORTCUT, Findings, Outcome, Row, Subgroup
-from paravox.report import methods, tuning, verdict, wording
+from paravox.evaluation.results import SHORTCUT, EvaluationResults, Outcome, Row, Subgroup
+from paravox.metrics import wording
+from paravox.report import methods, tuning, verdict
 from paravox.report.figures import draw
 from paravox.report.figures.scores import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES
 from paravox.systems.fusion import FUSION
+from paravox.text import count, printable, shorten
 
 MOST_LISTED = 30  # Longer lists end with a pointer to results.json.
 MOST_SINGLED_OUT = 8
@@ -43,7 +45,7 @@ def render(outcome: Outcome) -> Page:
         methods=methods.methods(findings),
         figures=inline,
     )
-    return Page(wording.showable(html), figures)
+    return Page(printable(html), figures)
 
 
 def likeliest_mistakes(row: Row) -> list[tuple[int, int, int, float]]:
@@ -64,7 +66,7 @@ def weakest(groups: list[Subgroup]) -> list[Subgroup]:
     return sorted(scored, key=lambda group: (group.score.value, -group.clips))[:MOST_SINGLED_OUT]
 
 
-def _headline_first(findings: Findings) -> Findings:
+def _headline_first(findings: EvaluationResults) -> EvaluationResults:
     """Put the answer where a narrow screen shows it without scrolling."""
     boards = [
         replace(board, rows=sorted(board.rows, key=lambda row: row.system != findings.headline))
@@ -99,11 +101,11 @@ def _template() -> jinja2.Template:
         wording.number,
         wording.score,
         wording.span,
-        wording.count,
+        count,
         wording.in_percent,
         wording.setting,
         wording.settings,
-        wording.shorten,
+        shorten,
         verdict.extent,
         methods.size,
         likeliest_mistakes,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from paravox.evaluation.findings import FoldRun, Setting, SystemRun
+from paravox.evaluation.results import FoldRun, Setting, SystemRun
 
 EPOCH = "epoch"
 MOST_VALUES = 25  # A longer table is thinned.

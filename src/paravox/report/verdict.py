@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from paravox.errors import listing
-from paravox.evaluation.findings import SHORTCUT, Findings, Row, Scoreboard
-from paravox.report.wording import count, difference, score, span
+from paravox.evaluation.results import SHORTCUT, EvaluationResults, Row, Scoreboard
+from paravox.metrics.wording import difference, score, span
 from paravox.systems.fusion import FUSION
+from paravox.text import count, listing
 
 # Equal scores can differ by this much, since their sums are rounded in different orders.
 _TIE = 1e-9
@@ -24,13 +24,13 @@ class Verdict:
     remarks: list[Remark]
 
 
-def answer(findings: Findings) -> str:
+def answer(findings: EvaluationResults) -> str:
     """Return the verdict as one paragraph."""
     judged = verdict(findings)
     return " ".join([judged.sentence, *(remark.text for remark in judged.remarks)])
 
 
-def verdict(findings: Findings) -> Verdict:
+def verdict(findings: EvaluationResults) -> Verdict:
     board = findings.scoreboards[-1] if findings.scoreboards else None
     headline = board.row(findings.headline) if board else None
     if board is None or headline is None:
@@ -57,7 +57,7 @@ def verdict(findings: Findings) -> Verdict:
     return Verdict(result_sentence(findings, board, headline), [r for r in remarks if r])
 
 
-def result_sentence(findings: Findings, board: Scoreboard, row: Row) -> str:
+def result_sentence(findings: EvaluationResults, board: Scoreboard, row: Row) -> str:
     metric = findings.metric
     optimistic = board.optimistic or findings.headline_optimistic
     return (
@@ -77,13 +77,13 @@ def extent(board: Scoreboard) -> str:
     return f"{count(board.clips, f'{partition}clip')} of {count(board.speakers, 'speaker')}"
 
 
-def fused_systems(findings: Findings) -> set[str]:
+def fused_systems(findings: EvaluationResults) -> set[str]:
     """Return the systems that had a say in the fusion of any fold."""
     runs = (run for system in findings.systems if system.name == FUSION for run in system.folds)
     return {member for run in runs for member, weight in run.choice.items() if weight}
 
 
-def _against_chance(findings: Findings, board: Scoreboard, headline: Row) -> Remark:
+def _against_chance(findings: EvaluationResults, board: Scoreboard, headline: Row) -> Remark:
     chance = score(board.chance, findings.metric)
     if headline.score.low > board.chance + _TIE:
         return Remark(f"It beats chance ({chance}).", warns=False)
@@ -91,7 +91,7 @@ def _against_chance(findings: Findings, board: Scoreboard, headline: Row) -> Rem
     return Remark(f"It does not beat chance: the interval {place} {chance}.")
 
 
-def _against_shortcut(findings: Findings, board: Scoreboard) -> Remark | None:
+def _against_shortcut(findings: EvaluationResults, board: Scoreboard) -> Remark | None:
     shortcut = board.row(SHORTCUT)
     if shortcut is None or shortcut.behind_headline is None:
         return None
@@ -104,7 +104,7 @@ def _against_shortcut(findings: Findings, board: Scoreboard) -> Remark | None:
     )
 
 
-def _against_members(findings: Findings, board: Scoreboard) -> Remark | None:
+def _against_members(findings: EvaluationResults, board: Scoreboard) -> Remark | None:
     best = _best(board, fused_systems(findings)) if findings.headline == FUSION else None
     if best is None or best.behind_headline is None:
         return None
@@ -118,7 +118,7 @@ def _against_members(findings: Findings, board: Scoreboard) -> Remark | None:
     )
 
 
-def _against_others(findings: Findings, board: Scoreboard) -> Remark | None:
+def _against_others(findings: EvaluationResults, board: Scoreboard) -> Remark | None:
     discussed = fused_systems(findings) | {findings.headline, SHORTCUT}
     best = _best(board, {row.system for row in board.rows} - discussed)
     if best is None or best.behind_headline is None:
@@ -142,7 +142,7 @@ def _on_intervals(board: Scoreboard) -> Remark | None:
     return None
 
 
-def _on_missed_classes(findings: Findings, headline: Row) -> Remark | None:
+def _on_missed_classes(findings: EvaluationResults, headline: Row) -> Remark | None:
     missed = [findings.classes[n] for n, recall in enumerate(headline.recalls) if recall == 0]
     return Remark(f"It never recognises {listing(missed)}.") if missed else None
 

@@ -55,14 +55,3 @@ class Part:
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy that is sent to another machine reports to nobody.
         return Part, ()
-
-
-def duration(seconds: float) -> str:
-    """Say a length of time roughly.
-
-    >>> duration(42), duration(1500), duration(9000)
-    ('42 s', '25 min', '2.5 h')
-    """
-    if seconds < 100:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -3,24 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from paravox.features import Input, Inputs
-from paravox.models.contract import Choice, Scores, State
+from paravox.features import FeatureBatch, FeatureSpec
+from paravox.learners.base import Params, Scores, State
 from paravox.runtime import one_blas_thread
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.system import System
 from paravox.systems.temperature import temper
 
-InputsByFeatures = Mapping[Input, Inputs]
+FeatureBatches = Mapping[FeatureSpec, FeatureBatch]
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
     system: System
     state: State
-    choice: Choice
+    choice: Params
     temperature: float  # 1 for ratings.
 
-    def scores(self, inputs: InputsByFeatures) -> Scores:
+    def scores(self, inputs: FeatureBatches) -> Scores:
         with one_blas_thread():
             raw = self.system.learner.predict(self.state, inputs[self.system.features])
         return temper(raw, self.temperature)
@@ -32,14 +32,14 @@ class Ensemble:
     weights: Mapping[str, float] = field(default_factory=dict)  # Of the fused members, if any.
     fusion: Fusion = field(default_factory=Fusion)
 
-    def scores(self, inputs: InputsByFeatures) -> dict[str, Scores]:
+    def scores(self, inputs: FeatureBatches) -> dict[str, Scores]:
         """Return every member's scores and, last, their fusion if there is one."""
         scores = {member.system.name: member.scores(inputs) for member in self.members}
         if self.weights:
             scores[FUSION] = self.fusion.fuse(scores, self.weights)
         return scores
 
-    def behind(self, output: str) -> "Ensemble":
+    def subset(self, output: str) -> "Ensemble":
         """Return just what it takes to compute one system's scores, or the fusion's."""
         weights = self.weights if output == FUSION else {}
         members = tuple(m for m in self.members if m.system.name in (weights or [output]))

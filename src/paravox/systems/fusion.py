@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from paravox.models.balance import balanced_weights
-from paravox.models.contract import Scores
+from paravox.learners.base import Scores
+from paravox.learners.class_weights import balanced_weights
 
 FUSION = "fusion"
 RULES = {"sum": "mean", "vote": "majority vote", "product": "product"}

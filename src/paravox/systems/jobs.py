@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paravox.features import Inputs
-from paravox.models.contract import Choice, Context, Examples, Learner, Scores, State
+from paravox.features import FeatureBatch
+from paravox.learners.base import Context, Examples, Learner, Params, Scores, State
 from paravox.runtime import Cache, Runtime
 
 WORTH_KEEPING_S = 0.25
@@ -21,8 +21,8 @@ class Job:
 
     learner: Learner
     train: Examples
-    held_x: Inputs | None
-    choice: Choice
+    x_val: FeatureBatch | None
+    choice: Params
     context: Context
     key: str  # Of everything that the outcome depends on.
     cost: float  # Rough CPU seconds.
@@ -32,12 +32,12 @@ class Job:
 @dataclass(frozen=True, eq=False)
 class Done:
     arrays: State  # A fit's state, or a sweep's scores under their choices' numbers.
-    choices: list[Choice]
+    choices: list[Params]
     losses: list[float]
     notes: list[str]
 
     @property
-    def sweep(self) -> dict[Choice, Scores]:
+    def sweep(self) -> dict[Params, Scores]:
         return {choice: self.arrays[str(number)] for number, choice in enumerate(self.choices)}
 
 
@@ -67,10 +67,10 @@ def finish(
 
 def _run(job: Job) -> Done:
     began = time.monotonic()
-    if job.held_x is None:
+    if job.x_val is None:
         sweep, arrays = {}, job.learner.fit(job.train, job.choice, job.context)
     else:
-        sweep = dict(job.learner.sweep(job.train, job.held_x, job.context))
+        sweep = dict(job.learner.sweep(job.train, job.x_val, job.context))
         arrays = {str(number): scores for number, scores in enumerate(sweep.values())}
     done = Done(arrays, list(sweep), [*map(float, job.context.losses)], job.context.notes)
     if job.cache and time.monotonic() - began > WORTH_KEEPING_S:

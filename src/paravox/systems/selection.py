@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from paravox import features
+from paravox.corpus.task import Task
 from paravox.errors import InputError, require, unknown
 from paravox.features import Feature
+from paravox.systems.catalog import DEFAULT, PRESETS, SYSTEMS
 from paravox.systems.fusion import FUSION
-from paravox.systems.settings import changed
+from paravox.systems.settings import with_overrides
 from paravox.systems.system import Recipe, System
-from paravox.systems.table import DEFAULT, PRESETS, SYSTEMS
-from paravox.systems.task import Task
 
 
 def select(
@@ -50,15 +50,17 @@ def select(
     return Recipe(
         tuple(_ready(system, changes[system.name]) for system in recipe.systems),
         recipe.fused,
-        changed(recipe.fusion, changes.get(FUSION, {}), owner=FUSION),
+        with_overrides(recipe.fusion, changes.get(FUSION, {}), owner=FUSION),
     )
 
 
-def suited(recipe: Recipe, task: Task) -> Recipe:
+def check_task(recipe: Recipe, task: Task) -> Recipe:
     """Refuse ratings to whatever rests on class probabilities, and fuse them by their mean."""
     if task.classes:
         return recipe
-    if unable := [system.name for system in recipe.systems if not system.learner.rates]:
+    if unable := [
+        system.name for system in recipe.systems if not system.learner.supports_regression
+    ]:
         raise InputError(
             f"{unable[0]} rests on class probabilities, so it cannot learn ratings. "
             "Leave it out of --systems."
@@ -86,5 +88,5 @@ def _ready(system: System, changes: dict[str, object]) -> System:
     return replace(
         system,
         features=tuple(map(features.resolve, system.features)),
-        learner=changed(system.learner, changes, owner=system.name),
+        learner=with_overrides(system.learner, changes, owner=system.name),
     )

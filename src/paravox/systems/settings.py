@@ -23,7 +23,7 @@ def settings_of(settings: Any) -> dict[str, Any]:
     return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
 
 
-def changed(settings: Settings, changes: Mapping[str, object], *, owner: str) -> Settings:
+def with_overrides(settings: Settings, changes: Mapping[str, object], *, owner: str) -> Settings:
     """Return `settings` with each change made. Values are read as their fields' types."""
     defaults = {field.name: field.default for field in fields(settings)}  # type: ignore[arg-type]
     names, kinds = {name.casefold(): name for name in defaults}, get_type_hints(type(settings))

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 
-from paravox.errors import InputError, listing
-from paravox.features import Input
-from paravox.models.contract import Choice, Learner
+from paravox.errors import InputError
+from paravox.features import FeatureSpec
+from paravox.learners.base import Learner, Params
 from paravox.systems.fusion import FUSION, Fusion
+from paravox.text import listing
 
 
 @dataclass(frozen=True)
 class System:
     name: str
-    features: Input
+    features: FeatureSpec
     learner: Learner
     description: str
     source: str
@@ -19,7 +20,7 @@ class System:
     # CPU seconds to learn from one hour of audio once, or for one epoch. It only feeds estimates.
     cost: float = 1.0
     # What a paper refits with under the official protocol, whatever did best on devel.
-    official_choice: Choice | None = None
+    official_params: Params | None = None
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from paravox.models.balance import balanced_weights
-from paravox.models.contract import Scores
+from paravox.learners.base import Scores
+from paravox.learners.class_weights import balanced_weights
 
 _TEMPERATURES = np.geomspace(1 / 8, 128, 161)
 _SMALLEST = 1e-30

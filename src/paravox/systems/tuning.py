@@ -12,16 +12,16 @@ from paravox.corpus.splits import (
     speakers_in_rarest_class,
     stratified_folds,
 )
-from paravox.models.contract import Choice, Learner, Scores
-from paravox.systems.task import Task
+from paravox.corpus.task import Task
+from paravox.learners.base import Learner, Params, Scores
 from paravox.systems.temperature import fit_temperature, temper
 
 
 @dataclass(frozen=True, eq=False)
-class Tuning:
-    choice: Choice
+class TuningResult:
+    choice: Params
     temperature: float
-    trials: dict[Choice, float]  # Every choice's pooled score.
+    trials: dict[Params, float]  # Every choice's pooled score.
     rows: np.ndarray  # The held-out clips.
     scores: Scores  # Theirs under `choice`, tempered.
 
@@ -54,12 +54,12 @@ def merit(task: Task, y: np.ndarray, scores: Scores) -> float:
 
 
 def tune(
-    sweeps: Sequence[Mapping[Choice, Scores]],
+    sweeps: Sequence[Mapping[Params, Scores]],
     rows: np.ndarray,
     y: np.ndarray,
     task: Task,
-    fixed: Choice | None = None,
-) -> Tuning:
+    fixed: Params | None = None,
+) -> TuningResult:
     """Take the first choice with the best score, pooled over all sweeps, and its temperature.
 
     `rows` and `y` are those of the sweeps' held-out clips, one sweep after the other.
@@ -72,4 +72,4 @@ def tune(
     trials = {choice: merit(task, y, scores) for choice, scores in pooled.items()}
     choice = fixed if fixed is not None and fixed in trials else max(trials, key=trials.__getitem__)
     temperature = fit_temperature(pooled[choice], y)
-    return Tuning(choice, temperature, trials, rows, temper(pooled[choice], temperature))
+    return TuningResult(choice, temperature, trials, rows, temper(pooled[choice], temperature))

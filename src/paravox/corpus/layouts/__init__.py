@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from paravox.corpus.formats import read_table
 from paravox.corpus.layouts import audformat, compare, folder, kaldi
 from paravox.corpus.layouts.contract import Listing, Options
+from paravox.tables import read_table
 
 
 def _read_plain_table(path: Path, options: Options) -> Listing:

@@ -5,14 +5,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from paravox.corpus.cells import as_text
-from paravox.corpus.files import read_text
-from paravox.corpus.formats import read_table
-from paravox.corpus.formats.header import ExpectedColumns
 from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.roles import PARTITIONS
-from paravox.corpus.table import NoRowsError, Table, find_column
 from paravox.errors import InputError
+from paravox.tables import read_table
+from paravox.tables.cells import as_text
+from paravox.tables.files import read_text
+from paravox.tables.header import ExpectedColumns
+from paravox.tables.table import NoRowsError, Table, find_column
 
 logger = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from paravox.corpus.clips import Challenge
-from paravox.corpus.files import list_audio
-from paravox.corpus.formats import read_table
 from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.roles import HIDDEN
-from paravox.corpus.table import Table
+from paravox.tables import read_table
+from paravox.tables.files import list_audio
+from paravox.tables.table import Table
 
 # The label tables in `lab/`, and the years that kept them so.
 _YEARS = {

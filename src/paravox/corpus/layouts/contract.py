@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paravox.corpus.clips import Challenge
-from paravox.corpus.formats.header import ExpectedColumns
-from paravox.corpus.table import FILE_COLUMNS, Table
+from paravox.tables.header import ExpectedColumns
+from paravox.tables.table import FILE_COLUMNS, Table
 
 
 @dataclass(frozen=True)

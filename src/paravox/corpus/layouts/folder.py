@@ -3,12 +3,13 @@
 from itertools import takewhile
 from pathlib import Path
 
-from paravox.corpus.files import list_audio
-from paravox.corpus.formats import TABLE_SUFFIXES
 from paravox.corpus.layouts.contract import Listing, Options
 from paravox.corpus.roles import PARTITIONS
-from paravox.corpus.table import Table
-from paravox.errors import InputError, listing
+from paravox.errors import InputError
+from paravox.tables import TABLE_SUFFIXES
+from paravox.tables.files import list_audio
+from paravox.tables.table import Table
+from paravox.text import listing
 
 
 def read(folder: Path, options: Options) -> Listing:

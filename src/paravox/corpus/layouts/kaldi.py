@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from paravox.corpus.files import read_text
 from paravox.corpus.layouts.contract import Listing, Options
-from paravox.corpus.table import Table
 from paravox.errors import InputError
+from paravox.tables.files import read_text
+from paravox.tables.table import Table
 
 # A command's output, standard input, or an offset into an archive.
 _NOT_A_FILE = re.compile(r"^\||\|$|^-$|:\d+(\[.*\])?$")

@@ -10,7 +10,7 @@ import numpy as np
 from paravox.features.acoustic.limits import check
 from paravox.features.acoustic.names import LEVELS, columns, kind
 from paravox.features.acoustic.timing import row_times, shortest_s
-from paravox.features.feature import Feature
+from paravox.features.base import Feature
 
 __all__ = ["LEVELS", "check", "columns", "compute", "kind", "row_times", "shortest_s", "stream"]
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import LANES, dot, exp, kernel, lanes, log, scratch
 from paravox.features.acoustic.spectrum import square
 from paravox.features.acoustic.timing import Frame
 from paravox.features.acoustic.waveform import FULL_SCALE
+from paravox.simd import LANES, dot, exp, kernel, lanes, log, scratch
 
 BANDS = 26
 MFCCS = 14

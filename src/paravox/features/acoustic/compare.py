@@ -5,13 +5,21 @@ from collections.abc import Collection
 
 import numpy as np
 
-from paravox.features.acoustic import auditory, names, periods, pitch, shape, smoothing, waveform
+from paravox.features.acoustic import (
+    auditory,
+    jitter_shimmer,
+    names,
+    pitch,
+    shape,
+    smoothing,
+    waveform,
+)
 from paravox.features.acoustic.excerpt import MEL_LOW_HZ, Contours, Excerpt, Overlap, Stages
-from paravox.features.acoustic.functionals.course import MOST_SEGMENTS, runs
 from paravox.features.acoustic.functionals.summary import Job, Summary
-from paravox.features.acoustic.simd import kernel
+from paravox.features.acoustic.functionals.temporal import MOST_SEGMENTS, runs
 from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, SHORT_FRAME_S, frame_of
-from paravox.features.feature import Feature, Level
+from paravox.features.base import Feature, Level
+from paravox.simd import kernel
 
 _SEARCH = pitch.Search(math.log2(52), math.log2(620), horizon=30)
 _PERIOD_TOLERANCE = 0.25
@@ -28,7 +36,7 @@ class Analyser:
     def __init__(self, rate: int, levels: Collection[Level]) -> None:
         self._levels = levels
         self._pitch = pitch.Tracker(_SEARCH)
-        self._periods = periods.Matcher(frame_of(LONG_FRAME_S, rate), _PERIOD_TOLERANCE)
+        self._periods = jitter_shimmer.Matcher(frame_of(LONG_FRAME_S, rate), _PERIOD_TOLERANCE)
         self._rasta = auditory.Rasta(auditory.bank(frame_of(SHORT_FRAME_S, rate), MEL_LOW_HZ))
         self._overlap = Overlap()
         self._delta_divisor = 10.0

@@ -5,14 +5,21 @@ from collections.abc import Collection
 
 import numpy as np
 
-from paravox.features.acoustic import balance, formants, harmonics, periods, pitch, smoothing
+from paravox.features.acoustic import (
+    formants,
+    harmonics,
+    jitter_shimmer,
+    pitch,
+    smoothing,
+    spectral_balance,
+)
 from paravox.features.acoustic.excerpt import Contours, Excerpt, Overlap, Stages, join
-from paravox.features.acoustic.functionals.course import runs
 from paravox.features.acoustic.functionals.summary import Job, Summary
+from paravox.features.acoustic.functionals.temporal import runs
 from paravox.features.acoustic.names import EGEMAPS_BLOCKS
-from paravox.features.acoustic.simd import kernel
 from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, frame_of
-from paravox.features.feature import Level
+from paravox.features.base import Level
+from paravox.simd import kernel
 
 _SEARCH = pitch.Search(math.log2(55), math.log2(1000), horizon=40)
 _PERIOD_TOLERANCE = 0.10
@@ -33,7 +40,7 @@ class Analyser:
     def __init__(self, rate: int, levels: Collection[Level]) -> None:
         self._levels = levels
         self._pitch = pitch.Tracker(_SEARCH)
-        self._periods = periods.Matcher(frame_of(LONG_FRAME_S, rate), _PERIOD_TOLERANCE)
+        self._periods = jitter_shimmer.Matcher(frame_of(LONG_FRAME_S, rate), _PERIOD_TOLERANCE)
         self._overlap = Overlap()
         self._pieces: list[Contours] = []
 
@@ -67,7 +74,7 @@ class Analyser:
 
         raw[_LOUDNESS], raw[_MFCC:_F0] = stages.auditory.loudness, stages.auditory.mfccs[:4]
         raw[_ENERGY, : stages.short_frames] = stages.energy
-        balance.describe(stages.magnitudes, stages.short, raw[_BALANCE:_MFCC])
+        spectral_balance.describe(stages.magnitudes, stages.short, raw[_BALANCE:_MFCC])
         self._periods.measure(excerpt.samples, f0, start, long, voice[2:])
         _to_log_scales(f0, voice[2], voice[4], raw)
 

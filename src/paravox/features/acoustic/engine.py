@@ -11,7 +11,7 @@ from paravox.features.acoustic.excerpt import Excerpt, Stages
 from paravox.features.acoustic.names import columns
 from paravox.features.acoustic.timing import LONG_FRAME_S, SHORT_FRAME_S, frame_of
 from paravox.features.acoustic.waveform import quantise
-from paravox.features.feature import Feature, Level
+from paravox.features.base import Feature, Level
 
 _EXCERPT_FRAMES = 512
 _LOOK_BACK_FRAMES = 6  # The period matcher's backlog stays below 50 ms, and RASTA reads 4 frames.

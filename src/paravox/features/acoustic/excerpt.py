@@ -5,11 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paravox.features.acoustic import auditory, spectrum, subharmonics, waveform
-from paravox.features.acoustic.timing import (
-    LONG_FRAME_S,
-    SHORT_FRAME_S,
-    frame_of,
-)
+from paravox.features.acoustic.timing import LONG_FRAME_S, SHORT_FRAME_S, frame_of
 
 MEL_LOW_HZ = 20
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import Complex, Strip, helper
+from paravox.simd import Complex, Strip, helper
 
 _CACHED_POINTS = 256  # So many fit the processor's nearest cache, with room to spare.
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from paravox.features.acoustic import fft
-from paravox.features.acoustic.prediction import predict
-from paravox.features.acoustic.simd import (
+from paravox.features.acoustic.lpc import predict
+from paravox.features.acoustic.timing import Frame
+from paravox.simd import (
     LANES,
     Complex,
     Strip,
@@ -24,7 +25,6 @@ from paravox.features.acoustic.simd import (
     where,
     widen,
 )
-from paravox.features.acoustic.timing import Frame
 
 FORMANTS = 3
 _RATE = 11000

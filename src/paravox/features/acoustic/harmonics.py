@@ -6,10 +6,10 @@ import numpy as np
 
 from paravox.features.acoustic import fft
 from paravox.features.acoustic.formants import FORMANTS
-from paravox.features.acoustic.simd import LANES, helper, kernel, lanes, scratch
 from paravox.features.acoustic.spectrum import square
 from paravox.features.acoustic.subharmonics import vertex
 from paravox.features.acoustic.timing import Frame
+from paravox.simd import LANES, helper, kernel, lanes, scratch
 
 # openSMILE's stand-ins for a level that cannot be measured. They are averaged like any other.
 NO_LEVEL_DB = -201.0

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from paravox.audio.samples import span
 from paravox.errors import InputError
-from paravox.features.acoustic.timing import shortest_s, span
-from paravox.features.feature import Feature
+from paravox.features.acoustic.timing import shortest_s
+from paravox.features.base import Feature
 
 LOWEST_RATE, HIGHEST_RATE = 8_000, 384_000
 # Functionals need their whole contours in memory.

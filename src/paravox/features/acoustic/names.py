@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Literal, NamedTuple
 
-from paravox.features.feature import Feature, Level
+from paravox.features.base import Feature, Level
 
 LEVELS: dict[str, tuple[Level, ...]] = {
     "compare": ("functionals", "frames", "deltas"),

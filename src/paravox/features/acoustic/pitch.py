@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import helper, kernel
 from paravox.features.acoustic.subharmonics import CANDIDATES, Peaks
+from paravox.simd import helper, kernel
 
 _UNVOICED = CANDIDATES
 _STATES = CANDIDATES + 1

@@ -6,21 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import (
-    LANES,
-    Lanes,
-    Strip,
-    dot,
-    helper,
-    kernel,
-    lanes,
-    log,
-    ratio,
-    scratch,
-    where,
-)
 from paravox.features.acoustic.spectrum import flux, square
 from paravox.features.acoustic.timing import Frame
+from paravox.simd import LANES, Lanes, Strip, dot, helper, kernel, lanes, log, ratio, scratch, where
 
 _POWER_FLOOR = 1e-7
 # In a frame below the floor, openSMILE divides the floor by its own float32 rounding.

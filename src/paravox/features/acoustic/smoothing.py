@@ -6,7 +6,7 @@ peaks depend on the last bit. Beyond its ends a contour keeps its nearest value.
 
 import numpy as np
 
-from paravox.features.acoustic.simd import helper
+from paravox.simd import helper
 
 Value = np.float32
 _ZERO, _TWO, _THREE, _TEN = map(np.float32, (0, 2, 3, 10))

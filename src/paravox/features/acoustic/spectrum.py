@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from paravox.features.acoustic import fft
-from paravox.features.acoustic.simd import (
+from paravox.features.acoustic.timing import LONG_FRAME_S, Frame
+from paravox.features.acoustic.waveform import FULL_SCALE
+from paravox.simd import (
     LANES,
     Lanes,
     Strip,
@@ -20,8 +22,6 @@ from paravox.features.acoustic.simd import (
     scratch,
     squared_size,
 )
-from paravox.features.acoustic.timing import LONG_FRAME_S, Frame
-from paravox.features.acoustic.waveform import FULL_SCALE
 
 
 class Spectra(NamedTuple):

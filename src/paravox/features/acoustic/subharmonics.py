@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import (
+from paravox.features.acoustic.timing import Frame
+from paravox.simd import (
     LANES,
     Lanes,
     Strip,
@@ -22,7 +23,6 @@ from paravox.features.acoustic.simd import (
     scratch,
     where,
 )
-from paravox.features.acoustic.timing import Frame
 
 CANDIDATES = 6
 _LOWEST_OCTAVE = math.log2(25)

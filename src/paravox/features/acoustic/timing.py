@@ -1,11 +1,11 @@
 """Where the frames lie in a signal, and when each row of a table starts and ends."""
 
-import math
 from functools import cache
 
 import numpy as np
 
-from paravox.features.feature import Feature
+from paravox.audio.samples import span
+from paravox.features.base import Feature
 
 HOP_S = 0.010
 SHORT_FRAME_S = 0.020
@@ -14,15 +14,6 @@ LONG_FRAME_S = 0.060
 
 # Smoothing yields one row more than it is given, and a delta two more.
 _EXTRA_ROWS = {"frames": 1, "deltas": 3}
-
-
-def span(seconds: float, rate: int) -> int:
-    """Return a duration in samples. Halves round up, and the odd quotient is openSMILE's.
-
-    >>> span(HOP_S, 22050)
-    221
-    """
-    return math.floor(seconds / (1 / rate) + 0.5)
 
 
 class Frame:

@@ -7,7 +7,8 @@ import numpy as np
 
 from paravox.features.acoustic import auditory, fft, spectrum, waveform
 from paravox.features.acoustic.excerpt import Excerpt
-from paravox.features.acoustic.simd import (
+from paravox.features.acoustic.timing import VOC_FRAME_S, frame_of
+from paravox.simd import (
     LANES,
     Lanes,
     Strip,
@@ -21,7 +22,6 @@ from paravox.features.acoustic.simd import (
     scratch,
     where,
 )
-from paravox.features.acoustic.timing import VOC_FRAME_S, frame_of
 
 _PRE_EMPHASIS = 0.97
 _HIGHEST_F0_HZ = 500

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paravox.errors import InputError
-from paravox.features.acoustic.simd import helper, kernel
+from paravox.simd import helper, kernel
 
 FULL_SCALE = 32767
 

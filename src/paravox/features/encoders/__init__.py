@@ -10,9 +10,9 @@ from functools import cache
 import numpy as np
 
 from paravox.errors import InputError, require
+from paravox.features.base import Feature
 from paravox.features.encoders import sources
 from paravox.features.encoders.checkpoint import Part
-from paravox.features.feature import Feature
 
 NAMES = tuple(sources.SHORT_NAMES)
 _UNITS = ":units"

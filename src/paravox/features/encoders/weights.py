@@ -6,8 +6,9 @@ import torch
 from safetensors import safe_open
 from transformers import PreTrainedConfig
 
-from paravox.errors import InputError, listing
+from paravox.errors import InputError
 from paravox.features.encoders.checkpoint import CONFIG, WEIGHTS, Checkpoint
+from paravox.text import listing
 
 
 def restore(

@@ -14,15 +14,15 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from paravox.audio.windows import Windowing
 from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features import acoustic
-from paravox.features.extraction.request import Request
+from paravox.features.cache import FeatureCache
+from paravox.features.extraction.request import ExtractionConfig
 from paravox.features.extraction.rows import RowMaker, Rows
 from paravox.features.jobs import Piece, Step, pieces_along, rough_seconds, share_out
 from paravox.features.recordings import Recording, Signal
-from paravox.features.store import Store
-from paravox.features.windows import Windowing
 from paravox.runtime import Runtime
 
 Item = TypeVar("Item")
@@ -37,19 +37,19 @@ _Pending = Rows | Callable[[], Rows]
 
 
 def extract_rows(
-    sources: Sequence[Clip | Signal], request: Request, runtime: Runtime
+    sources: Sequence[Clip | Signal], request: ExtractionConfig, runtime: Runtime
 ) -> Iterator[Rows]:
     return chain.from_iterable(extract_batches(sources, request, runtime, list))
 
 
 def extract_batches(
     sources: Sequence[Clip | Signal],
-    request: Request,
+    request: ExtractionConfig,
     runtime: Runtime,
     finish: Callable[[list[Rows]], Item],
 ) -> Iterator[Item]:
     """Yield `finish` of each batch of rows. The workers run it, so it may be costly."""
-    store = Store(runtime.cache, request.rate, request.channel, runtime.device)
+    store = FeatureCache(runtime.cache, request.rate, request.channel, runtime.device)
 
     def pieces() -> Iterator[Piece[_Pending]]:
         for source in sources:
@@ -66,9 +66,9 @@ def extract_batches(
     return share_out(work, pieces(), runtime, title=title, recordings=len(sources), ahead=ahead)
 
 
-def signal_rows(signal: Signal, request: Request, device: str) -> Rows:
+def signal_rows(signal: Signal, request: ExtractionConfig, device: str) -> Rows:
     """Return the rows of one signal, without windows. It needs no pool and no cache."""
-    recording = Recording(signal, Store(None, request.rate, request.channel, device, run=""))
+    recording = Recording(signal, FeatureCache(None, request.rate, request.channel, device, run=""))
     return _whole(RowMaker(request, recording.clip, device), recording)
 
 

@@ -7,8 +7,10 @@ from functools import lru_cache
 from typing import cast
 
 from paravox.audio import RATE
+from paravox.audio.windows import Windowing
 from paravox.errors import InputError
-from paravox.features.families import (
+from paravox.features.base import Feature, Level
+from paravox.features.registry import (
     ENCODERS,
     OFFERED,
     columns,
@@ -17,12 +19,10 @@ from paravox.features.families import (
     resolve,
     unknown_set,
 )
-from paravox.features.feature import Feature, Level
-from paravox.features.windows import Windowing
 
 
 @dataclass(frozen=True)
-class Request:
+class ExtractionConfig:
     features: tuple[Feature, ...]  # All of one level, and with the same rows.
     windowing: Windowing | None = None
     rate: int | None = RATE  # None: each recording's own.
@@ -37,7 +37,7 @@ class Request:
         hop: float | None = None,
         sample_rate: int | str = RATE,
         channel: int | None = None,
-    ) -> "Request":
+    ) -> "ExtractionConfig":
         features = _features(sets, level)
         windowing = Windowing.of(window, hop)
         if windowing and features[0].level != "functionals":

@@ -11,8 +11,8 @@ from paravox.audio import Audio
 from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features.analysis import Analysis, CountedBlocks, analyse, named
-from paravox.features.extraction.request import Request
-from paravox.features.families import family, side_by_side
+from paravox.features.extraction.request import ExtractionConfig
+from paravox.features.registry import family, side_by_side
 
 
 class Rows(NamedTuple):
@@ -29,7 +29,7 @@ class Rows(NamedTuple):
 class RowMaker:
     """Turns one recording's samples into rows."""
 
-    request: Request
+    request: ExtractionConfig
     clip: Clip
     device: str
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from paravox.evaluation.findings import Findings, Outcome, Scoreboard
+from paravox.evaluation.results import EvaluationResults, Outcome, Scoreboard
+from paravox.outputs.canvas import styled, to_svg
 from paravox.report.figures import networks, scores
-from paravox.report.figures.canvas import styled, to_svg
 
 
 def draw(outcome: Outcome) -> dict[str, str]:
@@ -38,7 +38,7 @@ def _of_scores(outcome: Outcome) -> Iterator[tuple[str, Figure]]:
         yield "importance", scores.intervals(loss, findings.metric, "{} lost", mark=0)
 
 
-def _of_answer(findings: Findings, board: Scoreboard) -> Iterator[tuple[str, Figure]]:
+def _of_answer(findings: EvaluationResults, board: Scoreboard) -> Iterator[tuple[str, Figure]]:
     estimates = {row.system: row.score for row in board.rows}
     yield "scores", scores.intervals(estimates, findings.metric, "{}", mark=board.chance)
     if (row := board.row(findings.headline)) is None:

@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from paravox.audio import RATE
-from paravox.evaluation.findings import AttentionExample, SystemRun
-from paravox.report.figures.canvas import BLUE, PALE, blank, label_score
+from paravox.evaluation.results import AttentionExample, SystemRun
+from paravox.outputs.canvas import BLUE, PALE, blank, label_score
 from paravox.report.tuning import EPOCH, Curve, fold_curve, mean_curve
-from paravox.report.wording import shorten
+from paravox.text import shorten
 
 FFT_SIZE = 512
 SPECTROGRAM_HOP_S, WEIGHT_HOP_S = 0.02, 0.01

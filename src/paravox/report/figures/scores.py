@@ -9,9 +9,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from paravox.evaluation.findings import Subgroup
+from paravox.evaluation.results import Subgroup
 from paravox.metrics import Calibration, Estimate
-from paravox.report.figures.canvas import (
+from paravox.outputs.canvas import (
     BLUE,
     GREY,
     INK,
@@ -22,7 +22,7 @@ from paravox.report.figures.canvas import (
     label_score,
     text_width_in,
 )
-from paravox.report.wording import shorten
+from paravox.text import shorten
 
 MOST_NAMED_SPEAKERS = 24
 MOST_NUMBERED_CLASSES = 15  # A larger confusion matrix has only shades.

@@ -5,18 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.simd import (
-    Lanes,
-    Strip,
-    exp,
-    helper,
-    log,
-    narrow,
-    ratio,
-    split,
-    where,
-    widen,
-)
+from paravox.simd import Lanes, Strip, exp, helper, log, narrow, ratio, split, where, widen
 
 MEANS = "flatness posamean rqmean"
 MOMENTS = "stddev stddevNorm skewness kurtosis"

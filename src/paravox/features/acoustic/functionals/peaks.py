@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from paravox.features.acoustic.functionals.course import soft_limit
 from paravox.features.acoustic.functionals.distribution import Outline
-from paravox.features.acoustic.simd import Lanes, Strip, helper, narrow, ratio, where, widen
+from paravox.features.acoustic.functionals.temporal import soft_limit
 from paravox.features.acoustic.timing import HOP_S
+from paravox.simd import Lanes, Strip, helper, narrow, ratio, where, widen
 
 PEAKS = """peaksPerSec meanPeakDist peakDistStddev peakRangeAbs peakRangeRel minRangeRel peakMeanAbs
     peakMeanMeanDist peakMeanRel"""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.functionals import course, distribution, peaks
-from paravox.features.acoustic.simd import LANES, Strip, buffer, helper, kernel, lanes, where
+from paravox.features.acoustic.functionals import distribution, peaks, temporal
+from paravox.simd import LANES, Strip, buffer, helper, kernel, lanes, where
 
 # The functionals of a family are computed together, and lie side by side in the kernel's output.
 _FAMILIES = [
@@ -17,10 +17,10 @@ _FAMILIES = [
         "amean range",
         distribution.MEANS,
         distribution.MOMENTS,
-        course.TIMES,
-        course.SEGMENTS,
-        course.PREDICTION,
-        course.TRENDS,
+        temporal.TIMES,
+        temporal.SEGMENTS,
+        temporal.PREDICTION,
+        temporal.TRENDS,
         peaks.PEAKS,
         peaks.SLOPES,
         distribution.PERCENTILES,
@@ -91,7 +91,7 @@ class Summary:
 
     def __call__(self, table: np.ndarray, frames: Sequence[int]) -> np.ndarray:
         """Each job sees as many leading columns of `table` as `frames` says, but at least one."""
-        work = buffer(4, max(*frames, 2 * course.PREDICTION_TERMS))
+        work = buffer(4, max(*frames, 2 * temporal.PREDICTION_TERMS))
         out = np.empty(self._shape, np.float32)
         _summarise(table, np.array(frames), self._plan, work, out)
         return out.take(self._order)
@@ -155,13 +155,13 @@ def _apply(
     if wanted[_MOMENTS]:
         distribution.moments(x, whole, lanes(out[_MOMENTS:], column))
     if wanted[_TIMES]:
-        course.times(x, whole, lanes(out[_TIMES:], column))
+        temporal.times(x, whole, lanes(out[_TIMES:], column))
     if wanted[_SEGMENTS]:
-        course.segments(x, whole, lanes(out[_SEGMENTS:], column))
+        temporal.segments(x, whole, lanes(out[_SEGMENTS:], column))
     if wanted[_PREDICTION]:
-        course.prediction(x, spare[0], lanes(out[_PREDICTION:], column))
+        temporal.prediction(x, spare[0], lanes(out[_PREDICTION:], column))
     if wanted[_TRENDS]:
-        course.trends(x, whole, frames_per_unit, lanes(out[_TRENDS:], column))
+        temporal.trends(x, whole, frames_per_unit, lanes(out[_TRENDS:], column))
     if wanted[_PEAKS] or wanted[_SLOPES]:
         marks = lanes(spare[0, : len(x)])
         peaks.mark(x, whole, marks)

@@ -1,0 +1,97 @@
+"""Scoring a model's answers to a corpus that has labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from paravox.corpus import Corpus
+from paravox.corpus.task import Task
+from paravox.inference.model import SavedModel
+from paravox.inference.predict import Prediction
+from paravox.metrics import Estimate, wording
+from paravox.text import count, listing
+
+
+@dataclass(frozen=True)
+class Assessment:
+    metric: str
+    score: Estimate
+    unseen: Estimate | None  # Without what the model was trained on, if that leaves a part.
+    clips: int
+    seen_clips: int  # Of training speakers.
+    text: str
+
+
+def assess(model: SavedModel, corpus: Corpus, answers: Sequence[Prediction]) -> Assessment | None:
+    """Score an answer per clip, as `evaluate` would. Returns None if no labelled clip has one."""
+    task, clips = model.task, corpus.clips
+    labelled = np.array([clip.label is not None for clip in clips])
+    scored = labelled & [answer.scores is not None for answer in answers]
+    if not scored.any():
+        return None
+    named = scored & model.roster.has_speakers(clips)
+    heard = scored & model.roster.has_audio(answer.digest for answer in answers)
+    # A training clip under another speaker's name gives that whole speaker away.
+    voices = {clips[row].speaker for row in np.flatnonzero(heard)} - {None}
+    seen = named | heard | (scored & [clip.speaker in voices for clip in clips])
+
+    score, said = _score(task, corpus, answers, scored)
+    lines, unseen = [f"Against {corpus.label_name!r}: {said}."], None
+    if left_out := int(np.sum(labelled & ~scored)):
+        lines.append(f"Left out of it: {count(left_out, 'clip')} without a prediction.")
+    if seen.any():
+        lines.append(_caution(corpus, seen, heard))
+        if (scored & ~seen).any():
+            unseen, said = _score(task, corpus, answers, scored & ~seen)
+            lines.append(f"Without those: {said}.")
+    clip_counts = int(scored.sum()), int(seen.sum())
+    return Assessment(task.metric, score, unseen, *clip_counts, "\n".join(lines))
+
+
+def _score(
+    task: Task, corpus: Corpus, answers: Sequence[Prediction], chosen: np.ndarray
+) -> tuple[Estimate, str]:
+    # Imported here, since most predictions have no labels and these take long to load.
+    from paravox.evaluation.protocol import ScoreGroup
+    from paravox.evaluation.results import FoldPredictions
+    from paravox.evaluation.scoring import Scorer
+
+    rows = np.flatnonzero(chosen)
+    scores = np.array([answers[row].scores for row in rows.tolist()])
+    folds, kept = np.full(len(rows), "all"), scores if task.classes else None
+    output = FoldPredictions(np.arange(len(rows)), folds, task.decide(scores), kept)
+    scorer = Scorer.of(corpus.take(rows), task, None, None, None)
+    (board,), *_ = scorer.scoreboards([ScoreGroup("all", ["all"])], {"model": output}, "model")
+
+    score, metric = board.rows[0].score, task.metric
+    basis = count(board.clips, "clip")
+    if board.speakers:
+        basis += f" of {count(board.speakers, 'speaker')}"
+    remarks = [f"95 % interval over {board.intervals_over}: {wording.span(score, metric)}"]
+    if (board.speakers or board.clips) == 1:
+        remarks = [f"one {board.intervals_over[:-1]} gives no interval"]
+    if board.unit == "speaker":
+        remarks.append("one decision per speaker")
+    if task.classes:
+        present = round(1 / board.chance)
+        remarks.append(
+            f"chance: {wording.score(1 / len(task.classes))}"
+            if present == len(task.classes)
+            else f"the labels hold {present} of the {len(task.classes)} classes"
+        )
+    return score, f"{metric} {wording.score(score.value, metric)} on {basis} ({'; '.join(remarks)})"
+
+
+def _caution(corpus: Corpus, seen: np.ndarray, heard: np.ndarray) -> str:
+    speakers = {corpus.clips[row].speaker for row in np.flatnonzero(seen)} - {None}
+    clips = count(int(seen.sum()), "clip")
+    if not speakers:
+        return f"The score is too high: the model was trained on {clips} of this corpus."
+    who = f"{listing(sorted(map(str, speakers)))} ({clips})"
+    if not heard.any():
+        return (
+            f"The corpus holds training speakers, going by their names: {who}. "
+            "If they are the same people, the score is too high."
+        )
+    return f"The score is too high: the corpus holds training speakers, {who}."

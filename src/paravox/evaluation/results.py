@@ -1,0 +1,183 @@
+"""Everything an evaluation found. `EvaluationResults` is `results.json`; the report only draws it.
+
+Scores are fractions (0.8, not 80 %). NaN stands for "undefined", and is null in JSON.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from paravox.corpus import Corpus
+from paravox.metrics import Calibration, Estimate
+
+FORMAT = 1
+SHORTCUT = "shortcut"
+
+Setting = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class AuditIssue:
+    """One result of the corpus audit. A fault stops an evaluation; a caution does not."""
+
+    severity: Literal["fault", "caution"]
+    kind: str  # Such as "duplicates" or "few speakers".
+    message: str  # Whole sentences: what was found, why it matters, what to do.
+    clips: list[str] = field(default_factory=list)  # Every clip concerned, with its detail.
+
+    def text(self, most: int | None = None) -> str:
+        """Return the finding for a terminal, with at most so many of its clips."""
+        lines = [f"{self.severity.capitalize()}: {self.message}", *self.clips[:most]]
+        if most is not None and len(self.clips) > most:
+            lines.append(f"and {len(self.clips) - most:,} more")
+        return "\n  ".join(lines)
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """The score of one speaker, or of one value of the `--by` column."""
+
+    name: str
+    clips: int
+    speakers: int
+    score: Estimate  # Over the classes that it has. One speaker's interval says nothing.
+
+
+@dataclass(frozen=True)
+class Row:
+    """One system on one scoreboard."""
+
+    system: str
+    score: Estimate
+    behind_headline: Estimate | None  # The headline's score less this one, paired by speaker.
+    recalls: list[float]  # By class; empty for ratings.
+    confusion: list[list[int]]  # Rows are the truth; empty for ratings.
+    # Accuracy, and sensitivity, specificity and AUC with a positive class; RMSE, r for ratings.
+    others: dict[str, Estimate]
+    calibration: Calibration | None
+    speakers: list[Subgroup]  # Empty if the speakers are unknown.
+    by: list[Subgroup]
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    """Every system, `shortcut` last, on one set of held-out clips."""
+
+    name: str  # "cross-validation", "devel" or "test"; for prediction files also "train" or "all".
+    folds: list[str]  # The `fold` values of its predictions.
+    optimistic: str | None  # Why its scores are too high, as a sentence, if they are.
+    unit: Literal["clip", "speaker"]
+    intervals_over: Literal["speakers", "clips"]  # Clips, where the speakers are unknown.
+    clips: int
+    speakers: int | None
+    chance: float
+    rows: list[Row]
+
+    def row(self, system: str) -> Row | None:
+        return next((row for row in self.rows if row.system == system), None)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How one choice of C, epoch or the like did on the speakers held out to choose it."""
+
+    choice: dict[str, Setting]
+    score: float
+
+
+@dataclass(frozen=True)
+class FoldRun:
+    fold: str
+    choice: dict[str, Setting]  # For `fusion`, each member's weight.
+    temperature: float
+    trials: list[Trial]
+    training_loss: list[float]  # By epoch, while choosing; empty but for networks.
+
+
+@dataclass(frozen=True)
+class SystemRun:
+    name: str
+    description: str  # A phrase, such as "a linear SVM on 6,373 ComParE 2016 functionals".
+    source: str
+    settings: dict[str, Setting | list[Setting]]
+    notes: list[str]  # Sentences: how much audio was cut, which solver stood in.
+    folds: list[FoldRun]
+
+
+@dataclass(frozen=True)
+class Importance:
+    """What the score loses on held-out speakers when one kind of feature is held at its mean."""
+
+    system: str
+    loss: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The fusion of some systems. The best of these is optimistic."""
+
+    systems: list[str]
+    score: Estimate
+
+
+@dataclass(frozen=True)
+class CorpusSummary:
+    source: str
+    clips: int
+    speakers: int | None
+    seconds: float | None  # None if no audio was read.
+    class_clips: list[int]
+
+
+@dataclass(frozen=True)
+class EvaluationResults:
+    label: str
+    classes: list[str]  # Empty for ratings.
+    metric: Literal["UAR", "CCC"]
+    protocol: str  # Whole sentences, in plain words.
+    headline: str  # A system's name.
+    headline_optimistic: str | None  # A sentence, if it is the best of several rows.
+    scoreboards: list[Scoreboard]  # The last is the answer. Empty if no clip has a label.
+    systems: list[SystemRun]
+    corpus: CorpusSummary
+    test_corpus: CorpusSummary | None = None
+    positive: str | None = None
+    by: str | None = None
+    audit: list[AuditIssue] = field(default_factory=list)  # Skipped clips are named here.
+    importance: Importance | None = None
+    subsets: list[Subset] = field(default_factory=list)  # Best first.
+    seed: int | None = None
+    command: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
+    format: int = FORMAT
+
+
+@dataclass(frozen=True, eq=False)
+class FoldPredictions:
+    """One system's output for some clips of the corpus."""
+
+    rows: np.ndarray  # Clip numbers.
+    folds: np.ndarray  # Texts.
+    predicted: np.ndarray  # Class numbers, or ratings.
+    scores: np.ndarray | None  # (clips, classes). None for ratings, and files that give none.
+
+
+@dataclass(frozen=True, eq=False)
+class AttentionExample:
+    """A held-out clip, and where each attention network looked."""
+
+    clip: str
+    truth: str
+    spectrogram_db: np.ndarray  # (frames, bands): 64 mel bands up to 8 kHz, every 20 ms.
+    weights: dict[str, np.ndarray]  # By system: one per 10 ms frame.
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    findings: EvaluationResults
+    corpus: Corpus  # The clips that `FoldPredictions.rows` count, a test corpus's included.
+    truth: np.ndarray  # Floats: class numbers or ratings; NaN where hidden.
+    predictions: dict[str, FoldPredictions]  # By system; all for the same clips.
+    attention: list[AttentionExample] = field(default_factory=list)
+    filters: dict[str, np.ndarray] = field(default_factory=dict)  # By system: (filters, taps).

@@ -1,0 +1,224 @@
+"""Jitter, shimmer and the harmonics-to-noise ratio, from single periods of the waveform.
+
+Guided by F0, each period is found by matching it with the next. All sums are of whole numbers and
+exact, so a period that is measured twice comes out the same.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from paravox.features.acoustic.subharmonics import vertex
+from paravox.features.acoustic.timing import HOP_S, Frame
+from paravox.simd import LANES, Lanes, every_other, helper, kernel, lanes, where
+
+_ACCEPTED_FROM = 0.5  # The correlation of two periods.
+_UNVOICED_HNR_DB = -100.0
+_LANE_NUMBERS = np.arange(LANES, dtype=np.float64)
+
+# What passes from a voiced frame to the next.
+_BACKLOG, _PERIOD, _DIFFERENCE, _JITTER, _DDP, _SHIMMER = range(6)
+
+
+class _Settings(NamedTuple):
+    rate: int
+    hop: int
+    advance: int  # The hop rounded up: the samples that a frame adds to the backlog.
+    tolerance: float  # How far a period may lie from F0's, as a share.
+
+
+class _Work(NamedTuple):
+    stretch: np.ndarray
+    sums: np.ndarray  # Of the stretch up to each sample,
+    squares: np.ndarray  # and of its squares.
+    matches: np.ndarray  # For each lag.
+    starts: np.ndarray  # Of the periods found.
+    period_sum: np.ndarray
+
+
+class Matcher:
+    """Follows the periods of one signal through its excerpts."""
+
+    def __init__(self, frame: Frame, tolerance: float) -> None:
+        self._settings = _Settings(
+            frame.rate, frame.hop, math.ceil(HOP_S / (1 / frame.rate)), tolerance
+        )
+        size = frame.length + 4 * LANES
+        floats, whole = np.zeros((4, size)), np.zeros((2, size), np.int32)
+        self._work = _Work(floats[0], floats[1], floats[2], floats[3], whole[0], whole[1])
+        self._memory = np.zeros(6)
+
+    def measure(
+        self, samples: np.ndarray, f0: np.ndarray, start: int, stop: int, out: np.ndarray
+    ) -> None:
+        """Fill columns `start` to `stop` of `out`: jitter, its DDP, shimmer and logHNR."""
+        _measure(samples, f0, start, stop, self._settings, self._work, self._memory, out)
+
+
+@kernel
+def _measure(
+    samples: np.ndarray,
+    f0: np.ndarray,
+    start: int,
+    stop: int,
+    settings: _Settings,
+    work: _Work,
+    memory: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for t in range(start, stop):
+        if f0[t] == 0:
+            memory[:] = 0
+            out[0, t], out[1, t], out[2, t], out[3, t] = 0, 0, 0, _UNVOICED_HNR_DB
+            continue
+        # Where the hop was rounded down, openSMILE counts the backlog but does not go back for it.
+        backlog = int(memory[_BACKLOG]) if settings.advance == settings.hop else 0
+        y = samples[t * settings.hop - backlog :]
+        out[0, t], out[1, t], out[2, t], out[3, t] = _measure_frame(
+            y, settings.rate / np.float64(f0[t]), settings, work, memory
+        )
+
+
+@helper
+def _measure_frame(
+    y: np.ndarray, period: float, settings: _Settings, work: _Work, memory: np.ndarray
+) -> tuple[float, float, float, float]:
+    nominal = int(period + 0.5)
+    shortest = math.floor((1 - settings.tolerance) * period)
+    longest = math.ceil((1 + settings.tolerance) * period)
+    due = settings.advance + int(memory[_BACKLOG])
+    length = max(due, 2 * longest + 2)
+    _accumulate(y[:length], work)
+
+    position = consumed = matched = accepted = differences = second_differences = 0
+    step = nominal
+    periods = jitter = ddp = shimmer = amplitude = 0.0
+    while position < length - 2 * longest - 1:
+        lag = _best_lag(work, position, shortest, longest)
+        step = lag if lag else nominal
+        if lag:
+            work.starts[matched] = position
+            matched += 1
+            offset, match = vertex(work.matches[lag - 1], work.matches[lag], work.matches[lag + 1])
+            if match > _ACCEPTED_FROM:
+                accepted += 1
+                periods += lag + offset
+                if memory[_PERIOD] > 0:
+                    difference = abs(lag + offset - memory[_PERIOD])
+                    differences += 1
+                    jitter += difference
+                    if memory[_DIFFERENCE] > 0:
+                        second_differences += 1
+                        ddp += abs(difference - memory[_DIFFERENCE])
+                    memory[_DIFFERENCE] = difference
+                memory[_PERIOD] = lag + offset
+                this = _peak_to_peak(y[position + 1 : position + lag - 1])
+                following = _peak_to_peak(y[position + lag + 1 : position + 2 * lag - 1])
+                shimmer += abs(this - following)
+                amplitude += (this + following) / 2
+        position += step
+        if position < due - 1:
+            consumed = position
+    memory[_BACKLOG] = due - consumed
+
+    work.starts[matched], work.starts[matched + 1] = position, position + step
+    hnr_db = _harmonics_to_noise(y, work.starts[: matched + 2], work.period_sum[:nominal])
+    if not accepted:
+        return memory[_JITTER], memory[_DDP], memory[_SHIMMER], hnr_db
+    if differences:
+        jitter = memory[_JITTER] = min(1.0, jitter / differences / (periods / accepted))
+    if second_differences:
+        ddp = memory[_DDP] = min(1.0, ddp / second_differences / (periods / accepted))
+    memory[_SHIMMER] = min(1.0, shimmer / amplitude) if amplitude else 0.0
+    return jitter, ddp, memory[_SHIMMER], hnr_db
+
+
+@helper
+def _accumulate(y: np.ndarray, work: _Work) -> None:
+    for i in range(len(y)):
+        work.stretch[i] = y[i]
+    total = squares = 0.0
+    for i in range(0, len(y), 2):  # Two at a time, since each sum waits for the one before.
+        a, b = work.stretch[i], work.stretch[i + 1]
+        work.sums[i + 1], work.squares[i + 1] = total + a, squares + a * a
+        total, squares = total + (a + b), squares + (a * a + b * b)
+        work.sums[i + 2], work.squares[i + 2] = total, squares
+
+
+@helper
+def _best_lag(work: _Work, position: int, shortest: int, longest: int) -> int:
+    """Return the lag at which a period best matches the next, or 0 if no match is a maximum."""
+    for first in range(shortest, longest, LANES):
+        lags = first + lanes(_LANE_NUMBERS)[0]
+        products = _multiply_periods(work.stretch[position:], first)
+        this, following = _sum_periods(work.sums[position:], first)
+        this_squares, following_squares = _sum_periods(work.squares[position:], first)
+        spreads = lags * this_squares - this * this
+        spreads *= lags * following_squares - following * following
+        # Pearson's correlation; NaN, which is no maximum, if a period is constant.
+        lanes(work.matches)[first] = (lags * products - this * following) / math.sqrt(spreads)
+
+    matches, best, best_match = work.matches[shortest:longest], 0, -np.inf
+    for i in range(len(matches) - 2):
+        before, match, after = matches[i], matches[i + 1], matches[i + 2]
+        if (match > before) & (match > after) & (match > best_match):
+            best, best_match = shortest + i + 1, match
+    return best
+
+
+@helper
+def _multiply_periods(y: np.ndarray, first: int) -> Lanes:
+    """Return Σ y[i] · y[lag + i] over i < lag. Here a lane is a lag, from `first` on."""
+    later, pairs = lanes(y[first:]), max(first // 2, 0)
+    even = odd = 0.0
+    for i in range(pairs):
+        even += y[2 * i] * later[2 * i]
+        odd += y[2 * i + 1] * later[2 * i + 1]
+    if first % 2:
+        even += y[first - 1] * later[first - 1]
+    for i in range(LANES - 1):  # The longer lags have more terms.
+        odd += where(i < lanes(_LANE_NUMBERS)[0], y[first + i] * later[first + i], 0)
+    return even + odd
+
+
+@helper
+def _sum_periods(running: np.ndarray, first: int) -> tuple[Lanes, Lanes]:
+    """Return the sums over the first period and over the second, for the lags from `first` on."""
+    sums = lanes(running)
+    middle, end = sums[first], every_other(sums[2 * first], sums[2 * first + LANES])
+    return middle - running[0], end - middle
+
+
+@helper
+def _peak_to_peak(y: np.ndarray) -> int:
+    lowest = highest = y[0]
+    for i in range(len(y)):
+        lowest, highest = min(lowest, y[i]), max(highest, y[i])
+    return highest - lowest
+
+
+@helper
+def _harmonics_to_noise(y: np.ndarray, starts: np.ndarray, period_sum: np.ndarray) -> float:
+    """Return the power of the mean period over that of the periods' departures from it, in dB."""
+    count, length = len(starts) - 1, len(period_sum)
+    period_sum[:] = 0
+    for q in range(count):
+        period = y[starts[q] :]
+        for k in range(length):
+            period_sum[k] += period[k]
+
+    # Both powers are `count` squared times too large, which keeps them whole numbers.
+    harmonic, noise, terms = 0, np.int64(0), 0
+    for k in range(3, length - 2):
+        harmonic += period_sum[k] * period_sum[k]
+    for q in range(count):
+        stop = min(starts[q + 1] - starts[q], length) - 2
+        totals, period = period_sum[2:stop], y[starts[q] + 2 :]
+        for k in range(len(totals)):
+            departure = np.int32(count * period[k] - totals[k])
+            noise += departure * departure
+        terms += len(totals)
+    if noise == 0:
+        return 0.0
+    return max(_UNVOICED_HNR_DB, 10 * math.log10(harmonic / (length - 4) / (noise / terms)))

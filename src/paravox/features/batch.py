@@ -1,0 +1,73 @@
+"""One feature of many clips, in one array."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from paravox.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureBatch:
+    """Clip i is `values[spans[i, 0]:spans[i, 1]]`: a row per frame, or one row of functionals.
+
+    Subsets share `values`, which may be a read-only map of a file larger than memory. It can hold
+    held-out clips too, so learners go through the clips and never over `values` as a whole.
+    """
+
+    values: np.ndarray  # (rows, width), float32.
+    spans: np.ndarray  # (clips, 2), int64.
+
+    @classmethod
+    def of(cls, clips: Sequence[np.ndarray] | np.ndarray) -> "FeatureBatch":
+        """Pack one array per clip, each of shape (frames, width) or (width,)."""
+        rows = [np.atleast_2d(clip) for clip in clips]
+        ends = np.cumsum([len(clip) for clip in rows])
+        spans = np.column_stack([np.r_[0, ends[:-1]], ends])
+        return cls(np.concatenate(rows, dtype=np.float32), spans)
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, clip: int) -> np.ndarray:
+        start, end = self.spans[clip]
+        return self.values[start:end]
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (self.values[start:end] for start, end in self.spans)
+
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.spans[:, 1] - self.spans[:, 0]
+
+    def take(self, clips: np.ndarray | slice) -> "FeatureBatch":
+        return FeatureBatch(self.values, self.spans[clips])
+
+    def matrix(self) -> np.ndarray:
+        """Return a fresh (clips, width) array of clips that have one row each."""
+        return np.asarray(self.values[self.spans[:, 0]])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send to another machine the path of the map or else only these clips, never the rest."""
+        if path := getattr(self.values, "filename", None):
+            return _mapped, (str(path), self.width, self.spans)
+        ends = np.cumsum(self.lengths)
+        starts = ends - self.lengths
+        rows = np.repeat(self.spans[:, 0] - starts, self.lengths) + np.arange(self.lengths.sum())
+        return FeatureBatch, (np.asarray(self.values[rows]), np.column_stack([starts, ends]))
+
+
+def _mapped(path: str, width: int, spans: np.ndarray) -> FeatureBatch:
+    try:
+        return FeatureBatch(np.memmap(path, np.float32, "r").reshape(-1, width), spans)
+    except FileNotFoundError:
+        raise InputError(
+            f"{path} holds the frames, but the cluster cannot see it. With --cache, name a folder "
+            "that the scheduler and every worker share, under the same path."
+        ) from None

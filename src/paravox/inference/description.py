@@ -1,0 +1,187 @@
+"""A model as a description in JSON and named arrays, and back.
+
+The description only picks rows of the table of systems and gives values to their settings. Nothing
+in it is imported or run.
+"""
+
+from dataclasses import dataclass, fields, is_dataclass, replace
+from types import NoneType, UnionType
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+from paravox.corpus.task import Task
+from paravox.errors import InputError
+from paravox.features import Feature, FeatureSpec
+from paravox.inference.input_checks import InputChecks, Thresholds
+from paravox.inference.model import SavedModel
+from paravox.inference.novelty import OodDetector
+from paravox.inference.provenance import Provenance, TrainingFingerprints
+from paravox.learners.base import State
+from paravox.systems.catalog import SYSTEMS
+from paravox.systems.ensemble import Ensemble, Member
+from paravox.systems.fusion import FUSION, Fusion
+from paravox.systems.settings import settings_of, with_overrides
+
+FORMAT = 1
+
+# A file holds every setting, so a changed default cannot reach it. A setting that is added later
+# is entered here, as "Svm.kernel": "linear", with the value that does what older files expect.
+ADDED_SETTINGS: dict[str, object] = {}
+
+Record = TypeVar("Record")
+
+
+class NewerError(Exception):
+    """The description is well formed, but names something that this release lacks."""
+
+
+@dataclass(frozen=True)
+class MemberEntry:
+    system: str
+    description: str
+    features: tuple[tuple[str, str], ...]
+    settings: dict[str, Any]
+    choice: dict[str, Any]
+    temperature: float
+
+
+@dataclass(frozen=True)
+class Description:
+    format: int
+    feature_version: int
+    task: Task
+    members: tuple[MemberEntry, ...]
+    weights: dict[str, float]  # Empty without a fusion.
+    fusion: dict[str, Any]
+    guard_features: tuple[tuple[str, str], ...]
+    guard_limits: Thresholds
+    trained_on: Provenance
+
+
+def to_state(model: SavedModel) -> tuple[Description, State]:
+    ensemble, guard = model.ensemble, model.guard
+    members = tuple(
+        MemberEntry(
+            system=member.system.name,
+            description=member.system.description,
+            features=member.system.features,
+            settings=settings_of(member.system.learner),
+            choice=dict(member.choice),
+            temperature=member.temperature,
+        )
+        for member in ensemble.members
+    )
+    description = Description(
+        format=FORMAT,
+        feature_version=model.feature_version,
+        task=model.task,
+        members=members,
+        weights=dict(ensemble.weights),
+        fusion=settings_of(ensemble.fusion),
+        guard_features=guard.features,
+        guard_limits=guard.limits,
+        trained_on=model.provenance,
+    )
+    parts = {member.system.name: member.state for member in ensemble.members}
+    parts |= {"guard": vars(guard.novelty), "roster": vars(model.roster)}
+    return description, {
+        f"{owner}/{name}": array for owner, part in parts.items() for name, array in part.items()
+    }
+
+
+def from_state(about: object, arrays: State) -> SavedModel:
+    """Rebuild a model from parsed JSON. Raises `ValueError` for what no release would write."""
+    description: Description = _typed(about, Description, "description")
+    _check(description)
+
+    def part(owner: str) -> State:
+        prefix = f"{owner}/"
+        return {
+            name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)
+        }
+
+    def record(kind: type[Record], owner: str) -> Record:
+        if part(owner).keys() != get_type_hints(kind).keys():
+            raise ValueError(f"the arrays of its {owner} are not the usual ones")
+        return kind(**part(owner))
+
+    members = tuple(_member(entry, part(entry.system)) for entry in description.members)
+    fusion = _settings(Fusion(), description.fusion, FUSION)
+    limits, features = description.guard_limits, _input(description.guard_features)
+    return SavedModel(
+        task=description.task,
+        ensemble=Ensemble(members, description.weights, fusion),
+        guard=InputChecks(features, limits, record(OodDetector, "guard")),
+        provenance=description.trained_on,
+        roster=record(TrainingFingerprints, "roster"),
+        feature_version=description.feature_version,
+    )
+
+
+def _member(entry: MemberEntry, state: State) -> Member:
+    if entry.system not in SYSTEMS:
+        raise NewerError(f"the system {entry.system!r}")
+    system = replace(
+        SYSTEMS[entry.system],
+        description=entry.description,
+        features=_input(entry.features),
+        learner=_settings(SYSTEMS[entry.system].learner, entry.settings, entry.system),
+    )
+    return Member(system, state, tuple(entry.choice.items()), entry.temperature)
+
+
+def _input(pairs: tuple[tuple[str, Any], ...]) -> FeatureSpec:
+    if not pairs:
+        raise ValueError("a list of features is empty")
+    return tuple(Feature(*pair) for pair in pairs)
+
+
+def _settings(usual: Record, stored: dict[str, Any], owner: str) -> Record:
+    """Return `usual` with every one of its settings replaced."""
+    names = settings_of(usual)
+    if strange := stored.keys() - names:
+        raise NewerError(f"the setting {owner}.{min(strange)}")
+    added = {}
+    for name in names.keys() - stored:
+        if (key := f"{type(usual).__name__}.{name}") not in ADDED_SETTINGS:
+            raise ValueError(f"it lacks the setting {owner}.{name}")
+        added[name] = ADDED_SETTINGS[key]
+    try:
+        return with_overrides(usual, stored | added, owner=owner)
+    except InputError as error:
+        raise ValueError(str(error).rstrip(".")) from None
+
+
+def _check(description: Description) -> None:
+    names, weights = [entry.system for entry in description.members], description.weights
+    classes = description.task.classes
+    if sorted(names) != sorted(weights or names[:1]) or not names:
+        raise ValueError("its members are not those of its fusion")
+    if min([*weights.values(), *(entry.temperature for entry in description.members)]) <= 0:
+        raise ValueError("a weight or a temperature is not positive")
+    sizes = description.trained_on.class_sizes
+    if len(classes) == 1 or not len(classes) == len(set(classes)) == len(sizes):
+        raise ValueError("its classes do not add up")
+
+
+def _typed(value: Any, kind: Any, place: str) -> Any:
+    """Return parsed JSON as the annotation `kind` describes it."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if kind is Any or (value is None and NoneType in arguments):
+        return value
+    if origin is UnionType:
+        return _typed(value, arguments[0], place)
+    if is_dataclass(kind) and isinstance(value, dict):
+        # Keys beyond these are left unread, so a later release may add remarks to the format.
+        names, kinds = (field.name for field in fields(kind)), get_type_hints(kind)
+        return kind(*(_typed(value.get(n), kinds[n], f"{place}.{n}") for n in names))  # type: ignore[operator]
+    if origin is dict and isinstance(value, dict):
+        return {key: _typed(item, arguments[1], place) for key, item in value.items()}
+    if origin is tuple and isinstance(value, list):
+        items = arguments[:1] * len(value) if arguments[-1] is ... else arguments
+        if len(items) == len(value):
+            return tuple(_typed(*pair, place) for pair in zip(value, items, strict=True))
+    if kind is float and type(value) in (int, float) and abs(value) <= 1e300:
+        return float(value)
+    if kind in (int, str) and type(value) is kind:
+        return value
+    raise ValueError(f"{place} is missing or of the wrong kind")

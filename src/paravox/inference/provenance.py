@@ -1,0 +1,79 @@
+"""What a model was trained on, told without naming anyone."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+
+from paravox.corpus import Clip, Corpus
+from paravox.features import AudioStats
+from paravox.systems.dataset import Dataset
+from paravox.tables.cells import normalise_name
+from paravox.version import __version__
+
+
+@dataclass(frozen=True)
+class Provenance:
+    corpus: str  # Without its folders, which may name people.
+    clips: int
+    speakers: int | None  # None if the corpus does not say who speaks.
+    seconds: float
+    class_sizes: tuple[int, ...]  # Empty for ratings.
+    rating_range: tuple[float, float] | None
+    seed: int
+    release: str  # Of Paravox.
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, corpus: Corpus, dataset: Dataset, seed: int, notes: Sequence[str]) -> "Provenance":
+        truth, classes = dataset.truth, len(dataset.task.classes)
+        known = corpus.clips[0].speaker is not None
+        return cls(
+            corpus=PurePath(corpus.source).name,
+            clips=len(corpus),
+            speakers=len(np.unique(dataset.speakers)) if known else None,
+            seconds=round(float(dataset.seconds.sum()), 3),
+            class_sizes=tuple(int(np.sum(truth == number)) for number in range(classes)),
+            rating_range=None if classes else (float(truth.min()), float(truth.max())),
+            seed=seed,
+            release=__version__,
+            notes=tuple(notes),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingFingerprints:
+    """Salted hashes of the training speakers' names and of the training clips' samples.
+
+    They tell whether a given name or clip was in training, without listing any.
+    """
+
+    salt: np.ndarray  # Bytes, as uint8.
+    speakers: np.ndarray  # uint64.
+    clips: np.ndarray  # uint64.
+
+    @classmethod
+    def of(cls, clips: Sequence[Clip], profiles: Sequence[AudioStats]) -> "TrainingFingerprints":
+        digests = sorted(profile.digest for profile in profiles)
+        # A salt made from the audio cannot be guessed, and is the same when training is repeated.
+        salt = np.frombuffer(hashlib.sha256("".join(digests).encode()).digest(), np.uint8)
+        names = filter(None, map(_speaker, clips))
+        return cls(salt, np.unique(_hashes(salt, names)), np.unique(_hashes(salt, digests)))
+
+    def has_speakers(self, clips: Iterable[Clip]) -> np.ndarray:
+        return np.isin(_hashes(self.salt, map(_speaker, clips)), self.speakers)
+
+    def has_audio(self, digests: Iterable[str]) -> np.ndarray:
+        return np.isin(_hashes(self.salt, digests), self.clips)
+
+
+def _speaker(clip: Clip) -> str:
+    """Return the speaker's name, or nothing where the file only stands in for one."""
+    return "" if clip.speaker in (None, clip.file) else normalise_name(str(clip.speaker))
+
+
+def _hashes(salt: np.ndarray, texts: Iterable[str]) -> np.ndarray:
+    salted = (salt.tobytes() + text.encode(errors="backslashreplace") for text in texts)
+    return np.frombuffer(b"".join(hashlib.sha256(one).digest()[:8] for one in salted), "<u8")

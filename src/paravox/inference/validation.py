@@ -1,0 +1,52 @@
+"""Whether this installation can apply a model, found out before any audio is read."""
+
+from pathlib import Path
+
+import numpy as np
+
+from paravox import features
+from paravox.errors import InputError, require
+from paravox.features import FeatureBatch, FeatureSpec
+from paravox.inference.file import damaged
+from paravox.inference.model import SavedModel
+
+_TRIAL_FRAMES = 1000  # Even of a waveform, that is as long as the shortest clip.
+
+
+def validate_model(model: SavedModel, path: Path) -> None:
+    if model.feature_version != features.VERSION:
+        raise InputError(
+            f"{path} was trained on version {model.feature_version} of the features, and this "
+            f"release computes version {features.VERSION}, so its scores would be wrong. "
+            f"Use Paravox {model.provenance.release}, or train the model again."
+        )
+    for member in model.ensemble.members:
+        for module in member.system.needs:
+            require(module, f"{path}: its system {member.system.name}")
+    try:
+        for feature in (feature for wanted in model.inputs for feature in wanted):
+            if features.resolve(feature) != feature:
+                raise InputError(
+                    f"the encoder {feature.name} is no longer the one that the model was trained "
+                    "with. Restore it, or train the model again."
+                )
+        _try_out(model, {wanted: _blank(wanted) for wanted in model.inputs})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, LookupError, TypeError, ArithmeticError, RuntimeError):
+        raise damaged(path, "its arrays do not fit its description") from None
+
+
+def _blank(wanted: FeatureSpec) -> FeatureBatch:
+    rows = 1 if wanted[0].level == "functionals" else _TRIAL_FRAMES
+    width = sum(len(features.columns(feature)) for feature in wanted)
+    return FeatureBatch.of([np.zeros((rows, width))])
+
+
+def _try_out(model: SavedModel, inputs: dict[FeatureSpec, FeatureBatch]) -> None:
+    """Only a learner knows which arrays it needs, so each is made to score one clip."""
+    with np.errstate(all="ignore"):
+        model.guard.novelty.distances(inputs[model.guard.features][0]).item()
+        for scores in model.ensemble.scores(inputs).values():
+            if scores.shape != (1, model.width) or not np.isfinite(scores).all():
+                raise ValueError

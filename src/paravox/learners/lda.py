@@ -1,0 +1,126 @@
+"""Shrunk linear discriminants, for vectors that are far longer than there are clips.
+
+Each block of columns, such as one statistic of one encoder layer, gets a discriminant of its own,
+and their log odds are summed. A discriminant plays down the directions along which clips of one
+class differ, which are mostly those of speaker and text, so it carries over to new speakers better
+than a margin does. Ratings get ridge regressions, averaged.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from paravox.features.batch import FeatureBatch
+from paravox.learners.base import Context, Examples, Params, Scores, State
+from paravox.learners.class_weights import balanced_weights
+from paravox.learners.ridge import ridge
+from paravox.learners.scaling import Scaler, blocks
+from paravox.runtime import Part
+
+# Log odds are scaled so that a class's mean training clip lies this far above the grand mean.
+# Training clips are separated at any shrinkage, so only held-out speakers can set the real scale.
+_SEPARATION = 10.0
+
+
+@dataclass(frozen=True)
+class ShrinkageLda:
+    # Added to the diagonal of a block's scatter, relative to a clip's squared length in it.
+    # Far apart, since between near neighbours held-out speakers would only choose by chance.
+    shrinkage: tuple[float, ...] = (0.3, 3.0, 30.0, 300.0)
+    block: int = 3072  # Columns, at most.
+
+    held_out: ClassVar[Literal["folds", "fifth"]] = "folds"
+    supports_regression: ClassVar[bool] = True
+
+    def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
+        grid = sorted(self.shrinkage, reverse=True)
+        scores = _scores(self._fit_grid(train, grid, context.progress), x_val)
+        return {(("shrinkage", one),): own for one, own in zip(grid, scores, strict=True)}
+
+    def fit(self, train: Examples, choice: Params, context: Context) -> State:
+        return self._fit_grid(train, [float(dict(choice)["shrinkage"])], context.progress)
+
+    def predict(self, state: State, x: FeatureBatch) -> Scores:
+        return _scores(state, x)[0]
+
+    def _fit_grid(self, train: Examples, grid: Sequence[float], progress: Part) -> State:
+        """Return a state whose `normals` and `biases` have an entry for each shrinkage."""
+        weights = balanced_weights(train.y) if train.classes else np.ones(len(train))
+        scaler = Scaler.fit(train.x, weights)
+        present = np.unique(train.y) if train.classes else np.zeros(1, int)
+        targets = train.y[:, None] == present if train.classes else train.y[:, None]
+        mean_target = np.average(targets, axis=0, weights=weights)
+        to_class_means = (targets / targets.sum(axis=0)).T if train.classes else None
+
+        normals = np.zeros((len(grid), train.x.width, len(present)))
+        biases = np.zeros((len(grid), len(present)))
+        separations = np.zeros((len(grid), 1))
+        unseen_odds = np.zeros((len(grid), len(present), len(present)))
+        for columns in self._columns(train.x.width):
+            progress.reach(columns.start / train.x.width)
+            vectors = _squash(scaler, train.x, columns)
+            centre = (weights / len(train)).astype(np.float32) @ vectors
+            vectors -= centre
+            own, unseen = ridge(vectors, targets - mean_target, weights, train.speakers, grid)
+            if to_class_means is not None:
+                means = to_class_means.astype(np.float32) @ vectors
+                # By Woodbury's identity, this turns the total scatter into that within classes.
+                to_odds = np.linalg.pinv(np.eye(len(present)) - means @ own)
+                own = own @ to_odds
+                separations += np.einsum("kd,gdk->g", means, own)[:, None] / len(present)
+                unseen_odds += to_class_means @ unseen @ to_odds
+            normals[:, columns] = own
+            biases -= centre @ own
+
+        if train.classes:
+            scale = _SEPARATION / np.maximum(separations, 1e-6)
+            biases = (biases - _midway(unseen_odds)) * scale
+        else:
+            scale = np.full((len(grid), 1), 1 / len(list(self._columns(train.x.width))))
+            biases = biases * scale + mean_target
+        return {
+            "mean": scaler.mean,
+            "gain": scaler.gain,
+            "normals": (normals * scale[..., None]).astype(np.float32),
+            "biases": biases,
+            "present": np.isin(np.arange(train.classes), present).astype(np.int64),
+        }
+
+    def _columns(self, width: int) -> Iterator[slice]:
+        count = -(-width // self.block)
+        return (slice(width * i // count, width * (i + 1) // count) for i in range(count))
+
+
+def _midway(odds: np.ndarray) -> np.ndarray:
+    """Return the offsets that put each boundary midway between two classes, in least squares.
+
+    `odds[..., k, j]` is the mean log odds of class j for unseen speakers' clips of class k.
+    Training clips would not do: the rarer a class, the more its own clips flatter it, and new
+    clips of it would then go to the common classes.
+    """
+    return (odds.diagonal(axis1=-2, axis2=-1) - odds.mean(axis=-1) + odds.mean(axis=-2)) / 2
+
+
+def _squash(scaler: Scaler, x: FeatureBatch, columns: slice = slice(None)) -> np.ndarray:
+    """Standardise within bounds: a unit that never fired in training must not decide a clip."""
+    vectors = Scaler(scaler.mean[columns], scaler.gain[columns] / 2)(
+        x.values[x.spans[:, 0], columns]
+    )
+    return np.tanh(vectors, out=vectors)
+
+
+def _scores(state: State, x: FeatureBatch) -> np.ndarray:
+    """Return (shrinkages, clips, columns)."""
+    scaler, present = Scaler(state["mean"], state["gain"]), state["present"] > 0
+    # In float64, so that a clip's score does not depend on how BLAS tiles its batch.
+    normals = state["normals"].astype(np.float64)
+    parts = [_squash(scaler, x.take(clips)) @ normals for clips in blocks(x, 2**21)]
+    outputs = np.concatenate(parts, axis=1) + state["biases"][:, None]
+    if not len(present):
+        return outputs
+    odds = np.exp(outputs - outputs.max(axis=2, keepdims=True))
+    scores = np.zeros((*outputs.shape[:2], len(present)))
+    scores[..., present] = odds / odds.sum(axis=2, keepdims=True)
+    return scores

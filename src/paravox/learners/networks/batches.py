@@ -1,0 +1,119 @@
+"""Clips on their way to a network: read for each batch, and packed without padding."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from paravox.features.batch import FeatureBatch
+
+
+class Packing:
+    """The rows of several clips in the order of time: all first frames, all second frames, ...
+
+    Within a step the longest clips come first, as in PyTorch's `PackedSequence`.
+
+    >>> packing = Packing(np.array([1, 3, 2]))
+    >>> packing.clip, packing.step, packing.last
+    (array([1, 2, 0, 1, 2, 1]), array([0, 0, 0, 1, 1, 2]), array([2, 5, 4]))
+    """
+
+    def __init__(self, lengths: np.ndarray) -> None:
+        self.lengths = lengths
+        self.longest_first = np.argsort(-lengths, kind="stable")
+        self.rank = np.argsort(self.longest_first)
+        self.counts = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]  # Clips at each step.
+        self.firsts = np.cumsum(self.counts) - self.counts  # Each step's first row.
+
+    @cached_property
+    def step(self) -> np.ndarray:
+        """Each row's position in its clip."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @cached_property
+    def clip(self) -> np.ndarray:
+        """Each row's clip."""
+        return self.longest_first[np.arange(len(self.step)) - self.firsts[self.step]]
+
+    @property
+    def last(self) -> np.ndarray:
+        """Each clip's last row."""
+        return self.firsts[self.lengths - 1] + self.rank
+
+    @property
+    def source(self) -> np.ndarray:
+        """Where each row lies when the clips follow one another."""
+        return (np.cumsum(self.lengths) - self.lengths)[self.clip] + self.step
+
+    def padded(self, values: Tensor) -> Tensor:
+        """Spread one value per row over (clips, longest), with zeros after each clip's end."""
+        grid = values.new_zeros(len(self.lengths), len(self.counts))
+        grid[self.clip, self.step] = values
+        return grid
+
+    def pooled(self, rows: Tensor, weights: Tensor) -> Tensor:
+        """Return each clip's sum of rows, under (clips, longest) weights."""
+        clip = torch.as_tensor(self.clip, device=rows.device)
+        sums = rows.new_zeros(len(self.lengths), rows.shape[1])
+        return sums.index_add(0, clip, rows * weights[self.clip, self.step, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Clips:
+    """`FeatureBatch` that are read as tensors on a device."""
+
+    values: np.ndarray | Tensor
+    spans: np.ndarray
+    device: torch.device
+
+    @classmethod
+    def on(cls, name: str, x: FeatureBatch) -> "Clips":
+        """Keep the clips on a GPU if they take at most a quarter of its free memory."""
+        device = torch.device(name)
+        size = 4 * x.width * int(x.lengths.sum())
+        if device.type == "cuda" and size <= torch.cuda.mem_get_info(device)[0] // 4:
+            x = FeatureBatch.of(list(x))
+            return cls(torch.as_tensor(x.values, device=device), x.spans, device)
+        return cls(x.values, x.spans, device)
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, clip: int) -> Tensor:
+        start, end = self.spans[clip]
+        rows = self.values[start:end]
+        return rows.clone() if isinstance(rows, Tensor) else torch.tensor(rows, device=self.device)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.spans[:, 1] - self.spans[:, 0]
+
+    def take(self, clips: np.ndarray) -> "Clips":
+        return replace(self, spans=self.spans[clips])
+
+    def packed(self) -> tuple[Packing, Tensor]:
+        """Return a fresh (rows, width) tensor of all frames, and its order."""
+        packing = Packing(self.lengths)
+        return packing, self._rows(self.spans[packing.clip, 0] + packing.step)
+
+    def stacked(self, frames: int) -> Tensor:
+        """Return a fresh (clips, frames, width) tensor. A short clip repeats its last frame."""
+        return self._rows(np.minimum(self.spans[:, :1] + np.arange(frames), self.spans[:, 1:] - 1))
+
+    def _rows(self, rows: np.ndarray) -> Tensor:
+        if isinstance(self.values, Tensor):
+            return self.values[torch.as_tensor(rows, device=self.device)]
+        return torch.as_tensor(np.take(self.values, rows, axis=0), device=self.device)
+
+
+def pieces(lengths: np.ndarray, most_rows: float) -> list[np.ndarray]:
+    """Group clips of like length, about `most_rows` rows to a group.
+
+    >>> pieces(np.array([2, 9, 3, 4]), 9)
+    [array([1]), array([3, 2, 0])]
+    """
+    order = np.argsort(-lengths, kind="stable")
+    group = (np.cumsum(lengths[order]) - lengths[order]) // most_rows
+    return np.split(order, np.flatnonzero(np.diff(group)) + 1) if len(order) else []

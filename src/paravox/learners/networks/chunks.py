@@ -1,0 +1,162 @@
+"""End2You (Tzirakis et al. 2018) and its forerunner, the CNN-LSTM of Trigeorgis et al. (2016).
+
+Both turn every 40 ms of the waveform into one step of two recurrent layers.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
+
+from paravox.audio import RATE
+from paravox.features.batch import FeatureBatch
+from paravox.learners.networks.batches import Clips, Packing
+from paravox.learners.networks.convolution import (
+    ChannelFilter,
+    LongFilter,
+    SampleFilter,
+    in_time_order,
+    max_pool,
+)
+from paravox.learners.networks.layers import Dropout, Noise, Standardise
+from paravox.learners.networks.network import Network
+from paravox.learners.networks.recurrent import Recurrent
+from paravox.learners.networks.stretches import parts
+
+if TYPE_CHECKING:
+    from paravox.learners.networks.learners import CnnLstm, End2You
+
+CHUNK = 640  # Samples.
+FILTERS = 40
+SLAB = 25  # Chunks convolved at a time: few enough to stay in the processor's cache.
+MOST_KEPT = 1500  # Chunks whose activations (0.4 MB each) are kept for the backward pass.
+
+
+class Convolutions(nn.Module):
+    """Convolution, ReLU and a max-pool of 2 in time; convolution and a max-pool across filters."""
+
+    def __init__(self, taps: tuple[int, int], channel_pool: int, dropout: float) -> None:
+        super().__init__()
+        self.channel_pool = channel_pool
+        self.width = CHUNK // 2 * FILTERS // channel_pool
+        self.first = nn.Conv1d(1, FILTERS, taps[0], bias=False)
+        self.second = nn.Conv1d(FILTERS, FILTERS, taps[1], bias=False)
+        self.biases = nn.Parameter(torch.empty(2, FILTERS, 1, 1))
+        self.dropout = Dropout(dropout)
+
+    def initialise(self, x: FeatureBatch, generator: torch.Generator) -> None:
+        self.biases.zero_()  # Random ones would be larger than most recordings' samples.
+
+    def _first_block(self, first: SampleFilter, signals: Tensor) -> Tensor:
+        """Map (signals, time) to (filters, signals, time / 2). ReLU costs less after pooling."""
+        return (max_pool(first(signals), 0, 2)[0] + self.biases[0]).relu_()
+
+
+class ChunkConvolutions(Convolutions):
+    """Short filters that see each chunk on its own."""
+
+    def __init__(self, dropout: float) -> None:
+        super().__init__((20, 40), 10, dropout)
+
+    def forward(self, clips: list[Tensor]) -> Tensor:
+        """Map each clip's (chunks, 640) to rows of `width`, one clip after the other."""
+        chunks = self.dropout(torch.cat(clips))
+        filters = SampleFilter(self.first.weight, 2), ChannelFilter(self.second.weight)
+        convolve = partial(self._convolve, *filters)
+        if self.training and len(chunks) > MOST_KEPT:
+            convolve = partial(checkpoint, convolve, use_reentrant=False, preserve_rng_state=False)
+        return torch.cat([convolve(slab) for slab in chunks.split(SLAB if chunks.is_cpu else 1024)])
+
+    def _convolve(self, first: SampleFilter, second: ChannelFilter, chunks: Tensor) -> Tensor:
+        values = second(self._first_block(first, chunks)) + self.biases[1]
+        pooled = in_time_order(max_pool(values, 1, self.channel_pool))
+        return pooled.permute(1, 2, 0).flatten(1).relu()
+
+
+class LongConvolutions(Convolutions):
+    """The paper's front end: filters of 5 ms and of 500 ms along the whole standardised clip."""
+
+    def __init__(self, dropout: float) -> None:
+        super().__init__((80, 4000), 20, dropout)
+        self.scale = Standardise(1)
+        self.noise = Noise(0.1)
+
+    def forward(self, clips: list[Tensor]) -> Tensor:
+        signals = [self.noise(self.scale(chunks.view(1, -1))) for chunks in clips]
+        first, second = SampleFilter(self.first.weight, 2), LongFilter(self.second.weight)
+        rows = []
+        for signal in signals:
+            values = second(self._first_block(first, signal)[:, 0]) + self.biases[1, :, 0]
+            rows.append(max_pool(values, 0, self.channel_pool).T.reshape(-1, self.width))
+        return self.dropout(torch.cat(rows))
+
+
+class ChunkNetwork(Network):
+    piece_rows = 20 * RATE
+
+    def __init__(self, front: Convolutions, cell: str, cells: int, outputs: int) -> None:
+        super().__init__()
+        both = isinstance(front, LongConvolutions)
+        joined = 2 * cells if both else cells
+        self.front = front
+        self.layers = nn.ModuleList(
+            Recurrent(cell, width, cells, bidirectional=both) for width in (front.width, joined)
+        )
+        self.head = nn.Linear(joined, outputs)
+
+    def encode(self, clips: Clips) -> tuple[Packing, Tensor]:
+        chunks = [
+            functional.pad(clips[clip][:, 0], (0, -int(samples) % CHUNK)).view(-1, CHUNK)
+            for clip, samples in enumerate(clips.lengths)
+        ]
+        packing = Packing(np.array([len(clip) for clip in chunks]))
+        rows = self.front(chunks).index_select(0, torch.as_tensor(packing.source).to(clips.device))
+        for layer in self.layers:
+            rows = layer(rows, packing)
+        return packing, rows
+
+
+class End2YouNetwork(ChunkNetwork):
+    def __init__(self, settings: End2You, outputs: int) -> None:
+        super().__init__(ChunkConvolutions(settings.dropout), "gru", settings.cells, outputs)
+
+    def forward(self, clips: Clips) -> Tensor:
+        packing, rows = self.encode(clips)
+        return self.head(rows[packing.last])
+
+    def class_losses(self, outputs: Tensor, y: Tensor) -> Tensor:
+        truth = functional.one_hot(y, outputs.shape[1]).to(outputs)
+        return functional.binary_cross_entropy_with_logits(outputs, truth, reduction="none").mean(1)
+
+    def logits(self, outputs: Tensor) -> Tensor:
+        """The probabilities are the sigmoids over their sum."""
+        return functional.logsigmoid(outputs)
+
+
+class CnnLstmNetwork(ChunkNetwork):
+    def __init__(self, settings: CnnLstm, outputs: int) -> None:
+        front = LongConvolutions if settings.variant == "paper" else ChunkConvolutions
+        super().__init__(front(settings.dropout), "lstm", settings.cells, outputs)
+        self.settings = settings
+
+    def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
+        return parts(x, max(CHUNK, round(self.settings.part_seconds * RATE)))
+
+    def before_step(self, optimiser: torch.optim.Optimizer, epoch: int) -> None:
+        if self.settings.variant == "paper":
+            optimiser.param_groups[0]["lr"] = self.settings.learning_rate / 2 ** (epoch // 50)
+
+    def forward(self, clips: Clips) -> Tensor:
+        packing, rows = self.encode(clips)
+        sums = packing.pooled(self.head(rows), packing.padded(rows.new_ones(len(rows))))
+        return sums / torch.as_tensor(packing.lengths).to(sums)[:, None]
+
+    def steps(self, clips: Clips) -> tuple[Tensor, np.ndarray]:
+        packing, rows = self.encode(clips)
+        return self.head(rows), packing.clip

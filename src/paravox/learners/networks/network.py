@@ -1,0 +1,131 @@
+"""What all networks share: how one is made from a seed, saved, restored and run."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from paravox.errors import InputError
+from paravox.features.batch import FeatureBatch
+from paravox.learners.base import Context, State
+from paravox.learners.networks.batches import Clips, pieces
+
+
+class Network(nn.Module):
+    """Maps `Clips` to a row of outputs each. The defaults here suit most families."""
+
+    # A batch is worked through in pieces of so many rows. They stay in the processor's cache, and
+    # memory does not grow with the batch.
+    piece_rows: float = 8192
+    # Whether scores pass a threshold. Then a clip is computed alone, so that its rounding, which
+    # could tip one, never depends on the batch.
+    scores_alone = False
+
+    def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
+        """Return the stretches that the network reads, in order, and the clip of each."""
+        return x, np.arange(len(x))
+
+    def shares(self, scores: Tensor, clips: Clips) -> Tensor:
+        """Return how much each stretch counts towards its clip's score."""
+        return scores.new_ones(len(scores))
+
+    def steps(self, clips: Clips) -> tuple[Tensor, np.ndarray]:
+        """Return the outputs that the CCC loss compares with a rating, and the clip of each."""
+        return self(clips), np.arange(len(clips))
+
+    def class_losses(self, outputs: Tensor, y: Tensor) -> Tensor:
+        return functional.cross_entropy(outputs, y, reduction="none")
+
+    def logits(self, outputs: Tensor) -> Tensor:
+        """Return the values whose softmax is the classes' probabilities."""
+        return outputs
+
+    def pretrain(self, x: FeatureBatch, context: Context) -> Context:
+        """Learn what needs no labels. Return the context for the rest of the fit."""
+        return context
+
+    def finish(self, clips: Clips, y: np.ndarray) -> None:
+        """Fit what is not learned by gradient, once the weights are."""
+
+    def optimiser(self, learning_rate: float) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), learning_rate, fused=True)
+
+    def before_step(self, optimiser: torch.optim.Optimizer, epoch: int) -> None:
+        """Clip the gradients, or follow a schedule. Epochs count from 0."""
+
+    def pieces(self, clips: Clips) -> list[np.ndarray]:
+        larger = 1 if clips.device.type == "cpu" else 32
+        return pieces(clips.lengths, larger * self.piece_rows)
+
+
+AnyNetwork = TypeVar("AnyNetwork", bound=Network)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Compute on the calling thread alone, with denormal numbers taken as zero.
+
+    Gradients fade into that range on their way back through a long clip, where they would cost
+    a hundred times as much.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+
+
+def create(make: Callable[[], AnyNetwork], x: FeatureBatch, context: Context) -> AnyNetwork:
+    """Return a network that is ready to be trained on `x`.
+
+    PyTorch's layers draw their weights from a generator that all threads share. So they are made
+    without values, and get those here, from the same distributions. A module of our own has
+    `initialise(x, generator)`, which runs after its children's.
+    """
+    with torch.device("meta"):
+        network = make()
+    network.to_empty(device=context.device)
+    x, _ = network.examples(x)
+    generator = torch.Generator(context.device).manual_seed(context.seed)
+
+    def initialise(module: nn.Module) -> None:
+        if isinstance(module, nn.RNNBase | nn.Linear | nn.Conv1d | nn.Conv2d):
+            inputs = (
+                module.hidden_size if isinstance(module, nn.RNNBase) else module.weight[0].numel()
+            )
+            for weights in module.parameters():
+                weights.uniform_(-1 / math.sqrt(inputs), 1 / math.sqrt(inputs), generator=generator)
+        elif own := getattr(module, "initialise", None):
+            own(x, generator)
+
+    with torch.no_grad():
+        return network.apply(initialise)
+
+
+def state_of(network: Network) -> State:
+    return {name: values.numpy(force=True).copy() for name, values in network.state_dict().items()}
+
+
+def restore(make: Callable[[], AnyNetwork], state: State) -> AnyNetwork:
+    """Return the trained network, on the CPU. Every shape is checked, since the kernels do not."""
+    with torch.device("meta"):
+        network = make()
+    wanted = {name: tuple(values.shape) for name, values in network.state_dict().items()}
+    found = {name: values.shape for name, values in state.items()}
+    for name in sorted(wanted.keys() | found.keys()):
+        if wanted.get(name) != found.get(name):
+            raise InputError(
+                f"The saved network does not match its settings and input: {name!r} has shape "
+                f"{found.get(name)}, not {wanted.get(name)}. Train the model again."
+            )
+    tensors = {name: torch.tensor(values, dtype=torch.float32) for name, values in state.items()}
+    network.load_state_dict(tensors, assign=True)
+    return network.eval()

@@ -1,0 +1,210 @@
+"""Wagner et al. (2018) on the waveform: three convolution blocks before the GRUs, and raw*.
+
+Of the zeros in front of a clip only a few steps are convolved. All further steps would equal one
+of those, which therefore counts as often in the batch norms, the GRUs and the pre-training loss.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from paravox.audio import RATE
+from paravox.features import spectrograms
+from paravox.features.batch import FeatureBatch
+from paravox.learners.base import Context
+from paravox.learners.networks import training
+from paravox.learners.networks.batches import Clips, Packing, pieces
+from paravox.learners.networks.convolution import (
+    ChannelFilter,
+    SampleFilter,
+    in_time_order,
+    max_pool,
+)
+from paravox.learners.networks.last_step import LastStep
+from paravox.learners.networks.layers import UnitPeak
+from paravox.learners.networks.network import Network
+from paravox.learners.networks.stretches import beginnings, parts
+
+if TYPE_CHECKING:
+    from paravox.learners.networks.learners import RawGru
+
+BLOCKS = ((1, 16, 64), (16, 32, 32), (32, 64, 16))  # Channels, filters and taps.
+STRIDE, POOL = 2, 4
+STEP = (STRIDE * POOL) ** len(BLOCKS)  # Samples.
+# Steps 0 and 1 see the edge's padding. Step 2 sees neither that nor anything past step 4.
+STEADY_STEP, SILENT_STEPS = 2, 5
+PATIENCE = 3  # Epochs of pre-training without a lower held-out loss.
+
+
+class Block(nn.Module):
+    """Convolution, batch norm, ReLU and max-pool. The batch norm would cancel a bias.
+
+    The pooling is done first, which leaves a quarter of the values to normalise. That is the same
+    as long as the norm's gain is positive, so a negative gain gives its sign to the filter.
+    """
+
+    def __init__(self, channels: int, filters: int, taps: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv1d(channels, filters, taps, STRIDE, bias=False)
+        self.gain, self.shift = (nn.Parameter(torch.empty(filters)) for _ in range(2))
+        self.mean, self.variance = (nn.Buffer(torch.empty(filters)) for _ in range(2))
+        self.batches = 0
+
+    def initialise(self, x: FeatureBatch, generator: torch.Generator) -> None:
+        nn.init.trunc_normal_(self.convolution.weight, 0, 0.01, -0.02, 0.02, generator)
+        for values, start in (self.gain, 1), (self.shift, 0), (self.mean, 0), (self.variance, 1):
+            values.fill_(start)
+
+    def forward(self, clips: list[Tensor], per_step: int, skipped: np.ndarray) -> list[Tensor]:
+        """Map each clip's (channels, time). A step is `per_step` outputs of the convolution."""
+        sign = torch.where(self.gain < 0, -1.0, 1.0)
+        kernels = self.convolution.weight * sign[:, None, None]
+        first = kernels.shape[1] == 1
+        convolve = SampleFilter(kernels, POOL, STRIDE) if first else ChannelFilter(kernels, STRIDE)
+        pooled, sums = [], []
+        for clip, steps in zip(clips, skipped, strict=True):
+            time = clip.shape[1] // STRIDE
+            outputs = convolve(clip[0] if first else clip)
+            pooled.append(in_time_order(max_pool(outputs, 0, POOL))[:, : time // POOL])
+            if self.training:
+                counts = outputs.new_zeros(outputs.shape[2], len(outputs))
+                counts.view(-1)[:time] = 1
+                counts.view(-1)[STEADY_STEP * per_step : time][:1] += int(steps) * per_step
+                sums.append(_PowerSums.apply(outputs, counts.T.contiguous()[:, None]))
+        if self.training:
+            count = sum(clip.shape[1] // STRIDE for clip in clips) + per_step * int(skipped.sum())
+            mean, square = torch.stack(sums).double().sum(0) / count
+            mean, variance = mean.float(), (square - mean**2).clamp(min=0).float()
+            self._remember(sign * mean.detach(), variance.detach())
+        else:
+            mean, variance = sign * self.mean, self.variance
+        gain = (sign * self.gain * torch.rsqrt(variance + 1e-5))[:, None]
+        shift = self.shift[:, None] - gain * mean[:, None]
+        return [torch.addcmul(shift, clip, gain).relu_() for clip in pooled]
+
+    def _remember(self, mean: Tensor, variance: Tensor) -> None:
+        # A plain mean at first. A starting variance of 1 would outweigh the true one for epochs.
+        self.batches += 1
+        self.mean.lerp_(mean, max(0.1, 1 / self.batches))
+        self.variance.lerp_(variance, max(0.1, 1 / self.batches))
+
+
+class _PowerSums(torch.autograd.Function):
+    """Each filter's sum and sum of squares over (size, filters, blocks), with `counts` each."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, counts: Tensor) -> Tensor:
+        ctx.save_for_backward(values, counts)
+        counted = values * counts
+        return torch.stack([counted.sum(2).sum(0), counted.mul_(values).sum(2).sum(0)])
+
+    @staticmethod
+    def backward(ctx: Any, d_sums: Tensor) -> tuple[Tensor, None]:
+        values, counts = ctx.saved_tensors
+        return (values * (2 * d_sums[1, :, None])).add_(d_sums[0, :, None]).mul_(counts), None
+
+
+class RawNetwork(Network):
+    piece_rows = 30 * RATE
+
+    def __init__(self, settings: RawGru, outputs: int) -> None:
+        super().__init__()
+        self.settings = settings
+        # Whole outputs of the last convolution, and at least one step.
+        self.samples = max(STEP, round(settings.max_seconds * RATE * POOL / STEP) * STEP // POOL)
+        self.scale = UnitPeak(1)
+        self.blocks = nn.ModuleList(Block(*sizes) for sizes in BLOCKS)
+        self.recurrent = LastStep(BLOCKS[-1][1], settings.cells, outputs)
+
+    def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
+        return super().examples(beginnings(x, self.samples))
+
+    def pieces(self, clips: Clips) -> list[np.ndarray]:
+        # In training the batch norms need the whole batch at once.
+        return [np.arange(len(clips))] if self.training else super().pieces(clips)
+
+    def forward(self, clips: Clips) -> Tensor:
+        signals, skipped = self._padded(clips)
+        steps = self._convolve(signals, skipped)
+        shared = np.where(skipped > 0, STEADY_STEP + 1, 0)
+        leads = shared + skipped
+        silence = steps[leads.argmax()][np.arange(max(1, leads.max())).clip(max=STEADY_STEP)]
+        own = [clip[first:] for clip, first in zip(steps, shared, strict=True)]
+        packing = Packing(np.array([len(clip) for clip in own]))
+        return self.recurrent(torch.cat(own)[packing.source], packing, silence, leads)
+
+    def pretrain(self, x: FeatureBatch, context: Context) -> Context:
+        """Teach the blocks the mel spectrogram, and keep the epoch that is best on a tenth."""
+        if not self.settings.pretrained:
+            return context
+        audio, _ = parts(context.unlabelled or x, self.samples)
+        clips = Clips.on(context.device, audio)
+        order = np.random.default_rng(context.seed).permutation(len(clips))
+        held, drawn = np.split(order, [len(order) // 10]) if len(order) >= 10 else (order, order)
+
+        def loss_terms(batch: np.ndarray) -> Iterator[Tensor]:
+            yield self.spectrogram_loss(clips.take(batch))
+
+        stage = replace(context, progress=context.progress.part(0.5), losses=[])
+        best, best_epoch, kept = np.inf, 0, {}
+        for epoch in training.train(self, loss_terms, drawn, self.settings, stage):
+            with torch.no_grad():
+                groups = [held[group] for group in pieces(clips.lengths[held], self.piece_rows)]
+                loss = sum(
+                    len(one) * self.spectrogram_loss(clips.take(one)).item() for one in groups
+                )
+            if loss < best:
+                best, best_epoch = loss, epoch
+                kept = {name: values.clone() for name, values in self.state_dict().items()}
+            elif epoch - best_epoch == PATIENCE:
+                break
+        self.load_state_dict(kept)
+        stage.progress.reach(1)
+        return replace(context, progress=context.progress.part(0.5))
+
+    def spectrogram_loss(self, clips: Clips) -> Tensor:
+        """Return the mean squared error between the blocks' 64 channels and 64 mel bands."""
+        signals, skipped = self._padded(clips)
+        total = torch.zeros((), device=clips.device)
+        outputs = self._convolve(signals, skipped)
+        for signal, steps, count in zip(signals, outputs, skipped, strict=True):
+            target = torch.as_tensor(mel_target(signal.numpy(force=True))).to(steps)
+            errors = (steps - target).square().mean(1)
+            total = total + errors.sum() + (int(count) * errors[STEADY_STEP] if count else 0)
+        return total / (len(clips) * (self.samples // STEP))
+
+    def _padded(self, clips: Clips) -> tuple[list[Tensor], np.ndarray]:
+        """Return the scaled signals with zeros in front, and how many silent steps each lacks."""
+        zeros = self.samples - clips.lengths
+        skipped = np.maximum(zeros // STEP - SILENT_STEPS, 0)
+        signals = [
+            functional.pad(self.scale(clips[clip])[:, 0], (int(kept), 0))
+            for clip, kept in enumerate(zeros - STEP * skipped)
+        ]
+        return signals, skipped
+
+    def _convolve(self, signals: list[Tensor], skipped: np.ndarray) -> list[Tensor]:
+        """Return each clip's (steps, channels)."""
+        values, per_step = [signal[None] for signal in signals], STEP // STRIDE
+        for block in self.blocks:
+            values = block(values, per_step, skipped)
+            per_step //= STRIDE * POOL
+        return [clip.T for clip in values]
+
+
+_WINDOW = spectrograms.hann(round(spectrograms.WINDOW_S * RATE))
+_BANK = spectrograms.triangles(spectrograms.mel_corners(64, 0, RATE / 2), len(_WINDOW), RATE)
+
+
+def mel_target(signal: np.ndarray) -> np.ndarray:
+    """Return the mel spectrogram within [0, 1], with a frame centred on each step."""
+    centred = np.pad(signal, (len(_WINDOW) - STEP) // 2)
+    power = spectrograms.band_power(centred, _WINDOW, STEP, _BANK)
+    return 1 - spectrograms.decibels(power, spectrograms.FLOOR_DB) / spectrograms.FLOOR_DB

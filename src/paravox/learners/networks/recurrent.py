@@ -1,0 +1,108 @@
+"""One recurrent layer over packed clips: our kernels on the CPU, cuDNN on a GPU."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import PackedSequence
+
+from paravox.learners.networks import cells
+from paravox.learners.networks.batches import Packing
+
+
+class Recurrent(nn.Module):
+    """A layer of LSTM or GRU cells. `layer` holds the weights, under PyTorch's names."""
+
+    def __init__(self, cell: str, width: int, size: int, *, bidirectional: bool = False) -> None:
+        super().__init__()
+        kind = {"lstm": nn.LSTM, "gru": nn.GRU}[cell]
+        self.layer = kind(width, size, bidirectional=bidirectional)
+
+    def forward(self, rows: Tensor, packing: Packing, start: Tensor | None = None) -> Tensor:
+        """Map (rows, width) to (rows, directions × size), from the (clips, size) state `start`."""
+        if start is None:
+            start = rows.new_zeros(len(packing.lengths), self.layer.hidden_size)
+        else:
+            start = start[packing.longest_first]
+        run = self.by_kernels if rows.is_cpu else self.by_torch
+        return run(rows, packing, start)
+
+    def by_torch(self, rows: Tensor, packing: Packing, start: Tensor) -> Tensor:
+        state = torch.stack([start] * len(self.layer.all_weights))
+        states = (state, torch.zeros_like(state)) if isinstance(self.layer, nn.LSTM) else state
+        return self.layer(PackedSequence(rows, torch.as_tensor(packing.counts)), states)[0].data
+
+    def by_kernels(self, rows: Tensor, packing: Packing, start: Tensor) -> Tensor:
+        size, lstm = self.layer.hidden_size, isinstance(self.layer, nn.LSTM)
+        steps = np.column_stack([packing.firsts, packing.counts])
+        outputs = []
+        for order, weights in zip(
+            [steps, steps[::-1].copy()], self.layer.all_weights, strict=False
+        ):
+            if size % cells.PANEL:
+                outputs.append(_Pass.apply(lstm, order, rows, *_filled(start, *weights))[:, :size])
+            else:
+                outputs.append(_Pass.apply(lstm, order, rows, start, *weights))
+        return torch.cat(outputs, dim=1) if self.layer.bidirectional else outputs[0]
+
+
+class _Pass(torch.autograd.Function):
+    """One direction. All that needs no step-by-step order is left to large matrix products."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, lstm: bool, steps: np.ndarray, rows: Tensor, start: Tensor, *weights: Tensor
+    ) -> Tensor:
+        w_input, w_state, *biases = weights
+        outputs, states, recalled = (rows.new_empty(len(rows), start.shape[1]) for _ in range(3))
+        tape = rows @ w_input.T, states, recalled
+        work = _work(len(start), w_state)
+        work.state[:] = _array(start)
+        bias, arrays = _array(torch.stack(biases)), cells.Tape(*map(_array, [*tape, outputs]))
+        cells.forward(lstm, steps, _panels(w_state.T), bias, arrays, work)
+        ctx.lstm, ctx.steps, ctx.clips = lstm, steps, len(start)
+        ctx.save_for_backward(rows, w_input, w_state, *tape)
+        return outputs
+
+    @staticmethod
+    def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        """It overwrites the tape, so it can run only once for each forward pass."""
+        rows, w_input, w_state, *tape = ctx.saved_tensors
+        work = _work(ctx.clips, w_state)
+        arrays = cells.Tape(*map(_array, [*tape, d_outputs]))
+        cells.backward(ctx.lstm, ctx.steps, _panels(w_state), arrays, work)
+        d_gates, states, d_recalled = tape
+        d_rows = d_gates @ w_input if ctx.needs_input_grad[2] else None
+        d_start = torch.from_numpy(work.state if ctx.lstm else work.state + work.carried)
+        d_fed_back = [d_gates] if ctx.lstm else [d_gates[:, : -states.shape[1]], d_recalled]
+        d_w_state = torch.cat([states.T @ part for part in d_fed_back], dim=1).T
+        d_b_input = d_gates.sum(0)
+        d_b_state = d_b_input.clone()
+        if not ctx.lstm:
+            d_b_state[-states.shape[1] :] = d_recalled.sum(0)
+        return None, None, d_rows, d_start, (rows.T @ d_gates).T, d_w_state, d_b_input, d_b_state
+
+
+def _filled(start: Tensor, w_input: Tensor, w_state: Tensor, *biases: Tensor) -> list[Tensor]:
+    """Fill the last panel with cells whose weights are 0, and whose outputs therefore are."""
+    size = start.shape[1]
+    spare = (0, -size % cells.PANEL)
+    by_gate = [w_input.T, functional.pad(w_state, spare).T, *biases]
+    filled = [functional.pad(one.unflatten(-1, (-1, size)), spare).flatten(-2) for one in by_gate]
+    return [functional.pad(start, spare), filled[0].T, filled[1].T, *filled[2:]]
+
+
+def _work(clips: int, w_state: Tensor) -> cells.Work:
+    gates, size = w_state.shape
+    return cells.Work(*(torch.zeros(clips, width).numpy() for width in (size, size, gates)))
+
+
+def _panels(matrix: Tensor) -> np.ndarray:
+    return _array(matrix.unflatten(1, (-1, cells.PANEL)).transpose(0, 1))
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    """Return a contiguous array, which shares the memory of a tensor that is contiguous already."""
+    return tensor.detach().contiguous().numpy()

@@ -1,0 +1,136 @@
+"""Rows of features as a table: for a file, or as a DataFrame."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from paravox.corpus import Corpus
+from paravox.corpus.task import Task
+from paravox.errors import InputError
+from paravox.features.base import Feature
+from paravox.features.extraction import ExtractionConfig, Rows
+from paravox.features.extraction.request import joined_columns
+from paravox.tables.writers import Batch, Column, Matrix, Number, Text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class FeatureColumns:
+    """The columns of a file of features, which depend on its format and on the corpus."""
+
+    shown: Mapping[str, Column]  # By what they show: file, start, end, values or label.
+    ratings: Mapping[str | None, float]  # Each label's value, where the labels are numbers.
+
+    @classmethod
+    def of(
+        cls, request: ExtractionConfig, format: str, corpus: Corpus | None, task: str | None
+    ) -> "FeatureColumns":
+        features = Matrix("features", request.columns)
+        shown: dict[str, Column]
+        if format in ("arff", "opensmile"):
+            shown = {"file": Text("name"), "start": Number("frameTime"), "values": features}
+            whole_files = not (corpus and any(clip.start or clip.end for clip in corpus.clips))
+            timed = request.level != "functionals" or request.windowing or not whole_files
+            if format == "arff" and not timed:
+                del shown["start"]
+            label_name = "class"
+        else:
+            shown = {"file": Text("file"), "start": Number("start"), "end": Number("end")}
+            shown["values"] = features
+            label_name = (corpus and corpus.label_name) or "label"
+            if label_name in {"file", "start", "end", "features", "columns", *features.columns}:
+                label_name = "label"
+
+        ratings: dict[str | None, float] = {}
+        if corpus and corpus.label_name:
+            labels = [clip.label for clip in corpus.clips]
+            classes = _classes(corpus, task) if task or format == "arff" else None
+            if classes == ():
+                shown["label"] = Number(label_name)
+                ratings = dict(zip(labels, corpus.ratings(), strict=True))
+            else:
+                shown["label"] = Text(label_name, classes or ())
+        elif format == "arff":  # openSMILE always ends in a class, and its readers drop it.
+            shown["label"] = Number(label_name)
+        return cls(shown, ratings)
+
+    def batch(self, made: list[Rows]) -> Batch:
+        counts = [len(rows.values) for rows in made]
+        labels: list = [rows.clip.label for rows in made]
+        if isinstance(self.shown.get("label"), Number):
+            labels = [self.ratings.get(label, np.nan) for label in labels]
+        cells = {
+            "file": np.array([rows.clip.file for rows in made], object).repeat(counts).tolist(),
+            "start": np.concatenate([rows.starts for rows in made]),
+            "end": np.concatenate([rows.ends for rows in made]),
+            "values": np.concatenate([rows.values for rows in made]),
+            "label": np.array(labels, object).repeat(counts).tolist(),
+        }
+        return [cells[part] for part in self.shown]
+
+
+def _classes(corpus: Corpus, task: str | None) -> tuple[str, ...]:
+    """Return the classes to declare, or none for ratings."""
+    labels = sorted({clip.label for clip in corpus.clips if clip.label is not None})
+    try:
+        corpus.ratings()
+        numbered = True
+    except InputError:
+        numbered = False
+    # Numbers may be classes or ratings. Words skip `Task`'s limit, since nothing is learned here.
+    if len(labels) > 1 and (numbered or task not in (None, "classification")):
+        return Task.of(corpus, task).classes
+    return () if numbered and task == "regression" else tuple(labels)
+
+
+def data_frame(request: ExtractionConfig, made: Iterable[Rows]) -> "pd.DataFrame":
+    import pandas as pd
+
+    buffer = bytearray()  # It grows in place, where np.concatenate would hold everything twice.
+    files, counts, starts, ends = [], [], [np.empty(0)], [np.empty(0)]
+    for rows in made:
+        buffer += np.ascontiguousarray(rows.values).data
+        files.append(rows.clip.file)
+        counts.append(len(rows.values))
+        starts.append(rows.starts)
+        ends.append(rows.ends)
+    values = np.frombuffer(buffer, np.float32).reshape(-1, len(request.columns))
+    if counts == [1] and not np.isnan(ends[1][0]):
+        # Building an index anew would take a tenth as long as computing a clip's functionals.
+        index = _one_row(files[0], starts[1][0])
+        index = index.set_levels(pd.Index(ends[1], copy=False), level=2, verify_integrity=False)
+    else:
+        index = _index(files, counts, np.concatenate(starts), np.concatenate(ends))
+    return pd.DataFrame(values, index, _column_index(request.features).view(), copy=False)
+
+
+def _index(
+    files: list[str], counts: list[int], starts: np.ndarray, ends: np.ndarray
+) -> "pd.MultiIndex":
+    """Build the index from levels and codes, since `from_arrays` would need a name per frame."""
+    import pandas as pd
+
+    file_codes, names = pd.factorize(np.array(files, object), sort=True)
+    start_codes, starts = pd.factorize(starts, sort=True)
+    end_codes, ends = pd.factorize(ends, sort=True)
+    codes = file_codes.repeat(counts), start_codes, end_codes
+    return pd.MultiIndex(
+        (names, starts, ends), codes, names=("file", "start", "end"), verify_integrity=False
+    )
+
+
+@lru_cache(maxsize=1)
+def _one_row(file: str, start: float) -> "pd.MultiIndex":
+    return _index([file], [1], np.array([start]), np.zeros(1))
+
+
+@lru_cache(maxsize=32)
+def _column_index(features: tuple[Feature, ...]) -> "pd.Index":
+    import pandas as pd
+
+    return pd.Index(joined_columns(features))

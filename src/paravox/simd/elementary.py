@@ -1,0 +1,103 @@
+"""Logarithm, exponential and other small functions of lanes, good to float32's last bit or two."""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from paravox.simd.compiler import helper
+from paravox.simd.strips import Strip
+from paravox.simd.vector import FLOATS, LANES, Lanes, where
+
+_MANTISSA_BITS = 23
+_ROOT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))  # Its bits.
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_LN2 = math.log(2)
+# ln 2 in two parts. The first is so short that a whole multiple of it is exact.
+_LN2_HEAD = 355 / 512
+_LN2_TAIL = _LN2 - _LN2_HEAD
+# A float32 of this size has no fraction, so adding it rounds to a whole number.
+_ROUNDER = 1.5 * 2**_MANTISSA_BITS
+
+
+@intrinsic
+def split(typing: Any, x: Any) -> Any:
+    """Return m and k such that x = m · 2ᵏ and √½ ≤ m < √2, for positive float32 lanes."""
+    result = types.UniTuple(FLOATS, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits, floats = builder.bitcast(values[0], _INTEGERS), values[0].type
+        power = builder.ashr(builder.sub(bits, _INTEGERS(_ROOT_HALF)), _INTEGERS(_MANTISSA_BITS))
+        mantissa = builder.sub(bits, builder.shl(power, _INTEGERS(_MANTISSA_BITS)))
+        parts = builder.bitcast(mantissa, floats), builder.sitofp(power, floats)
+        return context.make_tuple(builder, result, parts)
+
+    return (result(x), emit) if x == FLOATS else None
+
+
+@intrinsic
+def _scale(typing: Any, x: Any, power: Any) -> Any:
+    """Return x · 2^power, for a whole power and a result within float32's normal range."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        step = builder.shl(builder.fptosi(values[1], _INTEGERS), _INTEGERS(_MANTISSA_BITS))
+        bits = builder.add(builder.bitcast(values[0], _INTEGERS), step)
+        return builder.bitcast(bits, values[0].type)
+
+    return (FLOATS(x, power), emit) if x == power == FLOATS else None
+
+
+@helper
+def log(x: Lanes) -> Lanes:
+    """Return ln x for positive float32 lanes."""
+    mantissa, power = split(x)
+    s = (mantissa - 1) / (mantissa + 1)  # The logarithm is 2 artanh s, whose series is short.
+    s2 = s * s
+    tail = (2 / 3 + 2 / 5 * s2) + (s2 * s2) * (2 / 7 + 2 / 9 * s2)
+    return power * _LN2 + (2 * s + (s * s2) * tail)
+
+
+@helper
+def exp(x: Lanes) -> Lanes:
+    """Return eˣ for float32 lanes. Arguments beyond ±87, which would not fit, count as ±87."""
+    bounded = min(max(x, -87), 87)
+    power = (bounded * (1 / _LN2) + _ROUNDER) - _ROUNDER
+    r = (bounded - power * _LN2_HEAD) - power * _LN2_TAIL
+    tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))
+    return _scale(1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * tail))), power)
+
+
+@helper
+def ratio(numerator: Lanes, denominator: Lanes) -> Lanes:
+    """Return the quotient, or 0 where the denominator is 0."""
+    return where(denominator == 0, 0, numerator / denominator)
+
+
+@helper
+def dot(x: Strip, weights: np.ndarray) -> Lanes:
+    """Return Σ weights[i] · x[i]. Four partial sums keep the processor from waiting on one."""
+    a = b = c = d = 0.0
+    whole = len(weights) // 4
+    for i in range(whole):
+        a += weights[4 * i] * x[4 * i]
+        b += weights[4 * i + 1] * x[4 * i + 1]
+        c += weights[4 * i + 2] * x[4 * i + 2]
+        d += weights[4 * i + 3] * x[4 * i + 3]
+    for i in range(4 * whole, len(weights)):
+        a += weights[i] * x[i]
+    return (a + b) + (c + d)
+
+
+@helper
+def dot_four(x: Strip, weights: np.ndarray) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Return the `dot` with each of the first four rows of `weights`, reading `x` only once."""
+    a = b = c = d = 0.0
+    for i in range(len(x)):
+        a += weights[0, i] * x[i]
+        b += weights[1, i] * x[i]
+        c += weights[2, i] * x[i]
+        d += weights[3, i] * x[i]
+    return a, b, c, d

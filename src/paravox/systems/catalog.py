@@ -1,0 +1,170 @@
+"""Every system and preset. To add a system, add a row."""
+
+from dataclasses import replace
+
+from paravox.features import Feature, FeatureSpec
+from paravox.learners.boaw import BagOfWords
+from paravox.learners.lda import ShrinkageLda
+from paravox.learners.networks import (
+    AttentionRnn,
+    AuDeep,
+    CnnLstm,
+    End2You,
+    FrameGru,
+    PosteriorSvm,
+    RawGru,
+    WindowCnn,
+)
+from paravox.learners.svm import Svm
+from paravox.systems.fusion import Fusion
+from paravox.systems.system import Preset, Recipe, System
+
+SU = "Su et al. 2018"
+WAGNER = "Wagner et al. 2018"
+COMPARE_2018 = "Schuller et al. 2018"
+TORCH = ("torch",)
+ENCODER = ("torch", "transformers")
+
+
+def _frames(name: str) -> FeatureSpec:
+    return (Feature(name, "frames"),)
+
+
+COMPARE = (Feature("compare"),)
+COMPARE_FRAMES = (Feature("compare", "frames"), Feature("compare", "deltas"))
+WAVEFORM = _frames("waveform")
+
+# fmt: off
+_ROWS = (
+    System("compare-svm", COMPARE, Svm(),
+           "a linear SVM on the 6,373 ComParE 2016 functionals",
+           f"{COMPARE_2018}; {SU}, Up-Samp", cost=1),
+    System("compare-svm-unbalanced", COMPARE, Svm(upsample=False),
+           "a linear SVM on the 6,373 ComParE 2016 functionals, without up-sampling",
+           f"{SU}, Model 1", cost=1),
+    System("compare-svm-noise", COMPARE, Svm(upsample=False, noise=0.1),
+           "a linear SVM on the ComParE 2016 functionals and a noisy copy of each",
+           f"{SU}, Data Aug.", cost=2),
+    System("egemaps-svm", (Feature("egemaps"),), Svm(),
+           "a linear SVM on the 88 eGeMAPS functionals",
+           WAGNER, cost=0.3),
+    System("boaw-svm", COMPARE_FRAMES, BagOfWords(),
+           "a linear SVM on a bag of audio words from the ComParE 2016 descriptors",
+           "Schmitt and Schuller 2017, openXBOW", cost=12),
+
+    System("blstm-attn", COMPARE_FRAMES, AttentionRnn(),
+           "a BLSTM with attention on the ComParE 2016 descriptors",
+           f"{SU}, Model 2", TORCH, cost=1.2),
+    System("bgru-attn", COMPARE_FRAMES, AttentionRnn(cell="gru"),
+           "a bidirectional GRU with attention on the ComParE 2016 descriptors",
+           f"{SU}, Model 3", TORCH, cost=1.0),
+    System("blstm-modattn", COMPARE_FRAMES, AttentionRnn(modified=True),
+           "a BLSTM with modified attention on the ComParE 2016 descriptors",
+           f"{SU}, Model 4", TORCH, cost=1.2),
+    System("dense-blstm-attn", COMPARE_FRAMES, AttentionRnn(input_layer=True),
+           "a dense layer and a BLSTM with attention on the ComParE 2016 descriptors",
+           f"{SU}, Model 5", TORCH, cost=1.2),
+    System("dense-blstm-modattn", COMPARE_FRAMES, AttentionRnn(input_layer=True, modified=True),
+           "a dense layer and a BLSTM with modified attention on the ComParE 2016 descriptors",
+           f"{SU}, Model 6", TORCH, cost=1.2),
+
+    System("raw-gru", WAVEFORM, RawGru(),
+           "three convolutions and two GRU layers on the waveform",
+           f"{WAGNER}, raw", TORCH, cost=12),
+    System("raw-pretrained-gru", WAVEFORM, RawGru(pretrained=True),
+           "three convolutions, first trained to give a mel spectrogram, and two GRU layers",
+           f"{WAGNER}, raw*", TORCH, cost=24),
+    System("lin-gru", _frames("lin"), FrameGru(frames_per_second=50),
+           "two GRU layers on 64 linear spectral bands", f"{WAGNER}, lin", TORCH, cost=0.5),
+    System("mel-gru", _frames("mel"), FrameGru(frames_per_second=50),
+           "two GRU layers on 64 mel bands", f"{WAGNER}, mel", TORCH, cost=0.5),
+    System("voc-gru", _frames("voc"), FrameGru(),
+           "two GRU layers on the 17 vocalisation descriptors", f"{WAGNER}, voc", TORCH, cost=0.8),
+    System("egemaps-gru", _frames("egemaps"), FrameGru(),
+           "two GRU layers on the 25 eGeMAPS descriptors", f"{WAGNER}, map", TORCH, cost=0.8),
+    System("compare-gru", _frames("compare"), FrameGru(),
+           "two GRU layers on the 65 ComParE 2016 descriptors", f"{WAGNER}, cmp", TORCH, cost=0.8),
+
+    System("audeep-svm", WAVEFORM, AuDeep(),
+           "a linear SVM on the codes of recurrent autoencoders of the mel spectrogram",
+           "Freitag et al. 2017, auDeep", TORCH, cost=100),
+    System("end2you", WAVEFORM, End2You(),
+           "two convolutions and two GRU layers on the waveform",
+           "Tzirakis et al. 2018, End2You", TORCH, cost=70),
+    System("window-cnn", _frames("log-mel"), WindowCnn(),
+           "a convolutional network on short windows of 40 mel bands, summed with learnt weights",
+           "Milde and Biemann 2015", TORCH, cost=50),
+    System("cnn-lstm", WAVEFORM, CnnLstm(),
+           "two convolutions and two LSTM layers on the waveform, averaged over the clip",
+           "Trigeorgis et al. 2016", TORCH, cost=70),
+    System("posterior-svm", _frames("mfcc"), PosteriorSvm(),
+           "a linear SVM on the statistics of a frame classifier's posteriors",
+           "Gosztolya et al. 2017", TORCH, cost=30),
+
+    System("deepspectrum-svm", (Feature("deepspectrum"),), Svm(),
+           "a linear SVM on what an ImageNet ResNet-50 sees in the spectrogram",
+           "Amiriparian et al. 2017, DeepSpectrum", ENCODER, cost=0.5),
+    System("wav2vec2-svm", (Feature("wav2vec2"),), Svm(),
+           "a linear SVM on the middle layers of wav2vec 2.0 base",
+           "Baevski et al. 2020, wav2vec 2.0", ENCODER, cost=1.5),
+    System("whisper-svm", (Feature("whisper-small"),), Svm(),
+           "a linear SVM on the middle layers of Whisper small's encoder",
+           "Radford et al. 2023, Whisper", ENCODER, cost=1.5),
+    System("whisper-lda", (Feature("whisper-small:units"),), ShrinkageLda(),
+           "linear discriminants on the feed-forward units of Whisper small's encoder",
+           "Radford et al. 2023, Whisper", ENCODER, cost=3),
+)
+# fmt: on
+SYSTEMS = {system.name: system for system in _ROWS}
+
+
+def _systems(*names: str) -> tuple[System, ...]:
+    return tuple(SYSTEMS[name] for name in names)
+
+
+def _all_fused(*systems: System) -> Recipe:
+    return Recipe(systems, fused=tuple(system.name for system in systems))
+
+
+_SU_FUSED = ("compare-svm-unbalanced", "compare-svm", "blstm-modattn")
+_SU_OTHERS = ("compare-svm-noise", "blstm-attn", "bgru-attn", "dense-blstm-attn")
+_QUICK_WORDS = replace(SYSTEMS["boaw-svm"], learner=BagOfWords((500,), "uniform"), cost=2)
+_WAGNER_GRUS = tuple(
+    replace(SYSTEMS[f"{name}-gru"], official_params=(("epoch", 15),))
+    for name in ("raw", "raw-pretrained", "lin", "mel", "voc", "egemaps", "compare")
+)
+_WAGNER_SVMS = tuple(
+    replace(system, learner=Svm(C=(1e-6, 1e-5, 1e-4, 1e-3, 1e-2)))
+    for system in _systems("egemaps-svm", "compare-svm")
+)
+_BASELINES = _all_fused(*_systems("compare-svm", "boaw-svm", "audeep-svm", "end2you"))
+_STANDARD = (*_systems("compare-svm", "egemaps-svm"), _QUICK_WORDS)
+
+DEFAULT = "standard"
+PRESETS = {
+    "standard": Preset(
+        _all_fused(*_STANDARD), "the default: three SVMs, in seconds and without PyTorch"
+    ),
+    "best": Preset(
+        replace(
+            _all_fused(SYSTEMS["whisper-lda"], *_STANDARD), fusion=Fusion("product", "weighted")
+        ),
+        "the most accurate: Whisper's encoder beside the default's SVMs, weighted for the corpus",
+    ),
+    "su2018": Preset(_all_fused(*_systems(*_SU_FUSED)), "the paper's fused system", SU),
+    "su2018-all": Preset(
+        Recipe(_systems(*_SU_FUSED, *_SU_OTHERS, "dense-blstm-modattn"), fused=_SU_FUSED),
+        "every model of the paper, beside its fused system",
+        SU,
+    ),
+    "wagner2018": Preset(
+        Recipe((*_WAGNER_GRUS, *_WAGNER_SVMS)),
+        "hand-crafted against learned features, side by side and not fused",
+        WAGNER,
+    ),
+    "compare2018": Preset(
+        replace(_BASELINES, fusion=Fusion(members="best")),
+        "the challenge's four baselines, and the fusion of those best on held-out speakers",
+        COMPARE_2018,
+    ),
+}

@@ -1,0 +1,59 @@
+"""A corpus as arrays: all that fitting needs to know about it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from paravox.corpus.task import Task
+from paravox.features import FeatureBatch, FeatureSpec
+from paravox.learners.base import Examples
+from paravox.systems.ensemble import FeatureBatches
+
+NOBODY = -1
+WITHHELD = -2  # The group of test clips that `train` leaves out.
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Each array has an entry per clip, held-out and unlabelled ones included."""
+
+    task: Task
+    inputs: FeatureBatches
+    truth: np.ndarray  # NaN where there is no label.
+    speakers: np.ndarray
+    groups: np.ndarray  # Clips of one group are never on both sides of a split.
+    digests: np.ndarray  # Of the audio.
+    seconds: np.ndarray
+    # Extra audio for pre-training, and for each clip of it the group that it repeats, or NOBODY.
+    unlabelled: FeatureBatches = field(default_factory=dict)
+    repeats: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def y(self, rows: np.ndarray) -> np.ndarray:
+        return self.task.targets(self.truth[rows])
+
+    def in_order(self, rows: np.ndarray) -> np.ndarray:
+        """Sort clips by what they are, so that the order of a table's rows changes nothing."""
+        return rows[np.lexsort((self.truth[rows], self.digests[rows], self.speakers[rows]))]
+
+    def examples(self, features: FeatureSpec, rows: np.ndarray) -> Examples:
+        speakers = np.unique(self.speakers[rows], return_inverse=True)[1]
+        x = self.inputs[features].take(rows)
+        return Examples(x, self.y(rows), speakers, len(self.task.classes))
+
+    def inputs_of(self, rows: np.ndarray) -> dict[FeatureSpec, FeatureBatch]:
+        return {features: inputs.take(rows) for features, inputs in self.inputs.items()}
+
+    def unlabelled_beside(self, features: FeatureSpec, rows: np.ndarray) -> FeatureBatch | None:
+        """Return the extra audio, less whatever repeats a clip outside these training clips."""
+        allowed = np.flatnonzero(np.isin(self.repeats, np.r_[NOBODY, self.groups[rows]]))
+        if features not in self.unlabelled or not len(allowed):
+            return None
+        return self.unlabelled[features].take(allowed)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainSplit:
+    """The clips of one fit. Settings are chosen on `devel`, or else on held-out speakers."""
+
+    rows: np.ndarray
+    devel: np.ndarray | None = None  # Some of `rows`.

@@ -1,0 +1,167 @@
+"""A table of text, whichever file it came from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from paravox.errors import InputError, unknown
+from paravox.tables.cells import (
+    NO_NUMBER,
+    normalise_name,
+    number,
+    seconds,
+    trimmed,
+    why_no_number,
+    with_decimal_points,
+)
+
+# In order of preference, for a table that has several.
+FILE_COLUMNS = (
+    "file",
+    "file_path",
+    "path",
+    "file_name",
+    "filename_audio",
+    "instance_name",
+    "audio_file",
+    "audio_path",
+    "audio",
+    "wav",
+    "name",
+)
+
+START_COLUMNS = ("start", "start_time", "start_s", "begin", "tmin")
+END_COLUMNS = ("end", "end_time", "end_s", "stop", "tmax")
+_OPEN_END = NO_NUMBER | {"inf", "-1", "-1.0"}
+
+
+class NoRowsError(InputError):
+    """A table has a header and nothing else."""
+
+
+@lru_cache(maxsize=1 << 14)
+def column_key(name: str) -> str:
+    """Return what the spellings of a column's name share.
+
+    >>> column_key("File Name") == column_key("file_name"), column_key("Start (s)")
+    (True, 'start')
+    """
+    return re.sub(r"[_.\-]|[(\[](?:s|sec|seconds)[)\]]$", "", normalise_name(name))
+
+
+def find_column(known: Iterable[str], name: str) -> list[str]:
+    """Return the columns spelled exactly like `name`, or else those with the same key."""
+    key = column_key(name)
+    similar = [column for column in known if column_key(column) == key]
+    return [column for column in similar if column.strip() == name] or similar
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    columns: dict[str, list[str]]
+    places: Sequence[str]  # Where each row stands, for messages: "labels.csv, line 2".
+
+    @classmethod
+    def of(
+        cls,
+        source: str,
+        columns: Iterable[tuple[str, Sequence[str]]],
+        places: Sequence[str],
+        *,
+        decimal_commas: bool = False,
+    ) -> "Table":
+        """Tidy columns as they were saved. Nameless ones, such as row numbers, are dropped."""
+        tidy: dict[str, list[str]] = {}
+        for name, cells in columns:
+            if name := trimmed([name])[0]:
+                while name in tidy:
+                    name += " "  # Both stay, and `find` objects if one of them is wanted.
+                tidy[name] = with_decimal_points(trimmed(cells), commas_expected=decimal_commas)
+        filled = [row for row, cells in enumerate(zip(*tidy.values(), strict=True)) if any(cells)]
+        if not filled:
+            raise NoRowsError(f"{source}: the table has no rows below its header.")
+        table = cls(source, tidy, places)
+        return table if len(filled) == len(places) else table.take(filled)
+
+    @classmethod
+    def of_rows(cls, source: str, rows: Sequence[dict[str, str]], places: Sequence[str]) -> "Table":
+        names = dict.fromkeys(name for row in rows for name in row)
+        return cls(source, {name: [row.get(name, "") for row in rows] for name in names}, places)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def rows(self) -> list[dict[str, str]]:
+        cells_by_row = zip(*self.columns.values(), strict=True)
+        return [dict(zip(self.columns, cells, strict=False)) for cells in cells_by_row]
+
+    def take(self, rows: Sequence[int]) -> "Table":
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        return Table(self.source, columns, [self.places[row] for row in rows])
+
+    def with_columns(self, columns: dict[str, list[str]]) -> "Table":
+        """Add columns, in place of any with such a name."""
+        keys = set(map(column_key, columns))
+        kept = {name: cells for name, cells in self.columns.items() if column_key(name) not in keys}
+        return replace(self, columns=kept | columns)
+
+    def find(self, *names: str) -> str | None:
+        """Return the table's own spelling of the first of `names` that it has."""
+        for name in names:
+            if found := find_column(self.columns, name):
+                if any(self.columns[other] != self.columns[found[0]] for other in found[1:]):
+                    raise InputError(
+                        f"{self.source}: {len(found)} columns are named {name!r}, and they differ. "
+                        "Rename all but one."
+                    )
+                return found[0]
+        return None
+
+    def require(self, *names: str) -> str:
+        if (found := self.find(*names)) is None:
+            raise unknown("column", names[0], self.columns, where=self.source)
+        return found
+
+    def numbers(self, column: str) -> list[float | None]:
+        """Return a column's numbers, with None where one is marked as missing."""
+        values = list(map(number, self.columns[column]))
+        self._check_read(column, values, NO_NUMBER)
+        return values
+
+    def segments(self) -> tuple[list[float], list[float | None]]:
+        """Return each row's start and end in seconds. An end of None is the end of the file."""
+        starts, ends = self._times(START_COLUMNS, NO_NUMBER), self._times(END_COLUMNS, _OPEN_END)
+        has_starts = self.find(*START_COLUMNS) is not None
+        if has_starts and not self.find(*END_COLUMNS):
+            lengths = zip(starts, self._times(("duration",), NO_NUMBER), strict=True)
+            ends = [None if length is None else (start or 0) + length for start, length in lengths]
+        for place, start, end in zip(self.places, starts, ends, strict=True):
+            if has_starts and start is None and end is not None:
+                raise InputError(f"{place}: the segment has an end but no start. Write 0 for none.")
+            if (start or 0) < 0 or (end is not None and end <= (start or 0)):
+                raise InputError(
+                    f"{place}: the segment starts at {start or 0} s and ends at {end} s. It must "
+                    "start at 0 or later and end after that; an empty end is the end of the file."
+                )
+        return [start or 0.0 for start in starts], ends
+
+    def _times(self, names: Sequence[str], absent: frozenset[str]) -> list[float | None]:
+        if (column := self.find(*names)) is None:
+            return [None] * len(self)
+        times = [None if cell in absent else seconds(cell) for cell in self.columns[column]]
+        self._check_read(column, times, absent, " Write times as seconds or as h:mm:ss.")
+        return times
+
+    def _check_read(
+        self, column: str, values: list[float | None], absent: frozenset[str], advice: str = ""
+    ) -> None:
+        rows = zip(self.places, self.columns[column], values, strict=True)
+        unread = [
+            (at, cell) for at, cell, value in rows if value is None and cell.lower() not in absent
+        ]
+        if unread:
+            # One cell that is no number keeps all its column's decimal commas from being read.
+            place, cell = min(unread, key=lambda row: number(row[1].replace(",", ".")) is not None)
+            raise InputError(f"{place}, column {column!r}: {why_no_number(cell)}.{advice}")

@@ -1,0 +1,136 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+pytest.importorskip("torch")
+pytest.importorskip("transformers")
+
+import huggingface_hub
+
+from paravox.errors import InputError
+from paravox.features import Feature, encoders, resolve
+from tests.features.encoders.tiny import save
+
+COMMIT = "0123456789" * 4
+
+
+@pytest.fixture(autouse=True)
+def hub_cache(tmp_path, monkeypatch):
+    """An empty cache of the hub, and no network."""
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    return tmp_path / "hub"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    save("whisper", tmp_path / "model")
+    return tmp_path / "model"
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_a_hub_name_is_pinned_to_its_commit_and_works_offline(hub_cache, folder, noise, encode):
+    repository = hub_cache / "models--someone--tiny"
+    shutil.copytree(folder, repository / "snapshots" / COMMIT)
+    (repository / "snapshots" / COMMIT / "preprocessor_config.json").write_text("{}")
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(COMMIT)
+
+    pinned = encoders.pin("someone/tiny:units")
+
+    assert pinned == encoders.pin(pinned) == f"someone/tiny@{COMMIT}:units"
+    assert np.array_equal(encode(pinned, noise), encode(f"{folder}:units", noise))
+
+
+def test_a_model_that_cannot_be_fetched_says_how_to_work_offline():
+    with pytest.raises(InputError, match=r"someone/absent.*could not be downloaded.*name a folder"):
+        encoders.pin("someone/absent")
+
+
+def test_a_folder_is_pinned_to_its_place_and_its_content(folder, monkeypatch, noise, encode):
+    monkeypatch.chdir(folder.parent)
+    pinned, vector = encoders.pin("model"), encode("model", noise)
+    assert pinned.startswith(f"{folder.resolve()}@")
+
+    save("whisper", folder)
+    assert encoders.pin(pinned) == pinned
+
+    save("whisper", folder, seed=1)
+    assert encoders.pin(pinned) != pinned
+    assert not np.allclose(encode("model", noise), vector)
+
+
+def test_a_misspelt_name_gets_the_nearest_one():
+    with pytest.raises(InputError, match="Did you mean 'whisper-small'"):
+        resolve(Feature("whisper-smal"))
+
+
+def test_a_config_cannot_name_code(folder, noise, encode):
+    expected = encode(folder, noise)
+    (folder / "planted.py").write_text("raise SystemExit('imported')")
+    edit_config(
+        folder,
+        auto_map={"AutoModel": "planted.Model", "AutoConfig": "planted.Config"},
+        architectures=["planted.Model"],
+        attn_implementation="someone/kernel",
+        _attn_implementation="someone/kernel",
+    )
+
+    assert np.array_equal(encode(folder, noise), expected)
+
+
+def _cut_weights(folder):
+    weights = folder / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-100])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (shutil.rmtree, "There is no folder"),
+        (lambda folder: (folder / "config.json").unlink(), "config.json cannot be read"),
+        (lambda folder: (folder / "config.json").write_text("[1"), "not a JSON object"),
+        (lambda folder: edit_config(folder, model_type="bert"), "type is 'bert'"),
+        (lambda folder: edit_config(folder, encoder_layers=10**9), "at most 128 layers"),
+        (lambda folder: edit_config(folder, d_model="wide"), "does not give the sizes"),
+        (lambda folder: edit_config(folder, encoder_layers=15), r"lacks weights.*layers\.8"),
+        (lambda folder: edit_config(folder, d_model=16), "no usable whisper model"),
+        (_cut_weights, "no usable whisper model"),
+        (
+            lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"),
+            "has no model.safetensors",
+        ),
+    ],
+)
+def test_a_broken_folder_is_refused_with_the_cause(folder, noise, encode, damage, message):
+    damage(folder)
+
+    with pytest.raises(InputError, match=message):
+        encode(folder, noise)
+
+
+def test_an_image_network_has_no_units(tmp_path):
+    save("resnet", tmp_path)
+
+    with pytest.raises(InputError, match="image network"):
+        encoders.pin(f"{tmp_path}:units")
+
+
+def test_naming_an_encoder_and_its_columns_does_not_import_torch(folder):
+    script = (
+        "import sys; from paravox.features import Feature, columns, resolve;"
+        "print(len(columns(resolve(Feature(sys.argv[1])))), 'torch' in sys.modules)"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", script, folder]).split() == [
+        b"80",
+        b"False",
+    ]

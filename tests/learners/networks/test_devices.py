@@ -1,0 +1,60 @@
+"""The path that a GPU takes."""
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from paravox.features.batch import FeatureBatch
+from paravox.learners.base import Context, Examples
+from paravox.learners.networks import AttentionRnn, CnnLstm, End2You, FrameGru, RawGru, WindowCnn
+from paravox.learners.networks.batches import Clips
+from paravox.learners.networks.supervised import Fit
+
+CASES = [
+    (AttentionRnn(epochs=1, modified=True), (14, 5)),
+    (FrameGru(epochs=1, max_seconds=0.2), (14, 5)),
+    (RawGru(epochs=1, max_seconds=0.4), (1400, 1)),
+    (End2You(epochs=1, cells=4), (1400, 1)),
+    (CnnLstm(epochs=1, cells=4), (1400, 1)),
+    (WindowCnn(epochs=1, dense=8), (14, 40)),
+]
+
+
+def two_clips(shape):
+    clip = np.random.default_rng(0).standard_normal(shape)
+    return Examples(FeatureBatch.of([clip, -clip[1:]]), np.arange(2), np.arange(2), 2)
+
+
+class OneDevice(TorchDispatchMode):
+    """Refuses, as CUDA does, an operation on tensors of two devices."""
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        tensors = [leaf for leaf in tree_leaves((args, kwargs)) if torch.is_tensor(leaf)]
+        assert len({tensor.device for tensor in tensors if tensor.dim()}) <= 1, operation
+        return operation(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize(("learner", "shape"), CASES)
+def test_a_training_step_keeps_every_tensor_on_the_device(learner, shape):
+    run, device = Fit(learner, two_clips(shape), Context()), torch.device("meta")
+    run.network.to(device)
+    clips = Clips(torch.tensor(run.clips.values, device=device), run.clips.spans, device)
+
+    with OneDevice():
+        for term in run.target.loss_terms(run.network, clips, run.y, run.weights):
+            term.backward()
+
+    assert all(weights.grad.device == device for weights in run.network.parameters())
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize(("learner", "shape"), CASES)
+def test_a_network_trained_on_a_gpu_scores_the_same_on_the_cpu(learner, shape):
+    train, context = two_clips(shape), Context(device="cuda")
+
+    (on_gpu,) = learner.sweep(train, train.x, context).values()
+
+    on_cpu = learner.predict(learner.fit(train, (), context), train.x)
+    np.testing.assert_allclose(on_cpu, on_gpu, atol=1e-2)

@@ -1,0 +1,159 @@
+"""Each family against its plain version in PyTorch's own layers: outputs and gradients."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks import plain_networks as plain
+from paravox.features.batch import FeatureBatch
+from paravox.learners.base import Context
+from paravox.learners.networks import (
+    AttentionRnn,
+    AuDeep,
+    CnnLstm,
+    End2You,
+    FrameGru,
+    RawGru,
+    chunks,
+)
+from paravox.learners.networks.autoencoder import Autoencoder
+from paravox.learners.networks.batches import Clips
+from paravox.learners.networks.network import create
+from paravox.learners.networks.raw import mel_target
+
+FRAMES = [7, 30, 1, 18, 30]
+# Around the 5 steps of silence that are kept: none, fewer, exactly those, one skipped, many.
+RAW = [7936, 7000, 7936 - 2560, 7936 - 3072, 2500, 1]
+CHUNKED = [1500, 640, 100, 2600]
+
+# fmt: off
+FAMILIES = {
+    "blstm-attn": (AttentionRnn(dropout=0), plain.Attention, FRAMES, 5),
+    "bgru-attn": (AttentionRnn(cell="gru", dropout=0), plain.Attention, FRAMES, 5),
+    "dense-blstm-modattn": (AttentionRnn(modified=True, frames=40, input_layer=True, dropout=0),
+                            plain.Attention, FRAMES, 5),
+    "frames-gru": (FrameGru(max_seconds=0.3), plain.Frames, FRAMES, 5),
+    "frames-gru, all cut": (FrameGru(max_seconds=0.05), plain.Frames, [5, 9], 5),
+    "raw-gru": (RawGru(max_seconds=0.496), plain.Raw, RAW, 1),
+    "raw-gru, all cut": (RawGru(max_seconds=0.1), plain.Raw, [1900, 3000], 1),
+    "end2you": (End2You(dropout=0), plain.End2You, CHUNKED, 1),
+    "cnn-lstm": (CnnLstm(cells=16, dropout=0), plain.CnnLstm, CHUNKED, 1),
+}
+# fmt: on
+
+
+def noise(lengths, width):
+    rng = np.random.default_rng(0)
+    return FeatureBatch.of([0.2 + 0.3 * rng.standard_normal((length, width)) for length in lengths])
+
+
+@torch.no_grad()
+def made(learner, x):
+    """Return a network as training may leave it: with gains of any sign, and no bias at 0."""
+    network = create(partial(learner.network, x.width, 3), x, Context())
+    for name, weights in network.named_parameters():
+        if name.endswith(("gain", "shift", "biases")):
+            largest = 1.5 if name.endswith("gain") else 0.1
+            weights.view(-1).copy_(torch.linspace(-largest, largest, weights.numel()))
+    return network
+
+
+def tensors(x):
+    return [torch.tensor(clip) for clip in x]
+
+
+def assert_same_gradients(found, expected):
+    for ours, theirs in zip(found, expected, strict=True):
+        assert theirs.norm() > 0
+        assert (ours - theirs).norm() < 2e-3 * theirs.norm()
+
+
+def assert_agree(network, found, expected):
+    torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-4)
+    direction = torch.linspace(-1, 2, found.numel()).view_as(found)
+    weights = list(network.parameters())
+    assert_same_gradients(*(torch.autograd.grad(y, weights, direction) for y in (found, expected)))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("training", [True, False])
+def test_outputs_and_gradients_are_those_of_the_plain_version(family, training):
+    learner, plain_version, lengths, width = FAMILIES[family]
+    x = noise(lengths, width)
+    network = made(learner, x)
+    clips = Clips.on("cpu", network.examples(x)[0])
+    network(clips)  # Gives the batch norms their moments.
+    reference = plain_version(network).train(training)
+
+    assert_agree(network, network(clips), reference(tensors(x)))
+
+
+def test_the_long_filters_of_the_papers_cnn_lstm_equal_direct_convolution():
+    x = noise([1300, 600], 1)
+    network = made(CnnLstm(variant="paper", cells=8), x).eval()
+
+    with torch.no_grad():
+        found, expected = network(Clips.on("cpu", x)), plain.PaperCnnLstm(network)(tensors(x))
+
+    torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-4)
+
+
+def test_a_long_clip_whose_activations_are_recomputed_gets_the_same_gradients(monkeypatch):
+    monkeypatch.setattr(chunks, "MOST_KEPT", 2)
+    monkeypatch.setattr(chunks, "SLAB", 2)
+    x = noise(CHUNKED, 1)
+    network = made(End2You(dropout=0, cells=8), x)
+
+    assert_agree(network, network(Clips.on("cpu", x)), plain.End2You(network)(tensors(x)))
+
+
+def test_batch_norms_remember_the_moments_of_the_whole_padded_batch():
+    x = noise(RAW, 1)
+    network = made(RawGru(max_seconds=0.496), x)
+    clips = Clips.on("cpu", x)
+
+    in_training = network(clips)
+
+    torch.testing.assert_close(network.eval()(clips), in_training, atol=1e-5, rtol=1e-4)
+
+
+def test_the_pretraining_loss_counts_the_silence_that_is_skipped():
+    x = noise(RAW, 1)
+    network = made(RawGru(max_seconds=0.496), x)
+    reference = plain.Raw(network)
+    signals = reference.padded(tensors(x), network.samples)[..., 0].numpy()
+    targets = torch.tensor(np.array([mel_target(signal) for signal in signals]))
+
+    expected = (reference.convolved(tensors(x)).transpose(1, 2) - targets).square().mean()
+
+    torch.testing.assert_close(network.spectrogram_loss(Clips.on("cpu", x)), expected)
+
+
+def test_the_pretraining_target_has_a_frame_centred_on_each_of_the_312_steps():
+    signal = np.zeros(160_000, np.float32)
+    signal[100 * 512 + 256] = 1
+
+    target = mel_target(signal)
+
+    assert target.shape == (312, 64)
+    assert np.flatnonzero(target.max(axis=1)).tolist() == [100]
+    assert (target.min(), target.max()) == (0, 1)
+
+
+def test_the_autoencoder_follows_the_root_mean_squared_error_of_the_whole_batch():
+    x = noise([6] * 5, 128)
+    network = create(partial(Autoencoder, AuDeep(cells=8, dropout=0)), x, Context())
+    network.piece_rows = 12
+    expected = plain.Autoencoder(network)(tensors(x))
+
+    terms = []
+    for term in network.loss_terms(Clips.on("cpu", x)):
+        term.backward()
+        terms.append(term.item())
+
+    assert len(terms) == 3
+    assert np.sqrt(sum(terms)) == pytest.approx(expected.item(), rel=1e-5)
+    weights = list(network.parameters())
+    assert_same_gradients([w.grad for w in weights], torch.autograd.grad(expected, weights))

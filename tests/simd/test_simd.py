@@ -1,0 +1,163 @@
+"""The vector type against NumPy, and the cache of compiled kernels."""
+
+import math
+import os
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from paravox.features.acoustic import fft
+from paravox.simd import (
+    LANES,
+    any_lane,
+    buffer,
+    every_other,
+    exp,
+    lanes,
+    log,
+    preceding,
+    where,
+    widen,
+)
+
+
+@numba.njit(error_model="numpy")
+def operate(values, table):
+    a, b, out = lanes(values)[0], lanes(values)[1], lanes(table)
+    out[0], out[1], out[2] = (a + b) * 0.1, 2 - a / (abs(b) + 1), math.sqrt(abs(-a))
+    out[3], out[4] = min(a, b), max(a, 0.5)
+    out[5] = where(((a < b) & ~(a == 0)) | (b >= 3), a, -1)
+    out[6], out[7], out[8] = preceding(a, b), every_other(a, b), widen(a) * b + 0.1
+    out[9] = any_lane(a > b)
+
+
+@given(arrays(np.float32, (2, LANES), elements=st.floats(-100, 100, width=32)))
+def test_lanes_compute_exactly_what_numpy_does(values):
+    (a, b), found = values, np.empty((10, LANES))
+    operate(values, found)
+
+    expected = [
+        *((a + b) * 0.1, 2 - a / (abs(b) + 1), np.sqrt(abs(a))),
+        *(np.minimum(a, b), np.maximum(a, 0.5), np.where(((a < b) & (a != 0)) | (b >= 3), a, -1)),
+        *(np.r_[a[-1], b[:-1]], values.ravel()[::2], a.astype(float) * b + 0.1),
+        np.full(LANES, any(a > b)),
+    ]
+    np.testing.assert_array_equal(found, expected)
+
+
+@numba.njit(boundscheck=True)
+def fetch(array, place, index, out):
+    strip = lanes(array, *place)
+    lanes(out)[0] = strip[index]
+    return len(strip)
+
+
+ROW, TABLE = np.arange(10, dtype=np.float32), np.arange(30, dtype=np.float32).reshape(3, 10)
+
+
+def test_a_strip_runs_along_a_row_or_down_a_table():
+    out = np.empty(LANES, np.float32)
+
+    assert (fetch(ROW, (), 2, out), list(out)) == (3, list(ROW[2:]))
+    assert (fetch(TABLE, (1,), 2, out), list(out)) == (3, list(TABLE[2, 1:9]))
+
+
+@pytest.mark.parametrize(
+    ("array", "place", "index"),
+    [
+        (ROW, (), 3),
+        (ROW, (), -1),
+        (ROW[:5], (), 0),
+        (TABLE, (0,), 3),
+        (TABLE, (3,), 0),
+        (TABLE, (-1,), 0),
+    ],
+)
+def test_bounds_checks_catch_any_lane_outside_the_array(array, place, index):
+    with pytest.raises(IndexError):
+        fetch(array, place, index, np.empty(LANES, np.float32))
+
+
+@numba.njit
+def apply_log_and_exp(positive, exponents):
+    for i in range(0, len(positive), LANES):
+        lanes(positive)[i], lanes(exponents)[i] = log(lanes(positive)[i]), exp(lanes(exponents)[i])
+
+
+def test_log_and_exp_are_good_to_float32():
+    positive = np.r_[np.geomspace(1e-37, 1e37, 4000), np.linspace(0.5, 2, 3999), 1].astype("f4")
+    exponents = np.linspace(-87, 87, 8000, dtype=np.float32)
+    logs, powers = positive.copy(), exponents.copy()
+    apply_log_and_exp(logs, powers)
+
+    np.testing.assert_allclose(logs, np.log(positive, dtype=float), rtol=3e-7)
+    np.testing.assert_allclose(powers, np.exp(exponents, dtype=float), rtol=3e-7)
+
+
+@numba.njit
+def transform(frames, plan, out):
+    z, half = lanes(frames), len(frames) // 2
+    fft.transform(z, plan)
+    for k in range(half // 2 + 1):
+        low, high = fft.bins(z, plan, k)
+        fft.write(lanes(out), k, low)
+        fft.write(lanes(out), half - k, high)
+
+
+@pytest.mark.parametrize("size", [256, 512, 1024, 4096])
+def test_the_fourier_transform_is_numpys(size):
+    frames, out = np.random.default_rng(size).normal(size=(size, LANES)), buffer(size + 2)
+    transform(frames.astype(np.float32), fft.plan(size), out)
+
+    assert out.ctypes.data % 64 == 0
+    np.testing.assert_allclose(out[::2] + 1j * out[1::2], np.fft.rfft(frames, axis=0), atol=1e-4)
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Run a kernel, whose helper lies in another file, in a new process."""
+    package = tmp_path / "package"
+    package.mkdir()
+    (package / "main.py").write_text(
+        "import numba, part\n"
+        "from paravox.simd import kernel\n"
+        "settings = dict(vars(numba.config))\n"
+        "@kernel\n"
+        "def answer(): return part.value()\n"
+        "print(answer(), settings == vars(numba.config))"
+    )
+
+    def run(value, cache=tmp_path / "cache"):
+        (package / "part.py").write_text(
+            f"from paravox.simd import helper\n@helper\ndef value(): return {value}"
+        )
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+        command = [sys.executable, "-B", package / "main.py"]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+        assert done.stdout.split() == [str(value), "True"]
+        return done.stderr
+
+    return run
+
+
+def test_a_kernel_compiles_anew_only_if_a_helper_changed_or_its_file_is_cut(program, tmp_path):
+    assert "Compiling" in program(1)
+    assert program(1) == ""
+    assert "Compiling" in program(2)
+
+    for file in (tmp_path / "cache").rglob("*.nb?"):
+        file.write_bytes(file.read_bytes()[:20])
+    assert "Compiling" in program(2)
+    assert program(2) == ""
+
+
+def test_a_cache_that_cannot_be_written_costs_only_a_warning(program, tmp_path):
+    (tmp_path / "file").touch()
+
+    assert "NUMBA_CACHE_DIR" in program(1, cache=tmp_path / "file" / "cache")

@@ -26,6 +26,7 @@ class Clip:
     partition: Partition | None = None
     label: str | None = None  # Text, for ratings too. None: hidden or missing.
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # Its whole row.
+    channel: int | None = None  # Counted from 0. None: the mean of all.
 
     @property
     def name(self) -> str:

@@ -1,0 +1,222 @@
+"""The options that commands and functions share, each declared once.
+
+A group is a `TypedDict`. A function takes it as `**options: Unpack[Group]`, and a command as a
+parameter, which becomes one `--option` per key. Nothing heavy is imported, so `--help` is quick.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cache, wraps
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, cast, get_args, get_type_hints
+
+from paravox.errors import InputError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option's help and default, and how a command line spells it."""
+
+    help: str
+    metavar: str | None = None
+    default: object = None
+    _: KW_ONLY
+    flag: str | None = None  # If it is not the keyword with hyphens.
+    typed: object = None  # What is typed, if it is not Python's type. A list may be repeated.
+    parse: Callable[[Any], object] | None = None  # From what is typed to Python's value.
+    off: str | None = None  # The help of a second flag, --no-NAME, which passes False.
+
+
+def assignments(flag: str, form: str) -> Callable[[list[str]], dict[str, str]]:
+    """Return the parser of a repeated option whose values look like NAME=VALUE."""
+
+    def parse(values: list[str]) -> dict[str, str]:
+        if bare := [value for value in values if "=" not in value]:
+            raise InputError(f"{flag} {bare[0]} gives no value. Write {form}.")
+        return dict(value.split("=", 1) for value in values)
+
+    return parse
+
+
+class CorpusOptions(TypedDict, total=False):
+    """How a corpus is read. `label` stands apart, since `load_corpus` takes it by position."""
+
+    file: Annotated[str | None, Option("The column of paths, if not 'file'.", "COL")]
+    speaker: Annotated[
+        str | None,
+        Option(
+            "The column of speakers, if not 'speaker'; 'none' if every file is another person.",
+            "COL",
+        ),
+    ]
+    partition: Annotated[
+        str | None, Option("The column of train/devel/test, if not 'partition'.", "COL")
+    ]
+    pattern: Annotated[
+        str | None, Option("Read a folder's file names, such as '{speaker}_{label}_{}.wav'.")
+    ]
+    encoding: Annotated[str, Option("The text encoding of tables.", default="utf-8")]
+
+
+class RunOptions(TypedDict, total=False):
+    """How work runs. None of these changes a result."""
+
+    jobs: Annotated[int | None, Option("Threads in all. Default: every core.", "N")]
+    cache: Annotated[
+        str | PathLike[str] | bool,
+        Option(
+            "Where to keep finished work.",
+            "DIR",
+            default=True,
+            typed=Path,
+            off="Neither read nor keep finished work.",
+        ),
+    ]
+    device: Annotated[str, Option("cpu or cuda, for networks and encoders.", default="cpu")]
+    scheduler: Annotated[str | None, Option("Run on a Dask cluster.", "ADDRESS")]
+    quiet: Annotated[bool, Option("Show no progress and no notes.", default=False)]
+
+
+class WindowOptions(TypedDict, total=False):
+    """Rows along a recording."""
+
+    window: Annotated[float | None, Option("Give a row per window of S seconds.", "S")]
+    hop: Annotated[float | None, Option("Seconds from window to window. Default: the window.", "S")]
+
+
+class FeatureOptions(WindowOptions, total=False):
+    """What `extract` computes."""
+
+    features: Annotated[
+        str | Iterable[str],
+        Option(
+            "compare, egemaps, gemaps, voc, lin, mel or a pretrained encoder.",
+            "A,B",
+            default="compare",
+            typed=str,
+        ),
+    ]
+    level: Annotated[
+        str | None,
+        Option(
+            "Default: functionals, a row per clip, where the set has them.",
+            "functionals|frames|deltas",
+        ),
+    ]
+    sample_rate: Annotated[
+        int | str,
+        Option("'native' leaves each file at its own rate.", "16000|native", 16000, typed=str),
+    ]
+    channel: Annotated[int | None, Option("One channel, counted from 0. Default: their mean.", "N")]
+
+
+class TaskOptions(TypedDict, total=False):
+    """What the labels are."""
+
+    task: Annotated[str | None, Option("Classes, or ratings.", "classification|regression")]
+
+
+class TrainOptions(TaskOptions, total=False):
+    """What shapes a model, in `train` and in each fold of `evaluate` alike."""
+
+    seed: Annotated[int, Option("The same seed gives the same result.", "N", default=0)]
+    epochs: Annotated[int | None, Option("The most epochs for every network.", "N")]
+    settings: Annotated[
+        Mapping[str, object] | None,
+        Option(
+            "Change a setting. May be repeated.",
+            "SYSTEM.SETTING=VALUE",
+            flag="--set",
+            typed=list[str],
+            parse=assignments("--set", "SYSTEM.SETTING=VALUE"),
+        ),
+    ]
+    unlabelled: Annotated[
+        Paths | None, Option("More audio, for systems that pre-train.", "INPUT", typed=list[str])
+    ]
+    skip_unreadable: Annotated[
+        bool, Option("Go on without clips that cannot be analysed.", default=False)
+    ]
+
+
+class ScoreOptions(TaskOptions, total=False):
+    """How predictions are scored."""
+
+    unit: Annotated[
+        str | None,
+        Option(
+            "What is scored. Default: speakers if each has one label, else clips.", "clip|speaker"
+        ),
+    ]
+    positive: Annotated[
+        str | None, Option("Add this class's sensitivity, specificity and AUC.", "CLASS")
+    ]
+    by: Annotated[str | None, Option("Add scores for each value of a column.", "COL")]
+
+
+class EvaluateOptions(TrainOptions, ScoreOptions, total=False):
+    """The protocol, with what it trains and how it scores."""
+
+    folds: Annotated[
+        int | str | None,
+        Option("Default: whatever suits the speakers and partitions.", "N|loso|COL", typed=str),
+    ]
+    scale_per_speaker: Annotated[
+        bool, Option("Standardise within each speaker: another protocol.", default=False)
+    ]
+
+
+class FuseOptions(ScoreOptions, total=False):
+    """How prediction files are joined."""
+
+    rule: Annotated[
+        str | None, Option("Default: sum, if every file has scores.", "sum|vote|product")
+    ]
+    subsets: Annotated[
+        bool, Option("Also rank the fusion of every subset (optimistic).", default=False)
+    ]
+
+
+@cache
+def declared(group: type) -> dict[str, tuple[Any, Option]]:
+    """Return the type and the declaration of each of a group's keywords."""
+    hints = get_type_hints(group, include_extras=True)
+    return {name: (hint.__origin__, hint.__metadata__[0]) for name, hint in hints.items()}
+
+
+def pick(group: type[T], options: Mapping[str, object]) -> T:
+    """Return all of a group's options: as given, or else their defaults.
+
+    >>> pick(WindowOptions, {"window": 3, "jobs": 2})
+    {'window': 3, 'hop': None}
+    """
+    keywords = declared(cast(type, group)).items()
+    return cast(T, {name: options.get(name, option.default) for name, (_, option) in keywords})
+
+
+def keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """Spell out `**options: Unpack[Group]` for `help` and notebooks, and refuse other keywords."""
+    signature = inspect.signature(function)
+    *own, options = signature.parameters.values()
+    shared = [
+        inspect.Parameter(name, options.KEYWORD_ONLY, default=option.default, annotation=hint)
+        for name, (hint, option) in declared(*get_args(options.annotation)).items()
+    ]
+    signature = signature.replace(parameters=[*own, *shared])
+
+    @wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        if strange := kwargs.keys() - signature.parameters.keys():
+            raise TypeError(
+                f"{function.__qualname__}() got an unexpected keyword argument {min(strange)!r}"
+            )
+        return function(*args, **kwargs)
+
+    cast(Any, checked).__signature__ = signature
+    return checked

@@ -44,8 +44,8 @@ def assignments(flag: str, form: str) -> Callable[[list[str]], dict[str, str]]:
     return parse
 
 
-class CorpusOptions(TypedDict, total=False):
-    """How a corpus is read. `label` stands apart, since `load_corpus` takes it by position."""
+class ReadOptions(TypedDict, total=False):
+    """How a corpus is read."""
 
     file: Annotated[str | None, Option("The column of paths, if not 'file'.", "COL")]
     speaker: Annotated[
@@ -62,6 +62,12 @@ class CorpusOptions(TypedDict, total=False):
         str | None, Option("Read a folder's file names, such as '{speaker}_{label}_{}.wav'.")
     ]
     encoding: Annotated[str, Option("The text encoding of tables.", default="utf-8")]
+
+
+class CorpusOptions(ReadOptions, total=False):
+    """The same with the label, which `load_corpus` takes by position."""
+
+    label: Annotated[str | None, Option("The column that holds the label.", "COL")]
 
 
 class RunOptions(TypedDict, total=False):

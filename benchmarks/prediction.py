@@ -60,7 +60,7 @@ def memory(folder, model, options):
 def warnings(folder, model, options):
     import numpy as np
 
-    from paravox.corpus import read_corpus
+    from paravox.corpus import load_corpus
     from paravox.corpus.splits import speaker_groups
     from paravox.features import extract_inputs, inspect_clips
     from paravox.inference.input_checks import FAR, FEATURES, InputChecks
@@ -76,7 +76,7 @@ def warnings(folder, model, options):
         return list(map(guard.warning, profiles, rows))
 
     names = ("emodb", "ravdess", "donateacry")
-    clips = {name: read_corpus(CORPORA / name / "labels.csv").clips for name in names}
+    clips = {name: load_corpus(CORPORA / name / "labels.csv").clips for name in names}
     sounds = {name: measured(own) for name, own in (clips | _strangers(folder, options)).items()}
     table(
         "Trained on",

@@ -7,14 +7,13 @@ from paravox.errors import InputError
 from paravox.version import __version__
 
 if TYPE_CHECKING:
-    from paravox.api.corpora import load_corpus
     from paravox.api.evaluation import check, evaluate, fuse
     from paravox.api.extraction import extract, extract_to
     from paravox.api.model import Model, load_model
     from paravox.api.result import Result
     from paravox.api.training import train
     from paravox.api.transformer import FeatureExtractor
-    from paravox.corpus import Corpus
+    from paravox.corpus import Corpus, load_corpus
 
 # Each is imported on first use, so that nobody waits for libraries that they do not need.
 _MODULES = {
@@ -27,7 +26,7 @@ _MODULES = {
     "extract": "api.extraction",
     "extract_to": "api.extraction",
     "fuse": "api.evaluation",
-    "load_corpus": "api.corpora",
+    "load_corpus": "corpus",
     "load_model": "api.model",
     "train": "api.training",
 }

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from paravox.corpus import read_corpus
+from paravox.corpus import load_corpus
 from paravox.errors import InputError
 
 audformat = pytest.importorskip("audformat")
@@ -36,7 +36,7 @@ def database():
 
 
 def read(folder, **options):
-    return read_corpus(folder, keep_missing=True, **options)
+    return load_corpus(folder, keep_missing=True, **options)
 
 
 @pytest.mark.parametrize("storage", ["csv", "parquet"])

@@ -2,7 +2,7 @@ import arff
 import numpy as np
 import pytest
 
-from paravox.corpus import read_corpus, read_predictions, write_submission
+from paravox.corpus import load_corpus, read_predictions, write_submission
 from paravox.errors import InputError
 
 WAVS = ["train_1.wav", "devel_1.wav", "test_1.wav", "test_2.wav"]
@@ -40,7 +40,7 @@ def submit(corpus, folder):
     ],
 )
 def test_each_year_runs_from_package_to_submission(tmp_path, root, files, year, start):
-    corpus = read_corpus(package(tmp_path / root, files))
+    corpus = load_corpus(package(tmp_path / root, files))
 
     assert corpus.challenge.year == year
     assert [(clip.file, clip.partition, clip.label) for clip in corpus.clips] == [
@@ -62,7 +62,7 @@ def test_the_2018_file_follows_the_order_of_the_packages_features(tmp_path):
     )
     files = LABELS_2018 | {"arff/ComParE2018_Mood.ComParE.test.arff": features}
 
-    written = arff.loads(submit(read_corpus(package(tmp_path, files)), tmp_path).read_text())
+    written = arff.loads(submit(load_corpus(package(tmp_path, files)), tmp_path).read_text())
 
     assert written["attributes"] == [
         ("instance_name", "STRING"),
@@ -78,7 +78,7 @@ def test_the_2018_file_follows_the_order_of_the_packages_features(tmp_path):
 def test_hidden_test_speakers_are_each_another_person(tmp_path):
     table = "file_name\tlabel\tSubject (id)\ntrain_1.wav\t0\t7\ndevel_1.wav\t1\t8\ntest_1.wav\t\t\n"
 
-    corpus = read_corpus(
+    corpus = load_corpus(
         package(tmp_path, {"lab/ComParE2018_X.tsv": table}), speaker="Subject (id)"
     )
 
@@ -89,12 +89,12 @@ def test_a_package_with_two_labels_needs_one_named(tmp_path):
     table = "filename_audio,filename_text,A_cat,V_cat\ntrain_1.wav,t.txt,L,H\n"
     folder = package(tmp_path, {"lab/labels.csv": table})
 
-    assert read_corpus(folder).label_name is None
-    assert read_corpus(folder, label="V_cat").clips[0].label == "H"
+    assert load_corpus(folder).label_name is None
+    assert load_corpus(folder, label="V_cat").clips[0].label == "H"
 
 
 def test_only_a_package_takes_a_submission(tmp_path):
-    corpus = read_corpus(package(tmp_path, {}))
+    corpus = load_corpus(package(tmp_path, {}))
 
     with pytest.raises(InputError, match="not a ComParE package"):
         submit(corpus, tmp_path)

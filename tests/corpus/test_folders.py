@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from paravox.corpus import read_corpus, read_inputs
+from paravox.corpus import load_corpus, read_inputs
 from paravox.errors import InputError
 
 
@@ -23,7 +23,7 @@ def folder_of(*names):
 
 def test_a_folder_per_class_without_the_litter_of_other_programs():
     litter = ["joy/._b.wav", "joy/notes.txt", "__MACOSX/joy/b.wav", ".git/x.wav", "features.csv"]
-    corpus = read_corpus(folder_of("joy/b.WAV", "anger/a.m4a", *litter))
+    corpus = load_corpus(folder_of("joy/b.WAV", "anger/a.m4a", *litter))
 
     assert [(clip.file, clip.label) for clip in corpus.clips] == [
         ("data/anger/a.m4a", "anger"),
@@ -33,7 +33,7 @@ def test_a_folder_per_class_without_the_litter_of_other_programs():
 
 
 def test_a_folder_per_partition_above_the_classes():
-    corpus = read_corpus(folder_of("wav/train/joy/a.wav", "wav/val/anger/b.wav"))
+    corpus = load_corpus(folder_of("wav/train/joy/a.wav", "wav/val/anger/b.wav"))
 
     assert [(c.partition, c.label) for c in corpus.clips] == [("train", "joy"), ("devel", "anger")]
 
@@ -42,7 +42,7 @@ def test_of_two_levels_neither_is_guessed_to_be_the_class():
     folder = folder_of("s1/joy/a.wav", "s2/anger/b.wav", "labels.csv")
 
     with pytest.raises(InputError, match=r"no column 'label'.*--pattern.*labels\.csv"):
-        read_corpus(folder, label="label")
+        load_corpus(folder, label="label")
 
 
 def test_linked_folders_are_followed_but_not_in_circles():
@@ -50,7 +50,7 @@ def test_linked_folders_are_followed_but_not_in_circles():
     Path("data/anger").symlink_to("../elsewhere")
     Path("data/joy/up").symlink_to("..")
 
-    assert [clip.label for clip in read_corpus("data").clips] == ["anger", "joy"]
+    assert [clip.label for clip in load_corpus("data").clips] == ["anger", "joy"]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_linked_folders_are_followed_but_not_in_circles():
     ],
 )
 def test_a_pattern_reads_speaker_and_label_from_the_name(pattern, name, speaker, label):
-    (clip,) = read_corpus(folder_of(name), pattern=pattern).clips
+    (clip,) = load_corpus(folder_of(name), pattern=pattern).clips
 
     assert (clip.speaker, clip.label) == (speaker, label)
 
@@ -78,7 +78,7 @@ def test_a_pattern_adds_speakers_to_a_table_or_to_class_folders():
     )
 
     for source in (folder, "t.csv"):
-        clips = read_corpus(source, pattern="{speaker}_{}.wav").clips
+        clips = load_corpus(source, pattern="{speaker}_{}.wav").clips
         assert [(clip.speaker, clip.label) for clip in clips] == [("s2", "anger"), ("s1", "joy")]
 
 
@@ -94,7 +94,7 @@ def test_a_pattern_adds_speakers_to_a_table_or_to_class_folders():
 )
 def test_a_pattern_that_does_not_settle_the_matter_is_refused(pattern, message):
     with pytest.raises(InputError, match=message):
-        read_corpus(folder_of("s1_hungry_1.wav", "s2_belly_pain_1.wav"), pattern=pattern)
+        load_corpus(folder_of("s1_hungry_1.wav", "s2_belly_pain_1.wav"), pattern=pattern)
 
 
 def test_inputs_keep_their_order_their_spelling_and_missing_files():
@@ -129,9 +129,9 @@ def test_a_folder_without_audio_says_so():
 
 def test_real_names_give_what_their_table_says(shared):
     emodb = shared / "corpora" / "emodb"
-    table = read_corpus(emodb / "labels.csv", label="emotion")
+    table = load_corpus(emodb / "labels.csv", label="emotion")
 
-    named = read_corpus(emodb, pattern="{speaker:2}{:3}{label:1}{}")
+    named = load_corpus(emodb, pattern="{speaker:2}{:3}{label:1}{}")
 
     by_path = {clip.path: clip for clip in table.clips}
     assert all(by_path[clip.path].speaker == f"s{clip.speaker}" for clip in named.clips)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paravox.corpus import read_corpus
+from paravox.corpus import load_corpus
 from paravox.errors import InputError
 
 FILES = {
@@ -31,7 +31,7 @@ def test_utterances_are_joined_with_their_recordings_speakers_and_labels(
     directory(Path("audio"), {"r 1.wav": ""})  # Found from the working directory,
     folder = directory(Path("data"), FILES | {"r2.wav": ""})  # and from the data directory.
 
-    corpus = read_corpus(folder, label=label)
+    corpus = load_corpus(folder, label=label)
 
     assert [(c.path, c.start, c.end, c.speaker, c.label) for c in corpus.clips] == [
         (tmp_path / "audio/r 1.wav", 0, 2.35, "s1", "joy"),
@@ -44,7 +44,7 @@ def test_utterances_are_joined_with_their_recordings_speakers_and_labels(
 def test_utterances_that_stand_for_their_speakers_are_no_speakers(tmp_path):
     directory(tmp_path, {"wav.scp": "u1 a.wav\nu2 b.wav\n", "utt2spk": "u1 u1\nu2 u2\n"})
 
-    clips = read_corpus(tmp_path / "wav.scp", keep_missing=True).clips
+    clips = load_corpus(tmp_path / "wav.scp", keep_missing=True).clips
 
     assert [(clip.file, clip.speaker) for clip in clips] == [("a.wav", None), ("b.wav", None)]
 
@@ -55,7 +55,7 @@ def test_a_source_that_is_no_file_is_refused_and_nothing_runs(tmp_path, monkeypa
     directory(tmp_path, {"wav.scp": f"r1 a.wav\nr2 {source} \n"})
 
     with pytest.raises(InputError, match=r"wav\.scp, line 2: .*not an audio file"):
-        read_corpus(tmp_path, keep_missing=True)
+        load_corpus(tmp_path, keep_missing=True)
     assert not Path("ran").exists()
 
 
@@ -72,7 +72,7 @@ def test_a_source_that_is_no_file_is_refused_and_nothing_runs(tmp_path, monkeypa
 )
 def test_files_that_do_not_fit_together_are_named_by_line(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
-        read_corpus(directory(tmp_path, FILES | change), keep_missing=True)
+        load_corpus(directory(tmp_path, FILES | change), keep_missing=True)
 
 
 ids = st.text("abé-_019", min_size=1, max_size=6)
@@ -103,7 +103,7 @@ def test_a_planted_directory_is_read_back(tmp_path_factory, planted, gap, line_e
     }
     folder = directory(tmp_path_factory.getbasetemp() / "planted", files)
 
-    clips = read_corpus(folder, keep_missing=True).clips
+    clips = load_corpus(folder, keep_missing=True).clips
 
     assert [(c.file, c.speaker, c.start, c.end) for c in clips] == list(expected.values())
 
@@ -114,7 +114,7 @@ def test_a_damaged_directory_gives_sound_clips_or_a_message(tmp_path_factory, na
     folder = directory(tmp_path_factory.getbasetemp() / "damaged", FILES | damaged)
 
     try:
-        outcome = all(clip.speaker for clip in read_corpus(folder, keep_missing=True).clips)
+        outcome = all(clip.speaker for clip in load_corpus(folder, keep_missing=True).clips)
     except InputError as error:
         outcome = str(folder) in str(error)
     assert outcome
@@ -122,8 +122,8 @@ def test_a_damaged_directory_gives_sound_clips_or_a_message(tmp_path_factory, na
 
 def test_real_directories(shared):
     with pytest.raises(InputError, match=r"wav\.scp, line 1: "):
-        read_corpus(shared / "formats" / "kaldi_pipes")
+        load_corpus(shared / "formats" / "kaldi_pipes")
 
-    clips = read_corpus(shared / "formats" / "kaldi_plain", keep_missing=True).clips
+    clips = load_corpus(shared / "formats" / "kaldi_plain", keep_missing=True).clips
     assert [clip.end for clip in clips] == [None, None, 15, 25, None]
     assert (len({clip.file for clip in clips}), len({clip.speaker for clip in clips})) == (4, 3)

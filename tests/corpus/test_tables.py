@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paravox.corpus import read_corpus
+from paravox.corpus import load_corpus
 from paravox.errors import InputError
 from paravox.tables import files
 
@@ -41,7 +41,7 @@ def recordings(tmp_path, monkeypatch):
 
 def from_text(text, **options):
     Path("t.csv").write_bytes(text.encode())
-    return read_corpus("t.csv", **options)
+    return load_corpus("t.csv", **options)
 
 
 def column_of(name, cells, **options):
@@ -120,7 +120,7 @@ def test_a_workbook_with_typed_cells_and_a_title():
     ]
     path = workbook(people=[["name", "age"], ["01", 30]], clips=rows)
 
-    assert facts(read_corpus(path, label="emotion")) == EXPECTED
+    assert facts(load_corpus(path, label="emotion")) == EXPECTED
 
 
 def test_a_merged_cell_belongs_to_each_of_its_rows():
@@ -128,12 +128,12 @@ def test_a_merged_cell_belongs_to_each_of_its_rows():
     book["clips"].merge_cells("B2:B3")
     book.save("t.xlsx")
 
-    assert [clip.speaker for clip in read_corpus("t.xlsx").clips] == ["01", "01", "1"]
+    assert [clip.speaker for clip in load_corpus("t.xlsx").clips] == ["01", "01", "1"]
 
 
 def test_two_sheets_of_clips_are_not_chosen_between():
     with pytest.raises(InputError, match="sheets 'train', 'test'"):
-        read_corpus(workbook(train=ROWS, test=ROWS))
+        load_corpus(workbook(train=ROWS, test=ROWS))
 
 
 def test_a_dataframe_with_an_audformat_index_and_its_parquet_file():
@@ -143,8 +143,8 @@ def test_a_dataframe_with_an_audformat_index_and_its_parquet_file():
     frame = pd.DataFrame({"speaker": speakers, "emotion": pd.Categorical(labels)}, index)
     frame.to_parquet("t.parquet")
 
-    assert facts(read_corpus(frame, label="emotion")) == EXPECTED
-    assert facts(read_corpus("t.parquet", label="emotion")) == EXPECTED
+    assert facts(load_corpus(frame, label="emotion")) == EXPECTED
+    assert facts(load_corpus("t.parquet", label="emotion")) == EXPECTED
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32", "Float32"])
@@ -155,7 +155,7 @@ def test_numbers_read_as_they_were_typed_from_every_source(dtype):
     frame.to_csv("t.csv")
 
     for source in (frame, "t.parquet", "t.csv"):
-        assert [clip.label for clip in read_corpus(source).clips] == ["1", None, "0.1"]
+        assert [clip.label for clip in load_corpus(source).clips] == ["1", None, "0.1"]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -163,8 +163,8 @@ def test_other_encodings_are_read_only_when_named(encoding):
     Path("t.csv").write_bytes(CLEAN.encode(encoding))
 
     with pytest.raises(InputError, match=r"not UTF-8.*--encoding"):
-        read_corpus("t.csv")
-    assert facts(read_corpus("t.csv", label="emotion", encoding=encoding)) == EXPECTED
+        load_corpus("t.csv")
+    assert facts(load_corpus("t.csv", label="emotion", encoding=encoding)) == EXPECTED
 
 
 def test_quotes_in_unquoted_tab_separated_text_swallow_no_rows():
@@ -246,7 +246,7 @@ def test_a_path_goes_up_from_where_a_linked_folder_really_is(tmp_path):
     Path("link").symlink_to("wav/tables")
     Path("link/t.csv").write_text("file\n../a.wav\n")
 
-    assert read_corpus("link/t.csv").clips[0].path == tmp_path / "wav" / "a.wav"
+    assert load_corpus("link/t.csv").clips[0].path == tmp_path / "wav" / "a.wav"
 
 
 def test_missing_files_are_reported_together_with_the_place(tmp_path):
@@ -297,7 +297,7 @@ def test_a_file_that_is_no_table_is_named(suffix):
     Path(f"t{suffix}").write_text(CLEAN)
 
     with pytest.raises(InputError, match=rf"^t\{suffix}"):
-        read_corpus(f"t{suffix}")
+        load_corpus(f"t{suffix}")
 
 
 def test_a_table_past_the_limit_is_refused(monkeypatch):
@@ -339,7 +339,7 @@ def test_whatever_a_csv_writer_wrote_is_read_back(
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes((title + text.getvalue()).encode())
 
-    corpus = read_corpus(path, keep_missing=True)
+    corpus = load_corpus(path, keep_missing=True)
 
     assert [(clip.columns["note"], clip.file) for clip in corpus.clips] == rows
 
@@ -350,7 +350,7 @@ def test_a_damaged_table_gives_sound_clips_or_a_message(tmp_path_factory, form, 
     path.write_bytes((form[:at] + junk + form[at + 2 :]).encode())
 
     try:
-        clips = read_corpus(path, label="emotion", keep_missing=True).clips
+        clips = load_corpus(path, label="emotion", keep_missing=True).clips
         outcome = all(clip.file and 0 <= clip.start < (clip.end or np.inf) for clip in clips)
     except InputError as error:
         outcome = "damaged.csv" in str(error)
@@ -360,11 +360,11 @@ def test_a_damaged_table_gives_sound_clips_or_a_message(tmp_path_factory, form, 
 @pytest.mark.parametrize("header", ["start,stop", "Start Time,End Time", "begin,end"])
 def test_segment_times_are_found_under_their_usual_names(tmp_path, header):
     (tmp_path / "t.csv").write_text(f"file,{header}\na.wav,0.5,2\n")
-    (clip,) = read_corpus(tmp_path / "t.csv", keep_missing=True).clips
+    (clip,) = load_corpus(tmp_path / "t.csv", keep_missing=True).clips
     assert (clip.start, clip.end) == (0.5, 2)
 
 
 def test_segments_whose_ends_cannot_be_found_are_refused(tmp_path):
     (tmp_path / "t.csv").write_text("file,start,until\na.wav,0,1\na.wav,1,2\n")
     with pytest.raises(InputError, match="where the segments end"):
-        read_corpus(tmp_path / "t.csv", keep_missing=True)
+        load_corpus(tmp_path / "t.csv", keep_missing=True)

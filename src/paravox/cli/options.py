@@ -1,13 +1,12 @@
 """Arguments that several commands share. Nothing heavy is imported here, so `--help` is quick."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import paravox
-from paravox.cli.console import say, show_messages
+from paravox.cli.console import show_messages
 from paravox.errors import InputError
 
 if TYPE_CHECKING:
@@ -116,10 +115,10 @@ def load(
     encoding: str,
     *,
     without_audio: bool = False,
+    require_label: bool = True,
 ) -> "paravox.Corpus":
     """Read a corpus. Missing files stay in, to be listed with the other unreadable ones."""
-    read = partial(
-        paravox.load_corpus,
+    return paravox.load_corpus(
         source,
         label,
         file=file,
@@ -127,10 +126,9 @@ def load(
         partition=partition,
         pattern=pattern,
         encoding=encoding,
+        keep_missing=without_audio or "some",
+        require_label=require_label,
     )
-    corpus = read(keep_missing=True)
-    # If none is there, the paths are wrong as a whole, which the reader's own error explains.
-    return corpus if without_audio or any(clip.path.exists() for clip in corpus.clips) else read()
 
 
 def load_test(
@@ -142,14 +140,7 @@ def load_test(
     encoding: str,
 ) -> "paravox.Corpus":
     """Read a second corpus like the first. Without the label's column, it is only predicted."""
-    from paravox.tables.table import find_column
-
-    bare = load(source, None, file, speaker, None, pattern, encoding)
-    if label and find_column(bare.clips[0].columns, label):
-        return load(source, label, file, speaker, None, pattern, encoding)
-    if label and not bare.label_name:
-        say(f"{source} has no column {label!r}, so it will be predicted but not scored.")
-    return bare
+    return load(source, label, file, speaker, None, pattern, encoding, require_label=False)
 
 
 def parse_settings(settings: list[str] | None) -> dict[str, str]:

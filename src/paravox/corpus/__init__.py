@@ -1,8 +1,8 @@
 """Clips from each layout, and speaker-disjoint splits of them."""
 
-from paravox.corpus.clips import Challenge, Clip, Corpus, Partition
+from paravox.corpus.clips import Challenge, Clip, Corpus, Partition, concat
 from paravox.corpus.predictions import PredictionFile, read_predictions
-from paravox.corpus.reading import read_corpus, read_inputs
+from paravox.corpus.reading import load_corpus, read_inputs
 from paravox.corpus.submission import write_submission
 
 __all__ = [
@@ -11,7 +11,8 @@ __all__ = [
     "Corpus",
     "Partition",
     "PredictionFile",
-    "read_corpus",
+    "concat",
+    "load_corpus",
     "read_inputs",
     "read_predictions",
     "write_submission",

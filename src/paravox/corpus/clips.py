@@ -1,6 +1,6 @@
 """What a corpus is, whichever layout it came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,7 @@ import numpy as np
 from paravox.errors import unknown
 from paravox.tables.cells import one_spelling, with_decimal_points
 from paravox.tables.table import Table, find_column
+from paravox.text import listing
 
 Partition = Literal["train", "devel", "test"]
 
@@ -27,6 +28,7 @@ class Clip:
     label: str | None = None  # Text, for ratings too. None: hidden or missing.
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # Its whole row.
     channel: int | None = None  # Counted from 0. None: the mean of all.
+    corpus: str = field(default="", compare=False)  # The `source` of the corpus that lists it.
 
     @property
     def name(self) -> str:
@@ -77,7 +79,10 @@ class Corpus:
         return len(self.clips)
 
     def take(self, rows: Iterable[int]) -> "Corpus":
-        return replace(self, clips=tuple(self.clips[row] for row in rows))
+        return self.with_clips(self.clips[row] for row in rows)
+
+    def with_clips(self, clips: Iterable[Clip]) -> "Corpus":
+        return replace(self, clips=tuple(clips))
 
     def column(self, name: str) -> list[str]:
         """Return a column by its name in any letter case, with one spelling for each value."""
@@ -96,3 +101,15 @@ class Corpus:
         labels = with_decimal_points([clip.label or "" for clip in self.clips])
         places = [f"{self.source}, {clip.name}" for clip in self.clips]
         return np.array(Table(self.source, {name: labels}, places).numbers(name), dtype=float)
+
+
+def concat(corpora: Sequence[Corpus]) -> Corpus:
+    """Join corpora end to end. Each clip keeps its own corpus, speaker and partition."""
+    if len(corpora) == 1:
+        return corpora[0]
+    return Corpus(
+        tuple(clip for corpus in corpora for clip in corpus.clips),
+        listing(corpus.source for corpus in corpora),
+        next((corpus.label_name for corpus in corpora if corpus.label_name), None),
+        tables=tuple(path for corpus in corpora for path in corpus.tables),
+    )

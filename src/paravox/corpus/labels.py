@@ -8,7 +8,6 @@ from paravox.corpus import Corpus
 from paravox.corpus.roles import relabelled
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.tables.cells import normalise_name
 from paravox.text import count, listing
 
 logger = logging.getLogger(__name__)
@@ -35,9 +34,7 @@ def _labelled_by_guess(corpus: Corpus, task: Task) -> Corpus | None:
         return relabelled(corpus, task.label)
     # Subfolders' names come as this column too, and they may be speakers or dates.
     with suppress(InputError):
-        if set(map(normalise_name, corpus.column("label"))) <= set(
-            map(normalise_name, task.classes)
-        ):
+        if all(map(task.match, set(corpus.column("label")))):
             return relabelled(corpus, "label")
     return None
 
@@ -47,18 +44,17 @@ def _scorable(corpus: Corpus, task: Task) -> Corpus:
     if not task.classes:
         corpus.ratings()  # Refuses text that is not a number.
         return corpus
-    known = {normalise_name(name): name for name in task.classes}
-    labels = {clip.label for clip in corpus.clips if clip.label is not None}
-    strange = {label for label in labels if normalise_name(label) not in known}
+    labels = {clip.label for clip in corpus.clips}
+    known = {label: task.match(label) for label in labels if label is not None}
+    strange = {label for label, name in known.items() if name is None}
     where, names = f"{corpus.source}: column {corpus.label_name!r}", listing(sorted(strange))
-    if strange and strange == labels:
+    if strange and strange == set(known):
         raise InputError(f"{where} holds {names}, but the model knows {listing(task.classes)}.")
     if strange:
         unscored = count(sum(clip.label in strange for clip in corpus.clips), "clip")
         logger.warning(
             "%s has classes that the model lacks: %s. Unscored: %s.", where, names, unscored
         )
-    clips = (
-        replace(clip, label=known.get(normalise_name(clip.label or ""))) for clip in corpus.clips
+    return corpus.with_clips(
+        replace(clip, label=known.get(clip.label or "")) for clip in corpus.clips
     )
-    return replace(corpus, clips=tuple(clips))

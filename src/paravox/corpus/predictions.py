@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from paravox.corpus.roles import HIDDEN, files_in
+from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.tables import BINARY_SUFFIXES, read_table
 from paravox.tables.arff import is_arff, parse_arff
-from paravox.tables.cells import NO_NUMBER, normalise_name, number, one_spelling
+from paravox.tables.cells import NO_NUMBER, number, one_spelling
 from paravox.tables.delimited import parse_delimited
 from paravox.tables.files import read_text
 from paravox.tables.header import ExpectedColumns
@@ -140,11 +141,11 @@ def _labels(table: Table, column: str, classes: list[str]) -> list[str | None]:
     cells = one_spelling(table.columns[column])
     if not classes:
         return [None if cell in HIDDEN else cell for cell in cells]
-    by_key = {normalise_name(name): name for name in classes}
-    for cell in dict.fromkeys(cells):
-        if cell not in HIDDEN and normalise_name(cell) not in by_key:
+    named = {cell: Task(column, tuple(classes)).match(cell) for cell in dict.fromkeys(cells)}
+    for cell, name in named.items():
+        if cell not in HIDDEN and name is None:
             raise InputError(
                 f"{table.places[cells.index(cell)]}: the prediction is {cell!r}, but there are "
                 f"scores only for {listing(classes, most=12)}."
             )
-    return [by_key.get(normalise_name(cell)) for cell in cells]
+    return [named[cell] for cell in cells]

@@ -1,20 +1,23 @@
 """From what the user names to a corpus."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack
 
-from paravox.corpus.clips import Clip, Corpus
+from paravox.corpus.clips import Clip, Corpus, concat
 from paravox.corpus.layouts import read_layout
-from paravox.corpus.layouts.contract import Listing, Options
+from paravox.corpus.layouts.contract import Listing, expected
 from paravox.corpus.paths import locate
 from paravox.corpus.pattern import columns_from_names
 from paravox.corpus.roles import files_in, labels_in, partitions_in, speakers_in
 from paravox.errors import InputError
+from paravox.options import CorpusOptions, ReadOptions, keywords, pick
 from paravox.tables import TABLE_SUFFIXES
 from paravox.tables.files import AUDIO_SUFFIXES, suffix_of
 from paravox.tables.table import END_COLUMNS, START_COLUMNS, Table, column_key
@@ -24,43 +27,53 @@ from paravox.text import listing
 if TYPE_CHECKING:
     import pandas as pd
 
+logger = logging.getLogger(__name__)
+
 T = TypeVar("T")
+KeepMissing = bool | Literal["some"]
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame"
 
 
-def read_corpus(
+@keywords
+def load_corpus(
     source: Source,
-    *,
     label: str | None = None,
-    file: str | None = None,
-    speaker: str | None = None,
-    partition: str | None = None,
-    pattern: str | None = None,
-    encoding: str = "utf-8",
-    keep_missing: bool = False,
+    *,
+    keep_missing: KeepMissing = False,
+    require_label: bool = True,
+    **options: Unpack[ReadOptions],
 ) -> Corpus:
     """Read a table, a DataFrame, or a folder in a known layout.
 
-    `label`, `file`, `speaker` and `partition` name columns; left out, they mean the columns of
-    those names, if any. `speaker="none"` makes each file another person. `pattern` adds columns
-    from the file names. Files that do not exist are an error, unless `keep_missing` is set.
+    `options` are those of the commands. Files that do not exist are an error, unless
+    `keep_missing` is set: then `check` lists them, and `skip_unreadable` leaves them out.
+    With `keep_missing="some"`, it is still an error if none exists.
+    Without `require_label`, a corpus that lacks the column `label` is read as unlabelled.
     """
-    options = Options(label, file, speaker, partition, pattern, encoding)
+    settings = pick(CorpusOptions, {**options, "label": label})
     if _is_recording(source) and suffix_of(str(source)) in AUDIO_SUFFIXES:
         raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
-    found = _with_pattern(_read_source(source, options), options)
-    options = replace(options, label=label or found.table.find(found.label))
-    return _corpus(found, options, keep_missing=keep_missing, for_splitting=True)
+    found = _with_pattern(_read_source(source, settings), settings)
+    if not label or not (require_label or found.table.find(label)):
+        settings["label"] = found.table.find(found.label)
+        if label and not settings["label"]:
+            logger.warning(
+                "%s has no column %r, so it will be predicted but not scored.", source, label
+            )
+    corpus = _corpus(found, settings, keep_missing=keep_missing, for_splitting=True)
+    given = {"source": corpus.source, "label": label, **options, "keep_missing": keep_missing}
+    call = ", ".join(f"{name}={value!r}" for name, value in given.items() if value)
+    return replace(corpus, loaded_by=f"paravox.load_corpus({call})")
 
 
-def read_inputs(inputs: Sequence[Source], **options: Any) -> Corpus:
-    """Read audio files, folders and corpora into one list, with `read_corpus`'s options.
+def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> Corpus:
+    """Read audio files, folders and corpora into one list, with `load_corpus`'s options.
 
     A missing file stays in as a clip, and there are labels only if `label` names them.
     """
     if not inputs:
         raise InputError("No input is given. Name audio files, folders or a table.")
-    settings = Options(**options)
+    settings = pick(CorpusOptions, options)
     listings = []
     for are_recordings, group in groupby(inputs, _is_recording):
         if are_recordings:
@@ -73,15 +86,14 @@ def read_inputs(inputs: Sequence[Source], **options: Any) -> Corpus:
     asked = {
         role: name
         for role in ("label", "file", "speaker", "partition")
-        if (name := options.get(role)) and any(found.table.find(name) for found in listings)
+        if (name := str(options.get(role) or ""))
+        and any(found.table.find(name) for found in listings)
     }
     parts = []
     for found in listings:
-        absent: dict[str, Any] = {role: None for role in asked if not found.table.find(asked[role])}
-        parts.append(
-            _corpus(found, replace(settings, **absent), keep_missing=True, for_splitting=False)
-        )
-    return parts[0] if len(parts) == 1 else _joined(parts)
+        absent: Any = {role: None for role in asked if not found.table.find(asked[role])}
+        parts.append(_corpus(found, settings | absent, keep_missing=True, for_splitting=False))
+    return _without_partial_roles(concat(parts))
 
 
 def _is_recording(source: Source) -> bool:
@@ -91,7 +103,7 @@ def _is_recording(source: Source) -> bool:
     return not is_table and not os.path.isdir(source)  # noqa: PTH112
 
 
-def _read_source(source: Source, options: Options) -> Listing:
+def _read_source(source: Source, options: CorpusOptions) -> Listing:
     if hasattr(source, "columns") and hasattr(source, "index"):
         return Listing(from_frame(source), roots=(Path(),))
     if not isinstance(source, str | PathLike):
@@ -105,15 +117,17 @@ def _read_source(source: Source, options: Options) -> Listing:
     return replace(found, table=replace(found.table, source=fspath(source)))
 
 
-def _with_pattern(found: Listing, options: Options) -> Listing:
-    if not options.pattern:
+def _with_pattern(found: Listing, options: CorpusOptions) -> Listing:
+    if not options["pattern"]:
         return found
-    files = files_in(found.table, found.table.require(*options.expected.one_of))
-    columns = columns_from_names(options.pattern, files)
+    files = files_in(found.table, found.table.require(*expected(options).one_of))
+    columns = columns_from_names(options["pattern"], files)
     return replace(found, table=found.table.with_columns(columns))
 
 
-def _corpus(found: Listing, options: Options, *, keep_missing: bool, for_splitting: bool) -> Corpus:
+def _corpus(
+    found: Listing, options: CorpusOptions, *, keep_missing: KeepMissing, for_splitting: bool
+) -> Corpus:
     table = found.table
     nothing = [None] * len(table)
 
@@ -135,23 +149,25 @@ def _corpus(found: Listing, options: Options, *, keep_missing: bool, for_splitti
                 raise
             return nothing
 
-    label = required(options.label) if options.label else None
-    files = files_in(table, required(*options.expected.one_of))
+    label = required(options["label"]) if options["label"] else None
+    files = files_in(table, required(*expected(options).one_of))
     starts, ends = table.segments()
     _check_times_are_found(table, files)
     paths, missing = locate(files, found.roots)
-    if missing and not keep_missing:
+    none_found = len(missing) == len(paths)  # Then the paths are wrong as a whole.
+    if missing and (not keep_missing or (keep_missing == "some" and none_found)):
         raise _missing_files(found, files, missing)
     speakers: Sequence[str | None]
-    if (options.speaker or "").casefold() == "none":
+    if (options["speaker"] or "").casefold() == "none":
         first_spelling: dict[Path, str] = {}
         speakers = [first_spelling.setdefault(paths[file], file) for file in files]
     else:
-        speakers = role(speakers_in, options.speaker, "speaker")
-    partitions = role(partitions_in, options.partition, "partition")
+        speakers = role(speakers_in, options["speaker"], "speaker")
+    partitions = role(partitions_in, options["partition"], "partition")
     labels = labels_in(table, label) if label else nothing
     located = [paths[file] for file in files]
-    clips = map(Clip, files, located, starts, ends, speakers, partitions, labels, table.rows())
+    cells = files, located, starts, ends, speakers, partitions, labels, table.rows()
+    clips = map(partial(Clip, corpus=table.source), *cells)
     return Corpus(tuple(clips), table.source, label, found.challenge, found.files)
 
 
@@ -182,15 +198,10 @@ def _missing_files(found: Listing, files: list[str], missing: list[str]) -> Inpu
     )
 
 
-def _joined(parts: list[Corpus]) -> Corpus:
-    clips = [clip for part in parts for clip in part.clips]
+def _without_partial_roles(corpus: Corpus) -> Corpus:
     partly: dict[str, Any] = {
         role: None
         for role in ("speaker", "partition")
-        if len({getattr(part.clips[0], role) is None for part in parts}) > 1
+        if len({getattr(clip, role) is None for clip in corpus.clips}) > 1
     }
-    if partly:
-        clips = [replace(clip, **partly) for clip in clips]
-    label = next((part.label_name for part in parts if part.label_name), None)
-    tables = tuple(path for part in parts for path in part.tables)
-    return Corpus(tuple(clips), listing(part.source for part in parts), label, tables=tables)
+    return corpus.with_clips(replace(clip, **partly) for clip in corpus.clips) if partly else corpus

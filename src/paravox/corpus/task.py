@@ -5,8 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from paravox.corpus import Corpus
+from paravox.corpus.clips import Corpus
 from paravox.errors import InputError, unknown
+from paravox.tables.cells import normalise_name
 from paravox.text import listing
 
 MOST_CLASSES = 100
@@ -66,14 +67,18 @@ class Task:
             ]
         )
 
-    def number(self, name: str, *, where: str) -> int:
-        """Return the number of the class with this name, in any letter case."""
-        if name in self.classes:
-            return self.classes.index(name)
-        normalise_name = [option.casefold() for option in self.classes]
-        if name.casefold() not in normalise_name:
-            raise unknown("class", name, self.classes, where=where)
-        return normalise_name.index(name.casefold())
+    def match(self, label: str) -> str | None:
+        """Return the class that a label names, whatever its case, spaces or final full stop."""
+        if label in self.classes:
+            return label
+        key = normalise_name(label)
+        return next((name for name in self.classes if normalise_name(name) == key), None)
+
+    def number(self, label: str, *, where: str) -> int:
+        """Return the number of the class that a label names."""
+        if (name := self.match(label)) is None:
+            raise unknown("class", label, self.classes, where=where)
+        return self.classes.index(name)
 
     def targets(self, truth: np.ndarray) -> np.ndarray:
         """Return labelled clips' `truth` as learners and metrics take it."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paravox.corpus import Clip, Corpus
+from paravox.corpus import Clip, Corpus, concat
 from paravox.corpus.task import Task
 from paravox.evaluation import explanations, speaker_scaling, summaries
 from paravox.evaluation.cases import ScoredUnits
@@ -130,7 +130,8 @@ def _with_test(corpus: Corpus, test: Corpus, task: Task) -> Corpus:
     task.truth(test)  # A label that training lacks is refused under the test corpus's name.
     own = (replace(clip, partition=clip.partition or "train") for clip in corpus.clips)
     tested = (replace(clip, partition="test") for clip in test.clips)
-    return replace(corpus, clips=(*own, *tested), challenge=test.challenge)
+    joined = concat([corpus.with_clips(own), test.with_clips(tested)])
+    return replace(joined, source=corpus.source, challenge=test.challenge)
 
 
 def _predict(

@@ -5,9 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from paravox.corpus.layouts.contract import Listing, Options
+from paravox.corpus.layouts.contract import Listing
 from paravox.corpus.roles import PARTITIONS
 from paravox.errors import InputError
+from paravox.options import CorpusOptions
 from paravox.tables import read_table
 from paravox.tables.cells import as_text
 from paravox.tables.files import read_text
@@ -27,13 +28,13 @@ def recognise(path: Path) -> bool:
     return (folder / "db.yaml").is_file()
 
 
-def read(path: Path, options: Options) -> Listing:
+def read(path: Path, options: CorpusOptions) -> Listing:
     folder = path if path.is_dir() else path.parent
-    database = _Database(folder, options.encoding)
+    database = _Database(folder, options["encoding"])
     tables = {name: database.rows(name) for name in database.section("tables")}
     if not any(tables.values()):
         raise InputError(f"{folder / 'db.yaml'}: the database lists no files.")
-    label = options.label or "label"
+    label = options["label"] or "label"
     only = path.stem.removeprefix("db.")
     main = [only] if path.is_file() and only in tables else _holding(tables, label)
     segments = _segments({name: tables[name] for name in main or tables}, labelled=bool(main))

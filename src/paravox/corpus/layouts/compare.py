@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from paravox.corpus.clips import Challenge
-from paravox.corpus.layouts.contract import Listing, Options
+from paravox.corpus.layouts.contract import Listing, expected
 from paravox.corpus.roles import HIDDEN
+from paravox.options import CorpusOptions
 from paravox.tables import read_table
 from paravox.tables.files import list_audio
 from paravox.tables.table import Table
@@ -22,7 +23,7 @@ def recognise(path: Path) -> bool:
     return _find_package(path) is not None
 
 
-def read(path: Path, options: Options) -> Listing:
+def read(path: Path, options: CorpusOptions) -> Listing:
     package = _find_package(path)
     assert package is not None
     root, label_files, years = package
@@ -30,8 +31,8 @@ def read(path: Path, options: Options) -> Listing:
     places: list[str] = []
     label = "label"
     for label_file in label_files:
-        table = read_table(label_file, options.expected, options.encoding)
-        file_column = table.require(*options.expected.one_of)
+        table = read_table(label_file, expected(options), options["encoding"])
+        file_column = table.require(*expected(options).one_of)
         if years == (2018,) and not table.find(label):  # The column is named after the task.
             label = next((name for name in table.columns if name != file_column), label)
         for row in table.rows():
@@ -47,8 +48,8 @@ def read(path: Path, options: Options) -> Listing:
             rows.append({"file": file, "partition": _prefix(file)})
             places.append(str(root / "wav" / file))
     table = _with_test_speakers(Table.of_rows(str(path), rows, places), options)
-    if options.file:
-        table = table.with_columns({options.file: table.columns["file"]})
+    if options["file"]:
+        table = table.with_columns({options["file"]: table.columns["file"]})
     challenge = _challenge(root, label_files[0], years)
     return Listing(table, (root / "wav", root), tuple(label_files), label, challenge)
 
@@ -69,9 +70,9 @@ def _prefix(file: str) -> str:
     return _file_name(file).partition("_")[0]
 
 
-def _with_test_speakers(table: Table, options: Options) -> Table:
+def _with_test_speakers(table: Table, options: CorpusOptions) -> Table:
     """The organisers hide who is in the test set, but keep them apart from everyone else."""
-    if (column := table.find(options.speaker or "speaker")) is None:
+    if (column := table.find(options["speaker"] or "speaker")) is None:
         return table
     rows = zip(*(table.columns[name] for name in (column, "partition", "file")), strict=True)
     speakers = [file if part == "test" and cell in HIDDEN else cell for cell, part, file in rows]

@@ -4,25 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paravox.corpus.clips import Challenge
+from paravox.options import CorpusOptions
 from paravox.tables.header import ExpectedColumns
 from paravox.tables.table import FILE_COLUMNS, Table
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the user said about a corpus. The first four name columns."""
-
-    label: str | None = None
-    file: str | None = None
-    speaker: str | None = None
-    partition: str | None = None
-    pattern: str | None = None
-    encoding: str = "utf-8"
-
-    @property
-    def expected(self) -> ExpectedColumns:
-        named = [name for name in (self.label, self.speaker, self.partition) if name]
-        return ExpectedColumns((self.file,) if self.file else FILE_COLUMNS, named)
+def expected(options: CorpusOptions) -> ExpectedColumns:
+    named = [name for name in (options["label"], options["speaker"], options["partition"]) if name]
+    return ExpectedColumns((options["file"],) if options["file"] else FILE_COLUMNS, named)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,17 @@
 from itertools import takewhile
 from pathlib import Path
 
-from paravox.corpus.layouts.contract import Listing, Options
+from paravox.corpus.layouts.contract import Listing
 from paravox.corpus.roles import PARTITIONS
 from paravox.errors import InputError
+from paravox.options import CorpusOptions
 from paravox.tables import TABLE_SUFFIXES
 from paravox.tables.files import list_audio
 from paravox.tables.table import Table
 from paravox.text import listing
 
 
-def read(folder: Path, options: Options) -> Listing:
+def read(folder: Path, options: CorpusOptions) -> Listing:
     names = list_audio(folder)
     tables = sorted(str(path) for path in folder.iterdir() if path.suffix.lower() in TABLE_SUFFIXES)
     advice = (
@@ -31,14 +32,14 @@ def read(folder: Path, options: Options) -> Listing:
     )
 
 
-def _columns_from_folders(names: list[str], options: Options) -> dict[str, list[str]]:
+def _columns_from_folders(names: list[str], options: CorpusOptions) -> dict[str, list[str]]:
     columns = {}
     parents = _below_shared([name.split("/")[:-1] for name in names])
     if all(parts and parts[0].lower() in PARTITIONS for parts in parents):
         columns["partition"] = [parts[0] for parts in parents]
         parents = _below_shared([parts[1:] for parts in parents])
     # With two levels, either could be the class. A pattern with a slash names the levels itself.
-    if max(map(len, parents)) == 1 and "/" not in (options.pattern or ""):
+    if max(map(len, parents)) == 1 and "/" not in (options["pattern"] or ""):
         columns["label"] = [parts[0].strip() if parts else "" for parts in parents]
     return columns
 

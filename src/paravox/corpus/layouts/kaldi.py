@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from paravox.corpus.layouts.contract import Listing, Options
+from paravox.corpus.layouts.contract import Listing, expected
 from paravox.errors import InputError
+from paravox.options import CorpusOptions
 from paravox.tables.files import read_text
 from paravox.tables.table import Table
 
@@ -24,9 +25,9 @@ def recognise(path: Path) -> bool:
     return path.name == "wav.scp" or (path / "wav.scp").is_file()
 
 
-def read(path: Path, options: Options) -> Listing:
+def read(path: Path, options: CorpusOptions) -> Listing:
     folder = path if path.is_dir() else path.parent
-    utterances = _utterances(folder, options.encoding)
+    utterances = _utterances(folder, options["encoding"])
     if not utterances:
         raise InputError(f"{folder}: the Kaldi directory lists no utterances.")
     rows, places = zip(*utterances.values(), strict=True)
@@ -34,7 +35,7 @@ def read(path: Path, options: Options) -> Listing:
     ids = list(utterances)
 
     def column(file: Path, keys: list[str]) -> list[str]:
-        entries = _entries(file, options.encoding)
+        entries = _entries(file, options["encoding"])
         return [entries[key].value if key in entries else "" for key in keys]
 
     speakers = column(folder / "utt2spk", ids) if (folder / "utt2spk").is_file() else ids
@@ -52,11 +53,11 @@ def read(path: Path, options: Options) -> Listing:
     )
 
 
-def _column_files(folder: Path, options: Options) -> dict[str, Path]:
+def _column_files(folder: Path, options: CorpusOptions) -> dict[str, Path]:
     """Name utt2emo's column `emo`, unless the user asked for it by the file's name or path."""
     asked = {
         name: file
-        for name in options.expected.also
+        for name in expected(options).also
         for file in (Path(name), folder / name)
         if file.is_file()
     }

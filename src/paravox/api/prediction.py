@@ -11,7 +11,7 @@ from pathlib import Path
 from paravox.api.sources import Sources
 from paravox.audio.windows import Windowing
 from paravox.corpus import Clip, Corpus
-from paravox.corpus.labels import with_labels
+from paravox.corpus.task import with_labels
 from paravox.errors import InputError
 from paravox.evaluation.assessment import Assessment, assess
 from paravox.features.recordings import Recording

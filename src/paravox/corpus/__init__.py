@@ -1,9 +1,9 @@
 """Clips from each layout, and speaker-disjoint splits of them."""
 
 from paravox.corpus.clips import Challenge, Clip, Corpus, Partition, concat
+from paravox.corpus.layouts.compare import write_submission
 from paravox.corpus.predictions import PredictionFile, read_predictions
 from paravox.corpus.reading import load_corpus, read_inputs
-from paravox.corpus.submission import write_submission
 
 __all__ = [
     "Challenge",

@@ -1,4 +1,4 @@
-"""Finding the files that a table names, even if it was written on another system."""
+"""Finding recordings: those in a folder, and those that a table from any system names."""
 
 import os
 import re
@@ -9,7 +9,39 @@ from functools import cache, cached_property
 from pathlib import Path
 from unicodedata import normalize
 
+from paravox.errors import InputError
+
+_AUDIO_EXTENSIONS = """
+    3g2 3ga 3gp 3gpp aac ac3 aif aifc aiff amr ape au avi awb bwf caf flac flv m4a m4b m4v mka mkv
+    mov mp2 mp3 mp4 mpeg mpg mts nist oga ogg opus rf64 snd sph w64 wav wave weba webm wma wmv wv
+"""
+AUDIO_SUFFIXES = frozenset(f".{extension}" for extension in _AUDIO_EXTENSIONS.split())
 _WINDOWS_ROOT = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+
+
+def suffix_of(name: str) -> str:
+    return "." + name.rpartition(".")[2].lower()
+
+
+def list_audio(folder: Path) -> list[str]:
+    """Return the recordings under a folder, relative to it and sorted. Hidden ones are left out."""
+
+    def walk(inside: str, above: tuple[str, ...]) -> Iterable[str]:
+        here = os.path.realpath(folder / inside)
+        if here in above:  # A link back up.
+            return
+        with os.scandir(here) as scan:
+            entries = [entry for entry in scan if not entry.name.startswith((".", "__MACOSX"))]
+        for entry in entries:
+            if entry.is_dir():
+                yield from walk(f"{inside}{entry.name}/", (*above, here))
+            elif suffix_of(entry.name) in AUDIO_SUFFIXES:
+                yield inside + entry.name
+
+    try:
+        return sorted(walk("", ()))
+    except OSError as error:
+        raise InputError(f"{error.filename}: it cannot be listed ({error.strerror}).") from None
 
 
 def locate(names: Iterable[str], roots: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:

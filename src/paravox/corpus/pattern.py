@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from string import Formatter
 
+from paravox.corpus.paths import AUDIO_SUFFIXES, suffix_of
 from paravox.errors import InputError
-from paravox.tables.files import AUDIO_SUFFIXES, suffix_of
 from paravox.text import listing
 
 

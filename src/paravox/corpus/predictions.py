@@ -10,13 +10,16 @@ import numpy as np
 from paravox.corpus.roles import HIDDEN, files_in
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.tables import BINARY_SUFFIXES, read_table
-from paravox.tables.arff import is_arff, parse_arff
+from paravox.tables import read_table
 from paravox.tables.cells import NO_NUMBER, number, one_spelling
-from paravox.tables.delimited import parse_delimited
-from paravox.tables.files import read_text
-from paravox.tables.header import ExpectedColumns
-from paravox.tables.table import END_COLUMNS, FILE_COLUMNS, START_COLUMNS, Table, column_key
+from paravox.tables.table import (
+    END_COLUMNS,
+    FILE_COLUMNS,
+    START_COLUMNS,
+    ExpectedColumns,
+    Table,
+    column_key,
+)
 from paravox.text import listing
 
 _PREDICTION_COLUMNS = (
@@ -55,22 +58,13 @@ class PredictionFile:
 
 def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[PredictionFile]:
     """Return each system in a table or ARFF file. With no `system` column, the file names it."""
-    table = _read(Path(path), encoding)
+    expected = ExpectedColumns(FILE_COLUMNS, _PREDICTION_COLUMNS, advice="Add a header that does.")
+    table = read_table(Path(path), {"encoding": encoding}, expected)
     rows_of = defaultdict(list)
     names = table.columns.get(table.find("system") or "", [""] * len(table))
     for row, name in enumerate(one_spelling(names)):
         rows_of[name or Path(path).stem].append(row)
     return [_predictions(name, table.take(rows)) for name, rows in rows_of.items()]
-
-
-def _read(path: Path, encoding: str) -> Table:
-    expected = ExpectedColumns(FILE_COLUMNS, _PREDICTION_COLUMNS, advice="Add a header that does.")
-    if path.suffix.lower() in BINARY_SUFFIXES:
-        return read_table(path, expected)
-    text = read_text(path, encoding)
-    if is_arff(text):
-        return parse_arff(text, str(path))
-    return parse_delimited(text, str(path), expected)
 
 
 def _predictions(system: str, table: Table) -> PredictionFile:

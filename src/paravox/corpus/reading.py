@@ -11,16 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack
 
 from paravox.corpus.clips import Clip, Corpus, concat
-from paravox.corpus.layouts import read_layout
-from paravox.corpus.layouts.contract import Listing, expected
-from paravox.corpus.paths import locate
+from paravox.corpus.layouts import Listing, audformat, compare, folder, kaldi
+from paravox.corpus.paths import AUDIO_SUFFIXES, locate, suffix_of
 from paravox.corpus.pattern import columns_from_names
 from paravox.corpus.roles import files_in, labels_in, partitions_in, speakers_in
 from paravox.errors import InputError
 from paravox.options import CorpusOptions, ReadOptions, keywords, pick
-from paravox.tables import TABLE_SUFFIXES
-from paravox.tables.files import AUDIO_SUFFIXES, suffix_of
-from paravox.tables.table import END_COLUMNS, START_COLUMNS, Table, column_key
+from paravox.tables import TABLE_SUFFIXES, read_table
+from paravox.tables.table import END_COLUMNS, START_COLUMNS, ExpectedColumns, Table, column_key
 from paravox.tables.typed import from_frame
 from paravox.text import listing
 
@@ -32,6 +30,14 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 KeepMissing = bool | Literal["some"]
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame"
+
+# How to recognise a layout, and how to read it. The first that fits is taken.
+LAYOUTS: tuple[tuple[Callable[[Path], bool], Callable[[Path, CorpusOptions], Listing]], ...] = (
+    (audformat.recognise, audformat.read),
+    (kaldi.recognise, kaldi.read),
+    (compare.recognise, compare.read),
+    (Path.is_dir, folder.read),
+)
 
 
 @keywords
@@ -111,16 +117,21 @@ def _read_source(source: Source, options: CorpusOptions) -> Listing:
     if not fspath(source):
         raise InputError("The path of the corpus is empty.")
     try:
-        found = read_layout(Path(source), options)
+        read = next((read for recognise, read in LAYOUTS if recognise(Path(source))), _read_table)
+        found = read(Path(source), options)
     except OSError as error:
         raise InputError(f"{error.filename}: it cannot be read ({error.strerror}).") from None
     return replace(found, table=replace(found.table, source=fspath(source)))
 
 
+def _read_table(path: Path, options: CorpusOptions) -> Listing:
+    return Listing(read_table(path, options), roots=(path.parent,), files=(path,))
+
+
 def _with_pattern(found: Listing, options: CorpusOptions) -> Listing:
     if not options["pattern"]:
         return found
-    files = files_in(found.table, found.table.require(*expected(options).one_of))
+    files = files_in(found.table, found.table.require(*ExpectedColumns.of(options).one_of))
     columns = columns_from_names(options["pattern"], files)
     return replace(found, table=found.table.with_columns(columns))
 
@@ -150,7 +161,7 @@ def _corpus(
             return nothing
 
     label = required(options["label"]) if options["label"] else None
-    files = files_in(table, required(*expected(options).one_of))
+    files = files_in(table, required(*ExpectedColumns.of(options).one_of))
     starts, ends = table.segments()
     _check_times_are_found(table, files)
     paths, missing = locate(files, found.roots)

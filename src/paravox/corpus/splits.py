@@ -30,19 +30,16 @@ def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:
 def speaker_groups(clips: Sequence[Clip]) -> np.ndarray:
     """Number the sets of clips that stay together: speakers, joined by any file they share."""
     speakers = speaker_numbers(clips)
-    leader = list(range(speakers.max(initial=0) + 1))
+    numbers: dict[object, int] = {}
+    files = [numbers.setdefault(clip.path, len(numbers)) for clip in clips]
+    if len(set(zip(files, speakers.tolist(), strict=True))) == len(numbers):
+        return speakers  # No file is shared, which spares SciPy's import.
+    from scipy.sparse import coo_array, csgraph
 
-    def find(speaker: int) -> int:
-        while leader[speaker] != speaker:
-            leader[speaker] = leader[leader[speaker]]
-            speaker = leader[speaker]
-        return speaker
-
-    first_in_file: dict[object, int] = {}
-    for clip, speaker in zip(clips, speakers.tolist(), strict=True):
-        one, other = sorted((find(speaker), find(first_in_file.setdefault(clip.path, speaker))))
-        leader[other] = one
-    return np.unique([find(speaker) for speaker in speakers.tolist()], return_inverse=True)[1]
+    heard_in = coo_array((np.ones(len(clips)), (speakers, files)))
+    # Groups are numbered in the order of their first speaker, on which the folds depend.
+    _, groups = csgraph.connected_components(heard_in @ heard_in.T, directed=False)
+    return groups[speakers].astype(np.int64)
 
 
 def class_counts(groups: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:

@@ -3,29 +3,65 @@
 from pathlib import Path
 
 from paravox.errors import InputError
+from paravox.options import CorpusOptions
+from paravox.tables.arff import is_arff, parse_arff
 from paravox.tables.delimited import parse_delimited
-from paravox.tables.files import read_text
-from paravox.tables.header import ExpectedColumns
-from paravox.tables.table import Table
-from paravox.tables.typed import read_parquet
-from paravox.tables.workbook import read_workbook
+from paravox.tables.table import ExpectedColumns, Table
+from paravox.tables.typed import read_parquet, read_workbook
 
+MOST_TABLE_BYTES = 500_000_000  # Some five million rows.
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _REFUSED = {
     ".numbers": "Numbers' own format cannot be read. Export the table as CSV or Excel.",
     ".pkl": "a pickle can run code, so it is never opened. Save the table as CSV or Parquet.",
 }
-BINARY_SUFFIXES = (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, *_REFUSED)
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *BINARY_SUFFIXES)
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, *_REFUSED)
 
 
-def read_table(path: Path, expected: ExpectedColumns, encoding: str = "utf-8") -> Table:
-    suffix = path.suffix.lower()
+def read_table(
+    path: Path, options: CorpusOptions, expected: ExpectedColumns | None = None
+) -> Table:
+    """Read the table whose header is `expected`: by default, that of a corpus."""
+    suffix, expected = path.suffix.lower(), expected or ExpectedColumns.of(options)
     if suffix in _REFUSED:
         raise InputError(f"{path}: {_REFUSED[suffix]}")
+    _check_size(path)
     if suffix in WORKBOOK_SUFFIXES:
         return read_workbook(path, expected)
     if suffix in PARQUET_SUFFIXES:
         return read_parquet(path)
-    return parse_delimited(read_text(path, encoding), str(path), expected)
+    text = read_text(path, options)
+    return (
+        parse_arff(text, str(path)) if is_arff(text) else parse_delimited(text, str(path), expected)
+    )
+
+
+def read_text(path: Path, options: CorpusOptions) -> str:
+    _check_size(path)
+    encoding = options["encoding"]
+    try:
+        return path.read_bytes().decode(encoding).removeprefix("\ufeff")
+    except OSError as error:
+        raise InputError(f"{path}: it cannot be read ({error.strerror}).") from None
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. Try cp1252 or utf-16.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: the text is not {encoding.upper()}. Save it as CSV UTF-8, or "
+            "name its encoding: --encoding cp1252 for Excel's CSV on Western Windows, "
+            "--encoding utf-16 for its Unicode Text."
+        ) from None
+
+
+def _check_size(path: Path) -> None:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror} (looked for {path.absolute()}).") from None
+    if size > MOST_TABLE_BYTES:
+        raise InputError(
+            f"{path}: it has {size // 10**6:,} MB, and a table may have "
+            f"{MOST_TABLE_BYTES // 10**6}. Keep only the columns that describe the clips."
+        )

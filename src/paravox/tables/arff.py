@@ -59,6 +59,12 @@ def parse_arff(text: str, source: str) -> Table:
     return Table.of(source, zip(names, zip(*rows.values(), strict=True), strict=False), list(rows))
 
 
+def header(relation: str, attributes: Iterable[tuple[str, str]]) -> str:
+    """Return the lines up to the data, for attributes given as a name and a type."""
+    declared = "".join(f"@attribute {token(name)} {kind}\n" for name, kind in attributes)
+    return f"@relation {token(relation)}\n\n{declared}\n@data\n"
+
+
 def quoted(text: str) -> str:
     return f"'{text.translate(_ESCAPED)}'"
 

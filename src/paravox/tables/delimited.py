@@ -10,8 +10,7 @@ from itertools import islice
 
 from paravox.errors import InputError
 from paravox.tables.cells import unescape_formula
-from paravox.tables.header import TOP_ROWS, ExpectedColumns, Rows, below_header
-from paravox.tables.table import Table
+from paravox.tables.table import TOP_ROWS, ExpectedColumns, Rows, Table, below_header
 
 
 def parse_delimited(text: str, source: str, expected: ExpectedColumns) -> Table:

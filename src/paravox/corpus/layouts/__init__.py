@@ -1,28 +1,23 @@
-"""The ways in which a corpus lies on disk. Each layout turns its files into one table."""
+"""The ways in which a corpus lies on disk.
 
-from collections.abc import Callable
+A layout is a module with `recognise(path)` and `read(path, options)`, which turns its files into
+one table, and a row in `corpus.reading.LAYOUTS`.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
 
-from paravox.corpus.layouts import audformat, compare, folder, kaldi
-from paravox.corpus.layouts.contract import Listing, expected
-from paravox.options import CorpusOptions
-from paravox.tables import read_table
+from paravox.corpus.clips import Challenge
+from paravox.tables.table import Table
 
 
-def _read_plain_table(path: Path, options: CorpusOptions) -> Listing:
-    table = read_table(path, expected(options), options["encoding"])
-    return Listing(table, roots=(path.parent,), files=(path,))
+@dataclass(frozen=True)
+class Listing:
+    """A corpus as one table, with a row for each clip."""
 
-
-# How to recognise a layout, and how to read it. The first that fits is taken.
-LAYOUTS: tuple[tuple[Callable[[Path], bool], Callable[[Path, CorpusOptions], Listing]], ...] = (
-    (audformat.recognise, audformat.read),
-    (kaldi.recognise, kaldi.read),
-    (compare.recognise, compare.read),
-    (Path.is_dir, folder.read),
-)
-
-
-def read_layout(path: Path, options: CorpusOptions) -> Listing:
-    read = next((read for recognise, read in LAYOUTS if recognise(path)), _read_plain_table)
-    return read(path, options)
+    table: Table
+    roots: tuple[Path, ...]  # Where its relative paths start, in the order to try, if anywhere.
+    files: tuple[Path, ...] = ()  # What it was read from.
+    label: str = "label"  # The column to take when the user names none.
+    challenge: Challenge | None = None
+    advice: str = ""  # How to get a column that is missing.

@@ -5,15 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from paravox.corpus.layouts.contract import Listing
+from paravox.corpus.layouts import Listing
 from paravox.corpus.roles import PARTITIONS
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables import read_table
+from paravox.tables import read_table, read_text
 from paravox.tables.cells import as_text
-from paravox.tables.files import read_text
-from paravox.tables.header import ExpectedColumns
-from paravox.tables.table import NoRowsError, Table, find_column
+from paravox.tables.table import ExpectedColumns, NoRowsError, Table, find_column
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +28,7 @@ def recognise(path: Path) -> bool:
 
 def read(path: Path, options: CorpusOptions) -> Listing:
     folder = path if path.is_dir() else path.parent
-    database = _Database(folder, options["encoding"])
+    database = _Database(folder, options)
     tables = {name: database.rows(name) for name in database.section("tables")}
     if not any(tables.values()):
         raise InputError(f"{folder / 'db.yaml'}: the database lists no files.")
@@ -49,13 +47,13 @@ def read(path: Path, options: CorpusOptions) -> Listing:
 
 
 class _Database:
-    def __init__(self, folder: Path, encoding: str) -> None:
+    def __init__(self, folder: Path, options: CorpusOptions) -> None:
         import yaml
 
-        self._folder, self._encoding = folder, encoding
+        self._folder, self._options = folder, options
         try:
             # This loader builds no objects, and keeps ids such as 03 as text.
-            self._header = yaml.load(read_text(folder / "db.yaml", encoding), yaml.BaseLoader)
+            self._header = yaml.load(read_text(folder / "db.yaml", options), yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError) as error:
             raise InputError(f"{folder / 'db.yaml'}: it is not valid YAML: {error}") from None
 
@@ -103,7 +101,7 @@ class _Database:
         paths = [self._folder / f"db.{name}.{suffix}" for suffix in ("parquet", "csv", "pkl")]
         path = next(filter(Path.is_file, paths), paths[0])
         try:
-            return read_table(path, ExpectedColumns((index,)), self._encoding)
+            return read_table(path, self._options, ExpectedColumns((index,)))
         except NoRowsError:
             return None
 

@@ -3,12 +3,12 @@
 from itertools import takewhile
 from pathlib import Path
 
-from paravox.corpus.layouts.contract import Listing
+from paravox.corpus.layouts import Listing
+from paravox.corpus.paths import list_audio
 from paravox.corpus.roles import PARTITIONS
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables import TABLE_SUFFIXES
-from paravox.tables.files import list_audio
 from paravox.tables.table import Table
 from paravox.text import listing
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from paravox.corpus.layouts.contract import Listing, expected
+from paravox.corpus.layouts import Listing
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables.files import read_text
-from paravox.tables.table import Table
+from paravox.tables import read_text
+from paravox.tables.table import ExpectedColumns, Table
 
 # A command's output, standard input, or an offset into an archive.
 _NOT_A_FILE = re.compile(r"^\||\|$|^-$|:\d+(\[.*\])?$")
@@ -27,7 +27,7 @@ def recognise(path: Path) -> bool:
 
 def read(path: Path, options: CorpusOptions) -> Listing:
     folder = path if path.is_dir() else path.parent
-    utterances = _utterances(folder, options["encoding"])
+    utterances = _utterances(folder, options)
     if not utterances:
         raise InputError(f"{folder}: the Kaldi directory lists no utterances.")
     rows, places = zip(*utterances.values(), strict=True)
@@ -35,7 +35,7 @@ def read(path: Path, options: CorpusOptions) -> Listing:
     ids = list(utterances)
 
     def column(file: Path, keys: list[str]) -> list[str]:
-        entries = _entries(file, options["encoding"])
+        entries = _entries(file, options)
         return [entries[key].value if key in entries else "" for key in keys]
 
     speakers = column(folder / "utt2spk", ids) if (folder / "utt2spk").is_file() else ids
@@ -57,7 +57,7 @@ def _column_files(folder: Path, options: CorpusOptions) -> dict[str, Path]:
     """Name utt2emo's column `emo`, unless the user asked for it by the file's name or path."""
     asked = {
         name: file
-        for name in expected(options).also
+        for name in ExpectedColumns.of(options).also
         for file in (Path(name), folder / name)
         if file.is_file()
     }
@@ -69,8 +69,8 @@ def _column_files(folder: Path, options: CorpusOptions) -> dict[str, Path]:
     return {name: file for name, file in found.items() if file not in asked.values()} | asked
 
 
-def _utterances(folder: Path, encoding: str) -> dict[str, tuple[dict[str, str], str]]:
-    recordings = _entries(folder / "wav.scp", encoding)
+def _utterances(folder: Path, options: CorpusOptions) -> dict[str, tuple[dict[str, str], str]]:
+    recordings = _entries(folder / "wav.scp", options)
     for source, place in recordings.values():
         if not source or _NOT_A_FILE.search(source):
             raise InputError(
@@ -80,7 +80,7 @@ def _utterances(folder: Path, encoding: str) -> dict[str, tuple[dict[str, str], 
     if not (folder / "segments").is_file():
         return {key: ({"file": source}, place) for key, (source, place) in recordings.items()}
     utterances = {}
-    for key, (value, place) in _entries(folder / "segments", encoding).items():
+    for key, (value, place) in _entries(folder / "segments", options).items():
         if len(fields := value.split()) not in (1, 3):
             raise InputError(f"{place}: expected an utterance, a recording, a start and an end.")
         recording, start, end = (*fields, "", "")[:3]  # No times: the whole recording.
@@ -91,10 +91,10 @@ def _utterances(folder: Path, encoding: str) -> dict[str, tuple[dict[str, str], 
     return utterances
 
 
-def _entries(path: Path, encoding: str) -> dict[str, _Entry]:
+def _entries(path: Path, options: CorpusOptions) -> dict[str, _Entry]:
     """Return the rest of each line by its first word."""
     entries: dict[str, _Entry] = {}
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, encoding)), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, options)), 1):
         if fields := line.split(maxsplit=1):
             entry = _Entry("".join(fields[1:]).strip(), f"{path}, line {number}")
             if (earlier := entries.setdefault(fields[0], entry)).value != entry.value:

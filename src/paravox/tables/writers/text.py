@@ -76,12 +76,8 @@ def _opensmile_cell(text: str) -> str:
 
 
 def _arff_header(columns: Sequence[Column]) -> str:
-    attributes = (
-        f"@attribute {arff.token(name)} {_arff_type(column)}"
-        for column in columns
-        for name in names(column)
-    )
-    return "\n".join(["@relation openSMILE_features", "", *attributes, "", "@data", ""])
+    attributes = ((name, _arff_type(column)) for column in columns for name in names(column))
+    return arff.header("openSMILE_features", attributes)
 
 
 def _arff_type(column: Column) -> str:

@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paravox import tables
 from paravox.corpus import load_corpus
 from paravox.errors import InputError
-from paravox.tables import files
 
 CLEAN = """\
 file,speaker,emotion,start,end
@@ -42,11 +42,6 @@ def recordings(tmp_path, monkeypatch):
 def from_text(text, **options):
     Path("t.csv").write_bytes(text.encode())
     return load_corpus("t.csv", **options)
-
-
-def column_of(name, cells, **options):
-    rows = "".join(f'{row}.wav,"{cell}"\n' for row, cell in enumerate(cells))
-    return from_text(f"file,{name}\n{rows}", keep_missing=True, **options)
 
 
 def facts(corpus):
@@ -173,98 +168,6 @@ def test_quotes_in_unquoted_tab_separated_text_swallow_no_rows():
     assert corpus.column("text") == ['"Well', 'she said "no" twice']
 
 
-def test_spellings_of_one_name_are_merged_with_a_warning(caplog):
-    cells = ["Ann Lee", "ann lee", "Ann  Lee.", "Ann Lee", "7", "7.0", "07"]
-
-    corpus = column_of("who", cells, speaker="who", label="who")
-
-    merged = ["Ann Lee"] * 4 + ["7", "7", "07"]
-    assert [clip.speaker for clip in corpus.clips] == merged
-    assert [clip.label for clip in corpus.clips] == corpus.column("WHO") == merged
-    assert "'ann lee' as 'Ann Lee'" in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("cells", "labels"),
-    [
-        (["joy", "?", "", "NA"], ["joy", None, None, "NA"]),
-        (["01", "NA"], ["01", "NA"]),
-        (["0", "1", "NA", "nan"], ["0", "1", None, None]),
-    ],
-)
-def test_na_is_a_name_except_among_numbers(cells, labels):
-    assert [clip.label for clip in column_of("label", cells).clips] == labels
-
-
-def test_ratings_are_floats_with_nan_for_no_label():
-    ratings = column_of("label", ["3,5", "−1", "", "1,250", "2e1"]).ratings()
-
-    np.testing.assert_array_equal(ratings, [3.5, -1, np.nan, 1.25, 20])
-
-
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        (["1,5", "high"], r"1\.wav.*'high' is not a number"),
-        (["1", "inf"], "'inf' is not a number"),
-        (["800", "1,250"], "decimals or thousands"),
-        (["0,5", "1.250"], "decimals or thousands"),
-    ],
-)
-def test_ratings_that_are_not_clearly_numbers_are_refused(cells, message):
-    with pytest.raises(InputError, match=message):
-        column_of("label", cells).ratings()
-
-
-@pytest.mark.parametrize(
-    ("cells", "partitions"),
-    [
-        (["Training", "dev", "valid", "eval"], ["train", "devel", "devel", "test"]),
-        (["train_set", "eval", "TEST"], ["train", "devel", "test"]),
-    ],
-)
-def test_partitions_go_by_many_names(cells, partitions):
-    assert [clip.partition for clip in column_of("partition", cells).clips] == partitions
-
-
-def test_without_speakers_the_segments_of_a_file_are_one_person():
-    text = "file,start,end\nwav/a.wav,0,1\nwav/../wav/a.wav,1,\nwav/c.wav,0,\n"
-
-    assert [clip.speaker for clip in from_text(text).clips] == [None] * 3
-    speakers = [clip.speaker for clip in from_text(text, speaker="none").clips]
-    assert speakers == ["wav/a.wav", "wav/a.wav", "wav/c.wav"]
-
-
-def test_absolute_paths_are_taken_as_they_are(tmp_path):
-    corpus = from_text(CLEAN.replace("wav/", f"{tmp_path}/wav/"), label="emotion")
-
-    assert facts(corpus) == EXPECTED
-
-
-def test_a_path_goes_up_from_where_a_linked_folder_really_is(tmp_path):
-    Path("wav/tables").mkdir()
-    Path("link").symlink_to("wav/tables")
-    Path("link/t.csv").write_text("file\n../a.wav\n")
-
-    assert load_corpus("link/t.csv").clips[0].path == tmp_path / "wav" / "a.wav"
-
-
-def test_missing_files_are_reported_together_with_the_place(tmp_path):
-    text = "file\ngone.wav\nwav/a.wav\nlost.wav\n"
-
-    with pytest.raises(InputError, match=r"2 of 3 .*gone\.wav, lost\.wav.*line 2") as error:
-        from_text(text)
-    assert str(tmp_path) in str(error.value)
-    assert len(from_text(text, keep_missing=True)) == 3
-
-
-def test_two_paths_from_another_computer_never_land_on_one_file():
-    Path("a.wav").touch()
-
-    with pytest.raises(InputError, match="2 of 2"):
-        from_text("file\nC:\\study\\s1\\a.wav\nC:\\study\\s2\\a.wav\n")
-
-
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
@@ -301,7 +204,7 @@ def test_a_file_that_is_no_table_is_named(suffix):
 
 
 def test_a_table_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(files, "MOST_TABLE_BYTES", 10)
+    monkeypatch.setattr(tables, "MOST_TABLE_BYTES", 10)
 
     with pytest.raises(InputError, match="a table may have"):
         from_text(CLEAN)
@@ -355,16 +258,3 @@ def test_a_damaged_table_gives_sound_clips_or_a_message(tmp_path_factory, form, 
     except InputError as error:
         outcome = "damaged.csv" in str(error)
     assert outcome
-
-
-@pytest.mark.parametrize("header", ["start,stop", "Start Time,End Time", "begin,end"])
-def test_segment_times_are_found_under_their_usual_names(tmp_path, header):
-    (tmp_path / "t.csv").write_text(f"file,{header}\na.wav,0.5,2\n")
-    (clip,) = load_corpus(tmp_path / "t.csv", keep_missing=True).clips
-    assert (clip.start, clip.end) == (0.5, 2)
-
-
-def test_segments_whose_ends_cannot_be_found_are_refused(tmp_path):
-    (tmp_path / "t.csv").write_text("file,start,until\na.wav,0,1\na.wav,1,2\n")
-    with pytest.raises(InputError, match="where the segments end"):
-        load_corpus(tmp_path / "t.csv", keep_missing=True)

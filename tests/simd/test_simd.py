@@ -1,9 +1,6 @@
-"""The vector type against NumPy, and the cache of compiled kernels."""
+"""The vector type against NumPy."""
 
 import math
-import os
-import subprocess
-import sys
 
 import numba
 import numpy as np
@@ -117,47 +114,3 @@ def test_the_fourier_transform_is_numpys(size):
 
     assert out.ctypes.data % 64 == 0
     np.testing.assert_allclose(out[::2] + 1j * out[1::2], np.fft.rfft(frames, axis=0), atol=1e-4)
-
-
-@pytest.fixture
-def program(tmp_path):
-    """Run a kernel, whose helper lies in another file, in a new process."""
-    package = tmp_path / "package"
-    package.mkdir()
-    (package / "main.py").write_text(
-        "import numba, part\n"
-        "from paravox.simd import kernel\n"
-        "settings = dict(vars(numba.config))\n"
-        "@kernel\n"
-        "def answer(): return part.value()\n"
-        "print(answer(), settings == vars(numba.config))"
-    )
-
-    def run(value, cache=tmp_path / "cache"):
-        (package / "part.py").write_text(
-            f"from paravox.simd import helper\n@helper\ndef value(): return {value}"
-        )
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
-        command = [sys.executable, "-B", package / "main.py"]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-        assert done.stdout.split() == [str(value), "True"]
-        return done.stderr
-
-    return run
-
-
-def test_a_kernel_compiles_anew_only_if_a_helper_changed_or_its_file_is_cut(program, tmp_path):
-    assert "Compiling" in program(1)
-    assert program(1) == ""
-    assert "Compiling" in program(2)
-
-    for file in (tmp_path / "cache").rglob("*.nb?"):
-        file.write_bytes(file.read_bytes()[:20])
-    assert "Compiling" in program(2)
-    assert program(2) == ""
-
-
-def test_a_cache_that_cannot_be_written_costs_only_a_warning(program, tmp_path):
-    (tmp_path / "file").touch()
-
-    assert "NUMBA_CACHE_DIR" in program(1, cache=tmp_path / "file" / "cache")

@@ -1,16 +1,18 @@
-"""Logarithm, exponential and other small functions of lanes, good to float32's last bit or two."""
+"""Real and complex arithmetic on lanes, good to float32's last bit or two."""
 
 import math
-from typing import Any
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
-from paravox.simd.compiler import helper
+from paravox.simd.compiler import OPTIONS, helper
 from paravox.simd.strips import Strip
-from paravox.simd.vector import FLOATS, LANES, Lanes, where
+from paravox.simd.vector import FLOATS, LANES, Lanes, multiply_add, narrow, where
 
 _MANTISSA_BITS = 23
 _ROOT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))  # Its bits.
@@ -21,6 +23,14 @@ _LN2_HEAD = 355 / 512
 _LN2_TAIL = _LN2 - _LN2_HEAD
 # A float32 of this size has no fraction, so adding it rounds to a whole number.
 _ROUNDER = 1.5 * 2**_MANTISSA_BITS
+
+# The rational approximation of tanh that Eigen uses, highest power of x² first.
+_SATURATED = 7.9
+_ODD = (
+    -2.76076847742355e-16, 2.00018790482477e-13, -8.60467152213735e-11, 5.12229709037114e-08,
+    1.48572235717979e-05, 6.37261928875436e-04, 4.89352455891786e-03,
+)  # fmt: skip
+_EVEN = (1.19825839466702e-06, 1.18534705686654e-04, 2.268434632439e-03, 4.89352518554385e-03)
 
 
 @intrinsic
@@ -71,6 +81,26 @@ def exp(x: Lanes) -> Lanes:
 
 
 @helper
+def _polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
+    total = narrow(coefficients[0])
+    for coefficient in coefficients[1:]:
+        total = multiply_add(total, x, coefficient)
+    return total
+
+
+@helper
+def tanh(x: Lanes) -> Lanes:
+    """Within 4e-7 of the true value. NaN stays NaN, so that divergence shows."""
+    x = min(_SATURATED, max(-_SATURATED, x))
+    return x * _polynomial(x * x, _ODD) / _polynomial(x * x, _EVEN)
+
+
+@helper
+def sigmoid(x: Lanes) -> Lanes:
+    return multiply_add(tanh(0.5 * x), 0.5, 0.5)
+
+
+@helper
 def ratio(numerator: Lanes, denominator: Lanes) -> Lanes:
     """Return the quotient, or 0 where the denominator is 0."""
     return where(denominator == 0, 0, numerator / denominator)
@@ -101,3 +131,35 @@ def dot_four(x: Strip, weights: np.ndarray) -> tuple[Lanes, Lanes, Lanes, Lanes]
         c += weights[2, i] * x[i]
         d += weights[3, i] * x[i]
     return a, b, c, d
+
+
+class Complex(NamedTuple):
+    """In compiled code it takes `+ - *`, with another or with a plain number to its right."""
+
+    real: Lanes
+    imag: Lanes
+
+
+def _define(function: Callable, formula: Callable) -> None:
+    @overload(function, jit_options=OPTIONS, strict=False)
+    def choose(a: Any, b: Any) -> Callable | None:
+        return formula if getattr(a, "instance_class", None) is Complex else None
+
+
+_define(operator.add, lambda a, b: Complex(a.real + b.real, a.imag + b.imag))
+_define(operator.sub, lambda a, b: Complex(a.real - b.real, a.imag - b.imag))
+_define(
+    operator.mul,
+    lambda a, b: Complex(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real),
+)
+
+
+@helper
+def squared_size(z: Complex) -> Lanes:
+    return z.real * z.real + z.imag * z.imag
+
+
+@helper
+def reciprocal(z: Complex) -> Complex:
+    scale = 1 / squared_size(z)
+    return Complex(z.real * scale, -z.imag * scale)

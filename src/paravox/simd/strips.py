@@ -36,7 +36,10 @@ def buffer(*shape: int, dtype: type = np.float32) -> np.ndarray:
 
 
 def scratch(*shape: int, dtype: type = np.float32) -> np.ndarray:
-    """Return this thread's `buffer` of a shape, which may be used for one call of a kernel."""
+    """Return this thread's `buffer` of a shape, for one call of a kernel.
+
+    Two of one shape and type are the same memory.
+    """
     return _kept_buffer(threading.get_ident(), shape, dtype)
 
 

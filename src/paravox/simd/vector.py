@@ -100,11 +100,11 @@ def _define(function: Callable, emit: Callable, arity: int, result: Any = None) 
         lower_builtin(function, plain, LanesType)(lower)
 
 
-def _llvm(name: str, builder: Any, value: Any) -> Any:
-    bits = 32 if value.type.element == ir.FloatType() else 64
-    signature = ir.FunctionType(value.type, [value.type])
+def _llvm(name: str, builder: Any, *values: Any) -> Any:
+    bits = 32 if values[0].type.element == ir.FloatType() else 64
+    signature = ir.FunctionType(values[0].type, [value.type for value in values])
     name = f"llvm.{name}.v{LANES}f{bits}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
 def _extreme(sign: str, builder: Any, a: Any, b: Any) -> Any:
@@ -140,6 +140,17 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
         return builder.select(*(context.cast(builder, *conversion) for conversion in kinds))
 
     return result(mask, chosen, otherwise), emit
+
+
+@intrinsic
+def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """Return a·b + c for lanes `a`, in one instruction where the processor has it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds = zip(values, signature.args, strict=True)
+        return _llvm("fmuladd", builder, *(context.cast(builder, *given, a) for given in kinds))
+
+    return a(a, b, c), emit
 
 
 def _conversion(target: LanesType, value: Any) -> Any:

@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg, stats
 
-from paravox.features.acoustic.functionals.summary import Job, Summary
+from paravox.features.acoustic.functionals import Selection, Summary
 from paravox.features.acoustic.functionals.temporal import runs
 
 
 def summarise(contours, names, **settings):
     table = np.atleast_2d(np.array(contours, np.float32))
-    summary = Summary(Job(range(len(table)), names.split(), **settings))
+    summary = Summary(Selection(range(len(table)), names.split(), **settings))
     return summary(table, [table.shape[1]]).reshape(len(table), -1).squeeze()
 
 

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from paravox.features.batch import FeatureBatch
 from paravox.learners.networks.batches import Clips, pieces
-from paravox.learners.networks.cells.arithmetic import tanh
 from paravox.learners.networks.recurrent import Recurrent
-from paravox.simd import LANES, kernel, lanes
+from paravox.simd import LANES, kernel, lanes, tanh
 
 lengths = st.lists(st.integers(1, 12), min_size=1, max_size=6)
 

@@ -15,7 +15,7 @@ from paravox.features.acoustic import (
     waveform,
 )
 from paravox.features.acoustic.excerpt import MEL_LOW_HZ, Contours, Excerpt, Overlap, Stages
-from paravox.features.acoustic.functionals.summary import Job, Summary
+from paravox.features.acoustic.functionals import Selection, Summary
 from paravox.features.acoustic.functionals.temporal import MOST_SEGMENTS, runs
 from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, SHORT_FRAME_S, frame_of
 from paravox.features.base import Feature, Level
@@ -117,24 +117,24 @@ def _smooth(
     )
 
 
-def _job(block: str, *, drop_zeros: bool = False, frames_per_unit: float = 1) -> Job:
+def _selection(block: str, *, drop_zeros: bool = False, frames_per_unit: float = 1) -> Selection:
     contours, functionals = names.COMPARE_BLOCKS[block]
     rows = [names.COMPARE_CONTOURS.index(contour) for contour in contours]
-    return Job(rows, functionals, drop_zeros, frames_per_unit)
+    return Selection(rows, functionals, drop_zeros, frames_per_unit)
 
 
 _SUMMARY = Summary(
-    _job("energy"),
-    _job("spectral"),
-    _job("voicing", drop_zeros=True),
-    _job("peaks", frames_per_unit=1 / HOP_S),
-    _job("delta peaks"),
+    _selection("energy"),
+    _selection("spectral"),
+    _selection("voicing", drop_zeros=True),
+    _selection("peaks", frames_per_unit=1 / HOP_S),
+    _selection("delta peaks"),
 )
 _SEGMENTS_AT = names.columns(Feature("compare")).index("F0final_sma_ff0_nnz")
 
 
 def _functionals(table: np.ndarray, long: int, short: int, decided: int) -> np.ndarray:
-    """Return the one row of functionals. Each job sees as many frames as it does in openSMILE."""
+    """Return the one row of functionals. Each block has as many frames as in openSMILE."""
     decided = decided or long
     values = _SUMMARY(table, [long - 2, short - 2, decided - 2, long, long - 2])
     voiced = table[_F0, :decided] != 0

@@ -14,7 +14,7 @@ from paravox.features.acoustic import (
     spectral_balance,
 )
 from paravox.features.acoustic.excerpt import Contours, Excerpt, Overlap, Stages, join
-from paravox.features.acoustic.functionals.summary import Job, Summary
+from paravox.features.acoustic.functionals import Selection, Summary
 from paravox.features.acoustic.functionals.temporal import runs
 from paravox.features.acoustic.names import EGEMAPS_BLOCKS
 from paravox.features.acoustic.timing import HOP_S, LONG_FRAME_S, frame_of
@@ -140,12 +140,12 @@ def _smooth_parts(
 
 
 _JOBS = (
-    Job([_PITCH], EGEMAPS_BLOCKS["pitch"].functionals, drop_zeros=True),
-    Job([_PLAIN], EGEMAPS_BLOCKS["loudness"].functionals),
-    Job(range(_PLAIN + 1, _QUALITY), EGEMAPS_BLOCKS["spectral"].functionals),
-    Job(range(_QUALITY, _UNVOICED), EGEMAPS_BLOCKS["voiced"].functionals, drop_zeros=True),
-    Job(range(_UNVOICED, _CONTOURS), EGEMAPS_BLOCKS["unvoiced"].functionals, drop_zeros=True),
-    Job([_PLAIN], ["peaksPerSec"]),
+    Selection([_PITCH], EGEMAPS_BLOCKS["pitch"].functionals, drop_zeros=True),
+    Selection([_PLAIN], EGEMAPS_BLOCKS["loudness"].functionals),
+    Selection(range(_PLAIN + 1, _QUALITY), EGEMAPS_BLOCKS["spectral"].functionals),
+    Selection(range(_QUALITY, _UNVOICED), EGEMAPS_BLOCKS["voiced"].functionals, drop_zeros=True),
+    Selection(range(_UNVOICED, _CONTOURS), EGEMAPS_BLOCKS["unvoiced"].functionals, drop_zeros=True),
+    Selection([_PLAIN], ["peaksPerSec"]),
 )
 _SUMMARY = Summary(*_JOBS)
 

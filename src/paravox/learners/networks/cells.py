@@ -1,4 +1,7 @@
-"""Whole passes over packed rows.
+"""LSTM and GRU recurrences for the CPU, forwards and backwards, with PyTorch's equations.
+
+A step of a small cell takes less than a microsecond, far less than PyTorch needs to dispatch its
+operations or BLAS to repack the weights. Here a whole pass is one call, and a SIMD lane is a cell.
 
 `steps` holds each step's first row and its number of clips, in the order in which the steps are
 taken; the longest clips come first. `panels` holds the weights from the state to the gates, or
@@ -9,8 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.learners.networks.cells.arithmetic import multiply, sigmoid, tanh
-from paravox.simd import LANES, helper, kernel, lanes
+from paravox.simd import (
+    LANES,
+    Lanes,
+    Strip,
+    helper,
+    kernel,
+    lanes,
+    multiply_add,
+    narrow,
+    sigmoid,
+    tanh,
+)
+
+PANEL = 4 * LANES  # Columns of a product that are summed together, in registers.
 
 
 class Tape(NamedTuple):
@@ -41,7 +56,7 @@ def forward(
     input_bias, state_bias = lanes(bias[0]), lanes(bias[1])
     for step in range(len(steps)):
         first, count = steps[step, 0], steps[step, 1]
-        multiply(work.state[:count], panels, work.fed_back)
+        _multiply(work.state[:count], panels, work.fed_back)
         # The third gate is the candidate. The GRU's has to wait for its reset gate.
         for clip in range(count):
             gate, fed_back = lanes(tape.gates[first + clip]), lanes(work.fed_back[clip])
@@ -60,10 +75,10 @@ def backward(lstm: bool, steps: np.ndarray, panels: np.ndarray, tape: Tape, work
         first, count = steps[step, 0], steps[step, 1]
         if lstm:
             _lstm_step_back(first, count, tape, work)
-            multiply(tape.gates[first : first + count], panels, work.state)
+            _multiply(tape.gates[first : first + count], panels, work.state)
         else:
             _gru_step_back(first, count, tape, work)
-            multiply(work.fed_back[:count], panels, work.state)
+            _multiply(work.fed_back[:count], panels, work.state)
 
 
 @helper
@@ -130,3 +145,34 @@ def _gru_step_back(first: int, count: int, tape: Tape, work: Work) -> None:
             d_fed_back[second] = gate[second] = d_output * change * keep * (1 - keep)
             d_fed_back[third] = recalled[j] = d_candidate * reset
             d_kept[j] = d_output * keep
+
+
+@helper
+def _multiply(rows: np.ndarray, panels: np.ndarray, products: np.ndarray) -> None:
+    """Put `rows` times a matrix in `products`. The matrix is (columns / PANEL, rows, PANEL).
+
+    Two rows share each load of the weights; the sums of three would not fit AVX2's registers.
+    """
+    zero = narrow(0)
+    for panel in range(len(panels)):
+        for upper in range(0, len(rows), 2):
+            lower = min(upper + 1, len(rows) - 1)
+            upper_sums = lower_sums = (zero, zero, zero, zero)
+            for k in range(rows.shape[1]):
+                weights = lanes(panels[panel, k])
+                upper_sums = _add_scaled(upper_sums, weights, rows[upper, k])
+                lower_sums = _add_scaled(lower_sums, weights, rows[lower, k])
+            for part in range(4):
+                column = panel * PANEL + part * LANES
+                lanes(products[upper])[column] = upper_sums[part]
+                lanes(products[lower])[column] = lower_sums[part]
+
+
+@helper
+def _add_scaled(sums: tuple, weights: Strip, factor: float) -> tuple[Lanes, ...]:
+    return (
+        multiply_add(weights[0], factor, sums[0]),
+        multiply_add(weights[LANES], factor, sums[1]),
+        multiply_add(weights[2 * LANES], factor, sums[2]),
+        multiply_add(weights[3 * LANES], factor, sums[3]),
+    )

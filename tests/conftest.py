@@ -1,7 +1,10 @@
 import logging
 import os
+import signal
 import sys
+from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -39,18 +42,23 @@ def voices(tmp_path_factory):
 
 
 @pytest.fixture
-def command(monkeypatch, capfd):
+def command(capfd):
     """Run the command line in this process. Return its exit status, output and messages."""
-    from paravox.api.arguments import typed_command
     from paravox.cli import main
 
     def run(*arguments):
         capfd.readouterr()
-        monkeypatch.setattr(sys, "argv", ["paravox", *map(str, arguments)])
-        monkeypatch.setattr(logging.getLogger("paravox"), "handlers", [])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        typed_command.set(None)
+        logger, on_term = logging.getLogger("paravox"), signal.getsignal(signal.SIGTERM)
+        with (
+            mock.patch.object(sys, "argv", ["paravox", *map(str, arguments)]),
+            mock.patch.dict(os.environ),
+            mock.patch.object(logger, "handlers", []),
+            ExitStack() as undo,
+        ):
+            undo.callback(logger.setLevel, logger.level)
+            undo.callback(signal.signal, signal.SIGTERM, on_term)
+            with pytest.raises(SystemExit) as stop:
+                main()
         return stop.value.code or 0, *capfd.readouterr()
 
     return run

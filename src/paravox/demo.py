@@ -1,14 +1,27 @@
 """A small synthetic corpus: babbling voices that differ by speaker and by manner of speaking."""
 
 import csv
+import logging
+from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import soundfile
 
+import paravox
 from paravox.audio import RATE
+from paravox.errors import installed
+from paravox.options import DemoOptions, RunOptions, keywords
+from paravox.report.folder import check_folder
 from paravox.runtime import atomic_path
+from paravox.runtime.outputs import from_home
+
+logger = logging.getLogger(__name__)
+
+# A corpus this small gives one batch an epoch at the paper's settings: too few steps to learn from.
+SETTINGS = {"blstm-modattn.batch": 32, "blstm-modattn.learning_rate": 0.003}
+EPOCHS = 20
 
 
 class Voice(NamedTuple):
@@ -31,6 +44,32 @@ CLIP_SPREAD = Voice(0.05, 0.2, 0.1, 0.25, 0.01)
 VOWEL_FORMANTS_HZ = np.array(
     [(750, 1250, 2600), (450, 1900, 2600), (300, 2200, 3000), (450, 850, 2500)]
 )
+
+
+class _Demo(DemoOptions, RunOptions): ...
+
+
+@keywords
+def run_demo(
+    output: str | PathLike[str], *, command: str | None = None, **options: Unpack[_Demo]
+) -> "paravox.Result":
+    """Make a synthetic corpus in the folder `output`, evaluate it, and save the result there."""
+    check_folder(folder := from_home(output))
+    table = write_corpus(folder / "synthetic", seed=options.get("seed", 0))
+    if not (deep := installed("torch")):
+        logger.warning(
+            "PyTorch is not installed, so the demo runs 'standard' in place of 'su2018'."
+        )
+    logger.info("Made a synthetic corpus: %s", table)
+    options.setdefault("epochs", EPOCHS)
+    return paravox.evaluate(
+        paravox.load_corpus(table, "style"),
+        "su2018" if deep else None,
+        settings=SETTINGS if deep else None,
+        output=folder,
+        command=command,
+        **options,
+    )
 
 
 def write_corpus(folder: Path, *, speakers: int = 8, takes: int = 8, seed: int = 0) -> Path:

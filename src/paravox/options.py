@@ -30,6 +30,7 @@ class Option:
     flag: str | None = None  # If it is not the keyword with hyphens.
     typed: object = None  # What is typed, if it is not Python's type. A list may be repeated.
     parse: Callable[[Any], object] | None = None  # From what is typed to Python's value.
+    least: int | None = None
     off: str | None = None  # The help of a second flag, --no-NAME, which passes False.
 
 
@@ -70,7 +71,13 @@ class CorpusOptions(ReadOptions, total=False):
     label: Annotated[str | None, Option("The column that holds the label.", "COL")]
 
 
-class RunOptions(TypedDict, total=False):
+class MessageOptions(TypedDict, total=False):
+    """What goes to standard error."""
+
+    quiet: Annotated[bool, Option("Show no progress and no notes.", default=False)]
+
+
+class RunOptions(MessageOptions, total=False):
     """How work runs. None of these changes a result."""
 
     jobs: Annotated[int | None, Option("Threads in all. Default: every core.", "N")]
@@ -86,7 +93,6 @@ class RunOptions(TypedDict, total=False):
     ]
     device: Annotated[str, Option("cpu or cuda, for networks and encoders.", default="cpu")]
     scheduler: Annotated[str | None, Option("Run on a Dask cluster.", "ADDRESS")]
-    quiet: Annotated[bool, Option("Show no progress and no notes.", default=False)]
 
 
 class WindowOptions(TypedDict, total=False):
@@ -128,11 +134,16 @@ class TaskOptions(TypedDict, total=False):
     task: Annotated[str | None, Option("Classes, or ratings.", "classification|regression")]
 
 
-class TrainOptions(TaskOptions, total=False):
+class DemoOptions(TypedDict, total=False):
+    """The part of training that the demo leaves open."""
+
+    seed: Annotated[int, Option("The same seed gives the same result.", "N", default=0, least=0)]
+    epochs: Annotated[int | None, Option("The most epochs for every network.", "N")]
+
+
+class TrainOptions(TaskOptions, DemoOptions, total=False):
     """What shapes a model, in `train` and in each fold of `evaluate` alike."""
 
-    seed: Annotated[int, Option("The same seed gives the same result.", "N", default=0)]
-    epochs: Annotated[int | None, Option("The most epochs for every network.", "N")]
     settings: Annotated[
         Mapping[str, object] | None,
         Option(

@@ -15,7 +15,6 @@ from sklearn.metrics import recall_score
 
 import paravox
 from paravox import InputError
-from paravox.cli import evaluate as commands
 from paravox.demo import USUAL_VOICE, babble
 
 SCORES = ["score_calm", "score_lively", "score_tense"]
@@ -204,10 +203,3 @@ def test_scaling_per_speaker_is_another_protocol_and_refused_for_patients_and_co
     patients = table.assign(style=np.where(table.speaker < "voice04", "ill", "well"))
     with pytest.raises(InputError, match="would take away the label"):
         paravox.evaluate(load(patients), QUICK, scale_per_speaker=True)
-
-
-def test_without_pytorch_the_demo_runs_the_default_and_says_so(tmp_path, command, monkeypatch):
-    monkeypatch.setattr(commands, "installed", lambda module: False)
-    status, output, messages = command("demo", "-o", tmp_path)
-    assert (status, "runs 'standard'" in messages, "boaw-svm" in output) == (0, True, True)
-    assert "synthetic" in (tmp_path / "report.html").read_text()

@@ -1,19 +1,12 @@
 """What several public functions do with their arguments."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Sequence
 from numbers import Integral
 from os import PathLike, fspath
-from typing import Any
 
 from paravox.corpus import Clip, Corpus, read_inputs
 from paravox.errors import InputError
-
-Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
-
-# The command line sets this, so that a report names the command rather than the call behind it.
-typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None)
+from paravox.options import Paths
 
 
 def as_list(paths: Paths) -> list[str | PathLike[str]]:
@@ -39,14 +32,10 @@ def unlabelled_clips(unlabelled: Paths | None) -> Sequence[Clip]:
     return read_inputs(as_list(unlabelled)).clips if unlabelled else ()
 
 
-def call_text(function: Callable[..., object], arguments: Mapping[str, Any]) -> str:
-    """Return the command or the Python call that repeats a run."""
-    given = (
-        f"{name}={_spelled(arguments[name])}"
-        for name, parameter in inspect.signature(function).parameters.items()
-        if parameter.kind is not parameter.VAR_KEYWORD and arguments[name] is not parameter.default
-    )
-    return typed_command.get() or f"paravox.{function.__name__}({', '.join(given)})"
+def call_text(function: str, **arguments: object) -> str:
+    """Return the Python call that repeats a run."""
+    given = (f"{name}={_spelled(value)}" for name, value in arguments.items() if value is not None)
+    return f"paravox.{function}({', '.join(given)})"
 
 
 def _spelled(value: object) -> str:

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paravox.evaluation.results import EvaluationResults, Outcome
+from paravox.metrics.wording import number, span
 from paravox.outputs.prediction_table import score_names
 from paravox.report.exports import prediction_tables, score_table
 from paravox.report.verdict import answer
-from paravox.runtime.outputs import from_home
+from paravox.runtime.outputs import from_home, output_path
+from paravox.tables.writers import Number, Text, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,6 +49,28 @@ class Result:
         )
         return pd.concat(systems, ignore_index=True)
 
+    @property
+    def verdict(self) -> str:
+        """The report's answer, in a sentence or two."""
+        return answer(self.findings)
+
+    def score_lines(self) -> list[tuple[str, ...]]:
+        """Return a header, then each score and its interval as the report rounds them."""
+        metric = self.findings.metric
+        return [("", "system", metric, "95 % interval")] + [
+            (board.name, row.system, number(row.score.value, metric), span(row.score, metric))
+            for board in self.findings.scoreboards
+            for row in board.rows
+        ]
+
+    def scores_to(self, output: str | Path | None) -> None:
+        """Write `scores` as a table. None is CSV on standard output."""
+        table = score_table(self.findings)
+        texts = {k: list(map(str, v)) for k, v in table.items() if not isinstance(v[0], float)}
+        columns = [(Text if name in texts else Number)(name) for name in table]
+        with write_table(output_path(output), columns) as writer:
+            writer.append(list((table | texts).values()))
+
     def save(self, folder: str | Path) -> Path:
         """Write the report, its figures and its tables into `folder`. Return the report's path."""
         from paravox.report.folder import save
@@ -54,7 +78,7 @@ class Result:
         return save(self._outcome, from_home(folder))
 
     def __repr__(self) -> str:
-        return f"<Result: {answer(self.findings)}>"
+        return f"<Result: {self.verdict}>"
 
     def _repr_html_(self) -> str:
         from paravox.report.page import render

@@ -1,22 +1,14 @@
 """The keywords that say how work runs, shared by every public function."""
 
-import os
 import re
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from paravox.errors import InputError, require
+from paravox.options import RunOptions as RunOptions
 from paravox.runtime import Cache, Runtime, cache_root
 from paravox.runtime.display import on_stderr
 from paravox.runtime.progress import no_display
-
-
-class RunOptions(TypedDict, total=False):
-    jobs: int | None  # Default: every core.
-    cache: str | os.PathLike[str] | bool  # A folder, True for the usual one, or False for none.
-    device: str  # "cpu" (the default), "cuda" or "cuda:N".
-    scheduler: str | None  # The address of a Dask scheduler.
-    quiet: bool  # No progress.
 
 
 def runtime(**options: Unpack[RunOptions]) -> Runtime:

@@ -1,12 +1,12 @@
 """Training a model to use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from os import PathLike
 from typing import Unpack
 
 from paravox.api import settings as run_settings
-from paravox.api.arguments import Paths, checked_corpus, checked_seed, unlabelled_clips
+from paravox.api.arguments import checked_corpus, checked_seed, unlabelled_clips
 from paravox.api.model import Model
-from paravox.api.settings import RunOptions
 from paravox.corpus import Corpus
 from paravox.corpus.task import Task
 from paravox.errors import InputError
@@ -18,36 +18,47 @@ from paravox.evaluation.prepare import (
     require_speakers,
 )
 from paravox.evaluation.protocol import whole_part
+from paravox.options import RunOptions, TrainOptions, keywords, pick
+from paravox.runtime import require_writable
+from paravox.runtime.outputs import from_home, refuse_overwriting
 from paravox.systems.fitting import fit
 from paravox.systems.selection import check_task, select
 
 
+class _Train(TrainOptions, RunOptions): ...
+
+
+@keywords
 def train(
     corpus: Corpus,
     systems: str | Sequence[str] | None = None,
     *,
-    task: str | None = None,
-    seed: int = 0,
-    epochs: int | None = None,
-    settings: Mapping[str, object] | None = None,
-    unlabelled: Paths | None = None,
-    skip_unreadable: bool = False,
-    **options: Unpack[RunOptions],
+    output: str | PathLike[str] | None = None,
+    **options: Unpack[_Train],
 ) -> Model:
     """Fit one system, or a fusion, exactly as `evaluate` fits it in a fold.
 
-    A test partition is left out. The arguments mean the same as for `evaluate`.
+    A test partition is left out. The model is saved as `output`, if that is given.
     """
-    runtime, seed = run_settings.runtime(**options), checked_seed(seed)
-    recipe = select(systems, epochs=epochs, settings=settings).answering()
-    require_speakers(checked_corpus(corpus))
+    corpus, given = checked_corpus(corpus), pick(TrainOptions, options)
+    runtime = run_settings.runtime(**pick(RunOptions, options))
+    if output is not None:
+        refuse_overwriting(from_home(output), [*corpus.tables, *(c.path for c in corpus.clips)])
+        require_writable(from_home(output))
+    task, seed, skip_unreadable = (
+        given["task"],
+        checked_seed(given["seed"]),
+        given["skip_unreadable"],
+    )
+    recipe = select(systems, epochs=given["epochs"], settings=given["settings"]).answering()
+    require_speakers(corpus)
     learnt = corpus.take(n for n, clip in enumerate(corpus.clips) if clip.partition != "test")
     withheld = [clip for clip in corpus.clips if clip.partition == "test"]
     if not learnt:
         raise InputError(f"{corpus.source} is all test, which train leaves out.")
     target = Task.of(learnt, task)
     recipe = check_task(recipe, target)
-    extra = unlabelled_clips(unlabelled)
+    extra = unlabelled_clips(given["unlabelled"])
 
     audited = raise_on_faults(
         audit_corpus(learnt, target, runtime, beside=withheld), skip_unreadable=skip_unreadable
@@ -59,7 +70,7 @@ def train(
     # Counted and not named: a model gets passed on, and file names often tell who speaks.
     left_out = [f.message for f in audited.audit if f.kind in (audit.UNREADABLE, audit.NO_LABEL)]
     remarks = dict.fromkeys(note for record in fitted.records.values() for note in record.notes)
-    return Model.trained(
+    model = Model.trained(
         fitted.ensemble.subset(recipe.output or ""),
         dataset,
         audited.corpus,
@@ -68,3 +79,6 @@ def train(
         runtime=runtime,
         notes=[*left_out, *remarks],
     )
+    if output is not None:
+        model.save(output)
+    return model

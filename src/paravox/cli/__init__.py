@@ -6,8 +6,9 @@ import sys
 
 import typer
 
-from paravox.cli import evaluate, extract, predict, train
-from paravox.cli.console import say, show_messages
+from paravox.cli import evaluate, extract, predict
+from paravox.cli.console import say
+from paravox.cli.parameters import with_groups
 from paravox.errors import InputError
 from paravox.version import __version__
 
@@ -22,14 +23,14 @@ for command in (
     evaluate.demo,
     evaluate.check,
     evaluate.evaluate,
-    train.train,
+    evaluate.train,
     predict.predict,
     extract.extract,
     evaluate.fuse,
-    train.systems,
+    evaluate.systems,
     predict.info,
 ):
-    app.command()(command)
+    app.command()(with_groups(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -45,7 +46,6 @@ def paravox(
     ),
 ) -> None:
     """Features, trained systems and a speaker-independent score from labelled recordings."""
-    show_messages(quiet=False)
 
 
 def main() -> None:

@@ -33,15 +33,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         table.add_row(*map(printable, row))
     Console(markup=False, emoji=False, highlight=False).print(table)
-
-
-def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from paravox.tables.writers import Number, Text, write_table
-
-    columns = list(zip(*rows, strict=True)) or [()] * len(header)
-    numeric = [all(isinstance(cell, float) for cell in cells) for cells in columns]
-    kinds = [
-        (Number if number else Text)(name) for name, number in zip(header, numeric, strict=True)
-    ]
-    with write_table(None, kinds) as table:
-        table.append([c if n else list(map(str, c)) for c, n in zip(columns, numeric, strict=True)])

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from paravox.cli import options
 from paravox.cli.console import print_table, say
+from paravox.cli.parameters import InputPaths, output_option
+from paravox.options import CorpusOptions, FeatureOptions, RunOptions, TaskOptions, pick
 
 if TYPE_CHECKING:
     from paravox.corpus import Corpus
@@ -20,28 +21,15 @@ _ROWS, _COLUMNS = 3, 88
 
 
 def extract(
-    inputs: options.InputPaths,
-    features: Annotated[
-        str,
-        Option(
-            metavar="A,B",
-            help="compare, egemaps, gemaps, voc, lin, mel or a pretrained encoder.",
-        ),
-    ] = "compare",
-    level: Annotated[
-        str | None,
-        Option(
-            metavar="functionals|frames|deltas",
-            help="Default: functionals, a row per clip, where the set has them.",
-        ),
-    ] = None,
+    inputs: InputPaths,
+    what: FeatureOptions,
+    read: CorpusOptions,
+    labels: TaskOptions,
+    run: RunOptions,
     output: Annotated[
         Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A .csv, .tsv, .parquet, .npz or .arff file. Default: CSV on standard output.",
+        output_option(
+            "FILE", "A .csv, .tsv, .parquet, .npz or .arff file. Default: CSV on standard output."
         ),
     ] = None,
     format: Annotated[
@@ -51,25 +39,6 @@ def extract(
             help="The format, whatever the extension; 'opensmile' is its CSV with semicolons.",
         ),
     ] = None,
-    window: options.Window = None,
-    hop: options.Hop = None,
-    sample_rate: Annotated[
-        str, Option(metavar="16000|native", help="'native' leaves each file at its own rate.")
-    ] = "16000",
-    channel: Annotated[
-        int | None, Option(metavar="N", help="One channel, counted from 0. Default: their mean.")
-    ] = None,
-    label: options.Label = None,
-    task: options.Task = None,
-    file: options.File = None,
-    pattern: options.Pattern = None,
-    encoding: options.Encoding = "utf-8",
-    jobs: options.Jobs = None,
-    cache: options.CacheDir = None,
-    no_cache: options.NoCache = False,
-    device: options.Device = "cpu",
-    scheduler: options.Scheduler = None,
-    quiet: options.Quiet = False,
 ) -> None:
     """Write acoustic features: a row per clip, per window or per frame."""
     from paravox.api.extraction import extract_to
@@ -77,25 +46,20 @@ def extract(
     from paravox.corpus import read_inputs
     from paravox.features.extraction import ExtractionConfig
 
-    run = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)
-    request = ExtractionConfig.of(features, level, window, hop, sample_rate, channel)
-    corpus = read_inputs(inputs, label=label, file=file, pattern=pattern, encoding=encoding)
+    given = pick(FeatureOptions, what)
+    request = ExtractionConfig.of(
+        given["features"],
+        given["level"],
+        given["window"],
+        given["hop"],
+        given["sample_rate"],
+        given["channel"],
+    )
+    corpus = read_inputs(inputs, **read)
     if output is None and format is None and sys.stdout.isatty():
         problems = _preview(corpus, request, runtime(**run))
     else:
-        problems = extract_to(
-            output,
-            corpus,
-            features=features,
-            level=level,
-            window=window,
-            hop=hop,
-            sample_rate=sample_rate,
-            channel=channel,
-            format=format,
-            task=task,
-            **run,
-        )
+        problems = extract_to(output, corpus, format=format, **what, **labels, **run)
     if problems:
         say(f"Error: {len(problems)} of {len(corpus)} clips could not be analysed, and are empty.")
         raise Exit(2)

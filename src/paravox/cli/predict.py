@@ -6,10 +6,11 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
-from paravox.cli import options
 from paravox.cli.console import say
+from paravox.cli.parameters import InputPaths, ModelPath, output_option
+from paravox.options import ReadOptions, RunOptions, WindowOptions
 from paravox.text import printable
 
 if TYPE_CHECKING:
@@ -19,39 +20,26 @@ if TYPE_CHECKING:
 
 _LONGEST_NAME = 45
 
-ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model that 'paravox train' saved.")]
-
 
 def predict(
     model: ModelPath,
-    inputs: options.InputPaths,
+    inputs: InputPaths,
+    windows: WindowOptions,
+    read: ReadOptions,
+    run: RunOptions,
     output: Annotated[
         Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A table (.csv, .tsv, .parquet, .npz, .arff) or, for one recording, Audacity "
+        output_option(
+            "FILE",
+            "A table (.csv, .tsv, .parquet, .npz, .arff) or, for one recording, Audacity "
             "labels (.txt), a .TextGrid or a picture (.png, .svg, .pdf). "
             "Default: standard output, as CSV when piped.",
         ),
     ] = None,
-    window: options.Window = None,
-    hop: options.Hop = None,
     label: Annotated[
         str | None,
         Option(metavar="COL", help="Score against this column. Default: the one trained on."),
     ] = None,
-    file: options.File = None,
-    speaker: options.Speaker = None,
-    pattern: options.Pattern = None,
-    encoding: options.Encoding = "utf-8",
-    jobs: options.Jobs = None,
-    cache: options.CacheDir = None,
-    no_cache: options.NoCache = False,
-    device: options.Device = "cpu",
-    scheduler: options.Scheduler = None,
-    quiet: options.Quiet = False,
 ) -> None:
     """Apply a model: a row per clip, or a timeline along a recording."""
     from paravox.api.model import load_model
@@ -63,13 +51,10 @@ def predict(
     from paravox.runtime.outputs import refuse_overwriting
     from paravox.text import count
 
-    run = options.run_options(jobs, cache, no_cache, quiet, device, scheduler)
     refuse_overwriting(output, [model])
-    windowing = Windowing.of(window, hop)
+    windowing = Windowing.of(windows.get("window"), windows.get("hop"))
     saved = load_model(model).saved
-    corpus = read_inputs(
-        inputs, label=label, file=file, speaker=speaker, pattern=pattern, encoding=encoding
-    )
+    corpus = read_inputs(inputs, label=label, **read)
     call = PredictionRun(saved, Sources.of(corpus), windowing, label, runtime(**run))
     if output is None and sys.stdout.isatty():
         _show(call.batches(), saved.task, corpus)
@@ -77,7 +62,7 @@ def predict(
         call.write(output)
 
     summary = call.summary
-    if summary.warnings and not quiet:
+    if summary.warnings and not run["quiet"]:
         found = (f"{warning} ({rows:,})" for warning, rows in summary.warnings.most_common())
         say(f"Warnings in {count(summary.rows, 'row')}: {', '.join(found)}.")
     if summary.assessment:

@@ -1,0 +1,77 @@
+"""The arguments that commands share, and the way from a group of options to Typer's."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, cast, is_typeddict
+
+import typer
+
+from paravox.cli.console import show_messages
+from paravox.options import Option, declared
+
+CorpusPath = Annotated[
+    str,
+    typer.Argument(metavar="CORPUS", help="A table of recordings, or a folder in a known layout."),
+]
+InputPaths = Annotated[
+    list[str], typer.Argument(metavar="INPUT...", help="Audio files, folders or a corpus.")
+]
+ModelPath = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model that 'paravox train' saved.")
+]
+
+
+def output_option(metavar: str, help: str) -> Any:
+    return typer.Option("--output", "-o", metavar=metavar, help=help)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Give Typer an option for each key of the groups among `command`'s parameters.
+
+    Each such parameter then receives its options as keywords for the Python function.
+    """
+    given = inspect.signature(command).parameters.values()
+    groups = {one.name: declared(one.annotation) for one in given if is_typeddict(one.annotation)}
+    own = {one.name: one.replace(kind=one.KEYWORD_ONLY) for one in given if one.name not in groups}
+    parameters = own | {
+        one.name: one
+        for group in groups.values()
+        for name, (hint, option) in group.items()
+        for one in _parameters(name, hint, option)
+    }
+
+    @wraps(command)
+    def run(**typed: Any) -> None:
+        show_messages(quiet=typed.get("quiet", False))
+        grouped = {name: dict(_keywords(group, typed)) for name, group in groups.items()}
+        command(**{name: typed[name] for name in own}, **grouped)
+
+    run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    cast(Any, run).__signature__ = inspect.Signature(list(parameters.values()))
+    return run
+
+
+def _parameters(name: str, hint: Any, option: Option) -> Iterator[inspect.Parameter]:
+    def parameter(name: str, hint: Any, default: object, info: object) -> inspect.Parameter:
+        kind, annotation = inspect.Parameter.KEYWORD_ONLY, Annotated[hint, info]
+        return inspect.Parameter(name, kind, default=default, annotation=annotation)
+
+    dashed = name.replace("_", "-")
+    info = typer.Option(
+        option.flag or f"--{dashed}", metavar=option.metavar, help=option.help, min=option.least
+    )
+    yield parameter(name, option.typed or hint, None if option.off else option.default, info)
+    if option.off:
+        yield parameter(f"no_{name}", bool, False, typer.Option(f"--no-{dashed}", help=option.off))
+
+
+def _keywords(
+    group: dict[str, tuple[Any, Option]], typed: dict[str, Any]
+) -> Iterator[tuple[str, object]]:
+    for name, (_, option) in group.items():
+        if option.off and typed[f"no_{name}"]:
+            yield name, False
+        elif typed[name] is not None:
+            yield name, option.parse(typed[name]) if option.parse else typed[name]

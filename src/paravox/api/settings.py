@@ -7,8 +7,7 @@ from typing import Unpack
 from paravox.errors import InputError, require
 from paravox.options import RunOptions as RunOptions
 from paravox.runtime import Cache, Runtime, cache_root
-from paravox.runtime.display import on_stderr
-from paravox.runtime.progress import no_display
+from paravox.runtime.progress import no_display, on_stderr
 
 
 def runtime(**options: Unpack[RunOptions]) -> Runtime:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,11 @@ import numpy as np
 from paravox.corpus.task import Task
 from paravox.inference.predict import SILENT, Prediction
 from paravox.text import printable
+
+Interval = tuple[float, float, str]  # Start, end and text.
+
+# Times are those of samples, so a gap of about one is only rounding.
+SAME_TIME_S = 1e-4
 
 
 class Stretch(NamedTuple):
@@ -43,3 +49,22 @@ def stretches(answers: Iterable[Prediction], task: Task) -> Iterator[Stretch]:
         label = " ".join(printable(answer.label(task)).split())  # A tab would end a label.
         waiting.append(Stretch(start, answer.end, label, answer.warning, answer.scores))
     yield from waiting
+
+
+def merged(intervals: Iterable[Interval], until: float = 0.0) -> Iterator[Interval]:
+    """Join neighbours that say the same. Gaps from time 0 to `until` get an empty text.
+
+    >>> list(merged([(1, 2, "a"), (2, 3, "a"), (3, 4, "b")], until=5))
+    [(0.0, 1, ''), (1, 3, 'a'), (3, 4, 'b'), (4, 5, '')]
+    """
+    first, last, said = 0.0, 0.0, ""
+    for start, end, text in chain(intervals, [(until, until, "")]):
+        for reach, says in (start, ""), (end, text):
+            if reach <= last + SAME_TIME_S:
+                continue
+            if says != said and last > first:
+                yield first, last, said
+                first = last
+            last, said = reach, says
+    if last > first:
+        yield first, last, said

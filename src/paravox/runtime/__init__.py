@@ -2,7 +2,7 @@
 
 from paravox.runtime.blas import one_blas_thread
 from paravox.runtime.cache import Cache, cache_root, digest, source_digest
-from paravox.runtime.files import atomic_path, require_writable
+from paravox.runtime.outputs import atomic_path, require_writable
 from paravox.runtime.progress import Display, Part, Tracker
 from paravox.runtime.workers import Runtime
 

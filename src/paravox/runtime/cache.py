@@ -18,7 +18,7 @@ import platformdirs
 import safetensors.numpy
 
 from paravox.errors import InputError
-from paravox.runtime.files import atomic_path
+from paravox.runtime.outputs import atomic_path
 
 Arrays = dict[str, np.ndarray]
 

@@ -1,12 +1,12 @@
 from .api.evaluation import check as check
 from .api.evaluation import evaluate as evaluate
 from .api.evaluation import fuse as fuse
+from .api.evaluation import train as train
 from .api.extraction import extract as extract
 from .api.extraction import extract_to as extract_to
 from .api.model import Model as Model
 from .api.model import load_model as load_model
 from .api.result import Result as Result
-from .api.training import train as train
 from .api.transformer import FeatureExtractor as FeatureExtractor
 from .corpus import Corpus as Corpus
 from .corpus import load_corpus as load_corpus

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,9 +9,14 @@ from tests import planted
 
 
 def protocol(speakers, y, partitions=None, folds=None, external=False, **columns):
-    made = plan(planted.audited(speakers, y, partitions, **columns), folds, 0, external=external)
+    audited = planted.audited(speakers, y, partitions, **columns)
+    if external:
+        clips = (replace(clip, corpus=clip.partition) for clip in audited.corpus.clips)
+        audited = replace(audited, corpus=audited.corpus.with_clips(clips))
+    made = plan(audited, folds, 0)
     for fold in made.folds:
-        assert speakers is None or not set(speakers[fold.test]) & set(speakers[fold.part.rows])
+        learnt = np.setdiff1d(fold.train.rows, fold.test) if fold.from_tuning else fold.train.rows
+        assert speakers is None or not set(speakers[fold.test]) & set(speakers[learnt])
     return made
 
 
@@ -36,20 +43,22 @@ OFFICIAL = np.repeat(["train", "devel", "test"], [12, 8, 4]).tolist()
 
 def test_the_official_protocol_is_one_fit_and_an_optimistic_devel():
     made = protocol(SPEAKERS, Y, OFFICIAL)
-    (fold,) = made.folds
-    assert (list(fold.part.rows), list(fold.part.devel)) == ([*range(20)], [*range(12, 20)])
-    assert [(b.name, bool(b.optimistic)) for b in made.boards] == [("devel", True), ("test", False)]
+    devel, fold = made.folds
+    assert devel.train is fold.train
+    assert (made.primary.name, made.selection.name) == ("test", "devel")
+    assert (list(fold.train.rows), list(fold.train.devel)) == ([*range(20)], [*range(12, 20)])
+    assert [(b.name, bool(b.optimistic)) for b in made.groups] == [("devel", True), ("test", False)]
 
 
 def test_without_devel_train_is_cross_validated_and_test_stays_out_of_it():
     made = protocol(SPEAKERS, Y, ["train"] * 20 + ["test"] * 4)
-    assert [board.name for board in made.boards] == ["cross-validation", "test"]
+    assert [group.name for group in made.groups] == ["cross-validation", "test"]
     assert len(made.folds) == 6
-    assert max(fold.part.rows.max() for fold in made.folds) == 19
+    assert max(fold.train.rows.max() for fold in made.folds) == 19
 
 
 def test_cross_validating_unknown_speakers_is_called_optimistic():
-    assert "unknown" in protocol(None, Y, ["train"] * 20 + ["test"] * 4).boards[0].optimistic
+    assert "unknown" in protocol(None, Y, ["train"] * 20 + ["test"] * 4).groups[0].optimistic
 
 
 def test_a_test_corpus_costs_one_fit():

@@ -3,9 +3,9 @@ import pytest
 
 from paravox import InputError
 from paravox.corpus.task import Task
-from paravox.evaluation.protocol import ScoreGroup
-from paravox.evaluation.results import FoldPredictions
-from paravox.evaluation.scoring import Scorer
+from paravox.evaluation import record
+from paravox.evaluation.protocol import Protocol
+from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
 from tests import planted
 
 # speaker  label  site  P(b) of its clips   its mean
@@ -17,7 +17,7 @@ SPEAKERS = np.arange(12) // 3
 Y = SPEAKERS // 2
 P = np.array([0.1, 0.2, 0.6, 0.9, 0.4, 0.8, 0.9, 0.4, 0.8, 0.9, 0.9, 0.9])
 CORPUS = planted.corpus(SPEAKERS, Y, site=np.array(["x", "y"])[SPEAKERS % 2])
-BOARD = ScoreGroup("all", ["1"])
+GROUP = ScoreGroup("all", ["1"])
 
 
 def output(p):
@@ -25,18 +25,17 @@ def output(p):
     return FoldPredictions(np.arange(12), np.full(12, "1"), scores.argmax(axis=1), scores)
 
 
-def board(unit=None, positive=None, by=None, p=P):
-    scorer = Scorer.of(CORPUS, Task.of(CORPUS), unit, positive, by)
-    return scorer.scoreboards([BOARD], {"one": output(p)}, "one")[0][0]
+def scoreboard(**options):
+    return Scorer(CORPUS, Task.of(CORPUS), options).scoreboard({"one": output(P)}, GROUP, "one")
 
 
 def test_speakers_with_one_label_each_are_scored_as_speakers():
-    assert (board().unit, board().rows[0].confusion) == ("speaker", [[1, 1], [0, 2]])
-    assert board(unit="clip").rows[0].confusion == [[3, 3], [1, 5]]
+    assert (scoreboard().unit, scoreboard().rows[0].confusion) == ("speaker", [[1, 1], [0, 2]])
+    assert scoreboard(unit="clip").rows[0].confusion == [[3, 3], [1, 5]]
 
 
 def test_a_positive_class_gets_sensitivity_specificity_and_auc():
-    others = board(positive="B").rows[0].others
+    others = scoreboard(positive="B").rows[0].others
     found = [others[name].value for name in ("sensitivity", "specificity", "AUC")]
     assert found == pytest.approx([1, 0.5, 3.5 / 4])
     # Two patients out of two: the exact bound is 0.025 ** (1 / 2), not 100 %.
@@ -44,7 +43,7 @@ def test_a_positive_class_gets_sensitivity_specificity_and_auc():
 
 
 def test_scores_break_down_by_a_column_and_by_speaker():
-    (row,) = board(by="site").rows
+    (row,) = scoreboard(by="site").rows
     assert [(one.name, one.speakers, one.score.value) for one in row.by] == [
         ("x", 2, 1),
         ("y", 2, 0.5),
@@ -54,14 +53,14 @@ def test_scores_break_down_by_a_column_and_by_speaker():
 
 def test_the_best_of_several_rows_is_called_optimistic_and_is_never_the_shortcut():
     outputs = {"poor": output(1 - P), "good": output(P), "shortcut": output(Y * 1.0)}
-    scorer = Scorer.of(CORPUS, Task.of(CORPUS), None, None, None)
-    (made,), headline, optimistic = scorer.scoreboards([BOARD], outputs, None)
-    assert (headline, "optimistic" in optimistic) == ("good", True)
-    assert made.row("shortcut").behind_headline.value == pytest.approx(-0.25)
+    scorer, protocol = Scorer(CORPUS, Task.of(CORPUS), {}), Protocol("", [], GROUP)
+    results = record.results(scorer, protocol, outputs, None, systems=[], corpus=None)
+    assert (results.headline, "optimistic" in results.headline_optimistic) == ("good", True)
+    assert results.primary.row("shortcut").behind_headline.value == pytest.approx(-0.25)
 
 
 def test_speakers_with_several_labels_cannot_be_the_unit():
     corpus = planted.corpus(SPEAKERS, np.arange(12) % 2)
-    assert not Scorer.of(corpus, Task.of(corpus), None, None, None).by_speaker
+    assert not Scorer(corpus, Task.of(corpus), {}).by_speaker
     with pytest.raises(InputError, match="several labels for 's000'"):
-        Scorer.of(corpus, Task.of(corpus), "speaker", None, None)
+        Scorer(corpus, Task.of(corpus), {"unit": "speaker"})

@@ -7,7 +7,7 @@ import pytest
 
 from paravox.api.result import Result
 from paravox.evaluation.results import AuditIssue
-from tests.report.outcomes import HOSTILE, hostile, outcome
+from tests.report.evaluations import HOSTILE, evaluation, hostile
 
 OFFLINE = [
     "--disable-gpu",
@@ -18,13 +18,13 @@ OFFLINE = [
     "--disable-sync",
 ]
 PHONE_PX, A4_TEXT_PX = 375, 688
-OUTCOMES = {
-    "usual": outcome,
+EVALUATIONS = {
+    "usual": evaluation,
     "hostile": hostile,
-    "one system": lambda: outcome(("no", "yes"), ("one-svm",), speakers=3, positive="yes"),
-    "ratings": lambda: outcome((), ("a-gru", "fusion"), boards=("devel", "test"), epochs=250),
-    "no labels": lambda: outcome(boards=(), importance=None),
-    "large": lambda: outcome(
+    "one system": lambda: evaluation(("no", "yes"), ("one-svm",), speakers=3, positive="yes"),
+    "ratings": lambda: evaluation((), ("a-gru", "fusion"), boards=("devel", "test"), epochs=250),
+    "no labels": lambda: evaluation(boards=(), importance=None),
+    "large": lambda: evaluation(
         [f"class number {n}" for n in range(40)],
         [*(f"a-long-named-{n}-svm" for n in range(14)), "fusion"],
         speakers=500,
@@ -49,7 +49,7 @@ def report(tmp_path_factory):
 
     def path(name):
         if name not in saved:
-            saved[name] = Result(OUTCOMES[name]()).save(tmp_path_factory.mktemp("report"))
+            saved[name] = Result(EVALUATIONS[name]()).save(tmp_path_factory.mktemp("report"))
         return saved[name]
 
     return path
@@ -88,7 +88,7 @@ def test_hostile_text_runs_nothing_fetches_nothing_and_is_shown(page, report):
     assert shown[6] == "tab\tbell\\x07\nline\\u202e"
 
 
-@pytest.mark.parametrize("name", OUTCOMES)
+@pytest.mark.parametrize("name", EVALUATIONS)
 def test_it_fits_a_phone_and_a_sheet_of_paper(page, report, name):
     unfold(page, report(name), PHONE_PX)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE_PX
@@ -126,7 +126,7 @@ def test_every_figure_is_a_file_and_finds_its_own_parts(page, report):
 
 
 def test_recalls_are_those_of_the_predictions(page, report):
-    predictions = Result(outcome()).predictions
+    predictions = Result(evaluation()).predictions
     correct = predictions.truth == predictions.prediction
     recalls = 100 * correct.groupby([predictions.truth, predictions.system]).mean()
 
@@ -141,7 +141,7 @@ def test_recalls_are_those_of_the_predictions(page, report):
 
 
 def test_devel_stands_beside_test_and_is_called_optimistic(page, report):
-    boards = OUTCOMES["ratings"]().findings.scoreboards
+    boards = EVALUATIONS["ratings"]().results.scoreboards
 
     unfold(page, report("ratings"), 800)
 
@@ -151,8 +151,8 @@ def test_devel_stands_beside_test_and_is_called_optimistic(page, report):
 
 
 def test_a_notebook_shows_the_report_in_a_frame(page):
-    whole = outcome(boards=())
-    result = Result(replace(whole, findings=replace(whole.findings, label=HOSTILE[1])))
+    whole = evaluation(boards=())
+    result = Result(replace(whole, results=replace(whole.results, label=HOSTILE[1])))
 
     page.set_content(result._repr_html_())
 

@@ -6,9 +6,11 @@ import matplotlib
 import numpy as np
 import pytest
 
+from paravox.evaluation.explanations import filter_responses
 from paravox.outputs.canvas import styled
-from paravox.report.figures import draw, networks, scores
-from tests.report.outcomes import HOSTILE, hostile, outcome
+from paravox.report import figures
+from paravox.report.figures import draw
+from tests.report.evaluations import HOSTILE, evaluation, hostile
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -16,9 +18,9 @@ SVG = "{http://www.w3.org/2000/svg}"
 def test_hostile_names_stay_text_in_well_formed_files_without_a_warning():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        figures = draw(hostile())
+        drawn = draw(hostile())
 
-    trees = {name: ElementTree.fromstring(svg) for name, svg in figures.items()}
+    trees = {name: ElementTree.fromstring(svg) for name, svg in drawn.items()}
     assert not any(list(tree.iter(f"{SVG}script")) for tree in trees.values())
     for name in ("confusion-cross-validation.svg", "speakers.svg"):
         texts = {text.text for text in trees[name].iter(f"{SVG}text")}
@@ -26,17 +28,17 @@ def test_hostile_names_stay_text_in_well_formed_files_without_a_warning():
 
 
 def test_a_host_programs_settings_neither_change_nor_show():
-    plain = draw(outcome())
+    plain = draw(evaluation())
 
     with matplotlib.rc_context({"text.usetex": True, "axes.grid": True, "font.size": 30}):
         before = dict(matplotlib.rcParams.copy())
-        assert draw(outcome()) == plain
+        assert draw(evaluation()) == plain
         assert dict(matplotlib.rcParams.copy()) == before
 
 
 def test_the_confusion_matrix_has_the_truth_in_rows():
     with styled():
-        (axes,) = scores.confusion(np.array([[9, 1], [0, 2]]), ["a", "b"]).axes
+        (axes,) = figures.confusion(np.array([[9, 1], [0, 2]]), ["a", "b"]).axes
 
     assert {t.get_position(): t.get_text() for t in axes.texts} == {
         (0, 0): "9",
@@ -49,38 +51,36 @@ def test_the_confusion_matrix_has_the_truth_in_rows():
 
 
 def test_the_scatter_plot_shows_what_its_scoreboard_scored(monkeypatch):
-    whole = outcome((), boards=("devel", "test"), speakers=4, clips=8)
-    devel, test = whole.findings.scoreboards
-    whole.findings.scoreboards[:] = devel, replace(test, unit="speaker")
-    whole.truth[:] = [np.nan, 1, 2, 3, 4, 5, 6, 7]
-    drawn, scatter = [], scores.scatter
+    whole = evaluation((), boards=("devel", "test"), speakers=4, clips=8, hidden=[0])
+    truth = whole.scorer.truth
+    drawn, scatter = [], figures.scatter
 
     def spy(truth, *rest):
         drawn.append(truth.tolist())
         return scatter(truth, *rest)
 
-    monkeypatch.setattr(scores, "scatter", spy)
+    monkeypatch.setattr(figures, "scatter", spy)
     draw(whole)
 
-    assert drawn == [[1, 2, 3], [4.5, 6.5]]
+    assert drawn == [list(truth[1:4]), list(truth[4:])]
 
 
 def test_filters_are_sorted_by_their_peak_and_scaled_to_it():
     time_s = np.arange(64) / 16000
     kernels = [gain * np.cos(2 * np.pi * hz * time_s) for gain, hz in ((1, 6000), (50, 1000))]
 
-    responses = networks.filter_responses(np.array([*kernels, np.zeros(64)]) * np.hanning(64))
+    responses = filter_responses(np.array([*kernels, np.zeros(64)]) * np.hanning(64))
 
     assert responses.argmax(axis=1) * 16000 / 512 == pytest.approx([0, 1000, 6000])
     assert responses.max(axis=1) == pytest.approx([0, 1, 1])
 
 
 def test_attention_and_the_spectrogram_share_a_time_axis():
-    (example,) = outcome(epochs=1).attention
+    (example,) = evaluation(epochs=1).attention
     weights = np.eye(200)[150]
 
     with styled():
-        (axes,) = networks.attention(replace(example, weights={"net": weights})).axes
+        (axes,) = figures.attention(replace(example, weights={"net": weights})).axes
 
     time_s, heights = axes.lines[0].get_data()
     assert time_s[heights.argmax()] == pytest.approx(1.5)

@@ -123,8 +123,8 @@ def test_arbitrary_labels_on_seven_and_five_speakers_score_chance():
     for seed in range(60):
         y = np.random.default_rng(seed).permutation(np.repeat([0, 1], [7, 5]))[speakers]
         dataset = planted.dataset(planted.vectors(speakers, y, signal=0, seed=seed), y, speakers, 2)
-        folds = plan(planted.audited(speakers, y), None, 0, external=False).folds
-        fits = fit(planted.recipe(), dataset, [fold.part for fold in folds], 0, ALONE)
+        folds = plan(planted.audited(speakers, y), None, 0).folds
+        fits = fit(planted.recipe(), dataset, [fold.train for fold in folds], 0, ALONE)
         predicted = np.empty_like(y)
         for fold, one in zip(folds, fits, strict=True):
             predicted[fold.test] = one.ensemble.scores(dataset.inputs_of(fold.test))["s0"].argmax(1)

@@ -1,10 +1,8 @@
 """What several public functions do with their arguments."""
 
-from collections.abc import Sequence
-from numbers import Integral
 from os import PathLike, fspath
 
-from paravox.corpus import Clip, Corpus, read_inputs
+from paravox.corpus import Corpus
 from paravox.errors import InputError
 from paravox.options import Paths
 
@@ -20,16 +18,6 @@ def checked_corpus(corpus: Corpus) -> Corpus:
             "Read it first, with paravox.load_corpus(..., label=...)."
         )
     return corpus
-
-
-def checked_seed(seed: int) -> int:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
-    return int(seed)
-
-
-def unlabelled_clips(unlabelled: Paths | None) -> Sequence[Clip]:
-    return read_inputs(as_list(unlabelled)).clips if unlabelled else ()
 
 
 def call_text(function: str, **arguments: object) -> str:

@@ -1,4 +1,4 @@
-"""Asking of a corpus whether it is sound, and how well systems do on it."""
+"""Asking of a corpus whether it is sound and how well systems do on it, and training on it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,33 +6,35 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Unpack
 
-from paravox.api.arguments import as_list, call_text, checked_corpus, checked_seed, unlabelled_clips
+from paravox.api.arguments import as_list, call_text, checked_corpus
+from paravox.api.model import Model
 from paravox.api.result import Result
 from paravox.api.settings import runtime
 from paravox.corpus import Corpus, read_predictions
 from paravox.corpus.task import Task
-from paravox.errors import InputError
-from paravox.evaluation import external
-from paravox.evaluation.experiment import Experiment, run
+from paravox.evaluation import external, run
 from paravox.evaluation.prepare import audit_corpus
-from paravox.evaluation.results import AuditIssue, Outcome
-from paravox.evaluation.scoring import Scorer
+from paravox.evaluation.record import Evaluation
+from paravox.evaluation.results import AuditIssue
 from paravox.options import (
     EvaluateOptions,
     FuseOptions,
     Paths,
     RunOptions,
     TaskOptions,
+    TrainOptions,
     keywords,
     pick,
 )
 from paravox.report.folder import PREDICTIONS, check_folder
+from paravox.runtime import require_writable
 from paravox.runtime.outputs import from_home, refuse_overwriting
-from paravox.systems.selection import select
-from paravox.tables.cells import as_text
 
 
 class _Check(TaskOptions, RunOptions): ...
+
+
+class _Train(TrainOptions, RunOptions): ...
 
 
 class _Evaluate(EvaluateOptions, RunOptions): ...
@@ -65,21 +67,30 @@ def evaluate(
     folder = _folder(output, [table for one in corpora for table in one.tables])
     command = command or call_text("evaluate", corpus=corpus, systems=systems, test=test, **options)
     how, given = runtime(**pick(RunOptions, options)), pick(EvaluateOptions, options)
-    experiment = Experiment(
-        corpus=corpus,
-        recipe=select(systems, epochs=given["epochs"], settings=given["settings"]),
-        test=test,
-        folds=given["folds"],
-        task=given["task"],
-        unit=given["unit"],
-        positive=None if given["positive"] is None else as_text(given["positive"]),
-        by=given["by"],
-        seed=checked_seed(given["seed"]),
-        unlabelled=unlabelled_clips(given["unlabelled"]),
-        skip_unreadable=given["skip_unreadable"],
-        scale_per_speaker=given["scale_per_speaker"],
-    )
-    return _result(run(experiment, how), command, folder)
+    return _result(run.evaluate(corpus, systems, test, given, how), command, folder)
+
+
+@keywords
+def train(
+    corpus: Corpus,
+    systems: str | Sequence[str] | None = None,
+    *,
+    output: str | PathLike[str] | None = None,
+    **options: Unpack[_Train],
+) -> Model:
+    """Fit one system, or a fusion, exactly as `evaluate` fits it in a fold.
+
+    A test partition is left out. The model is saved as `output`, if that is given.
+    """
+    corpus, given = checked_corpus(corpus), pick(TrainOptions, options)
+    how = runtime(**pick(RunOptions, options))
+    if output is not None:
+        refuse_overwriting(from_home(output), [*corpus.tables, *(c.path for c in corpus.clips)])
+        require_writable(from_home(output))
+    model = Model(run.train(corpus, systems, given, how))
+    if output is not None:
+        model.save(output)
+    return model
 
 
 @keywords
@@ -102,16 +113,7 @@ def fuse(
         "fuse", predictions=predictions, corpus=corpus, encoding=encoding, **options
     )
     files = [one for path in paths for one in read_predictions(path, encoding=encoding)]
-    if not files:
-        raise InputError("There is nothing to fuse. Name prediction files that have rows.")
-    given = pick(FuseOptions, options)
-    scorer = Scorer.of(
-        corpus, Task.of(corpus, given["task"]), given["unit"], given["positive"], given["by"]
-    )
-    fused = external.fuse(
-        files, scorer, rule=given["rule"], subsets=given["subsets"], by=given["by"]
-    )
-    return _result(fused, command, folder)
+    return _result(external.fuse(files, corpus, pick(FuseOptions, options)), command, folder)
 
 
 def _folder(output: str | PathLike[str] | None, inputs: Sequence[str | Path]) -> Path | None:
@@ -123,8 +125,8 @@ def _folder(output: str | PathLike[str] | None, inputs: Sequence[str | Path]) ->
     return folder
 
 
-def _result(outcome: Outcome, command: str, folder: Path | None) -> Result:
-    result = Result(replace(outcome, findings=replace(outcome.findings, command=command)))
+def _result(evaluation: Evaluation, command: str, folder: Path | None) -> Result:
+    result = Result(replace(evaluation, results=replace(evaluation.results, command=command)))
     if folder:
         result.save(folder)
     return result

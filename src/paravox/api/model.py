@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,20 +10,14 @@ from paravox.api.prediction import PredictionRun, Summary
 from paravox.api.settings import RunOptions, runtime
 from paravox.api.sources import Sources
 from paravox.audio.windows import Windowing
-from paravox.corpus import Corpus
 from paravox.errors import InputError
-from paravox.features import AudioStats, extract_inputs
-from paravox.inference import file, input_checks
+from paravox.inference import file
 from paravox.inference.model import SavedModel
 from paravox.inference.predict import UNREADABLE
-from paravox.inference.provenance import Provenance, TrainingFingerprints
 from paravox.inference.validation import validate_model
 from paravox.outputs.prediction_table import data_frame
 from paravox.report.model_card import describe
-from paravox.runtime import Runtime
 from paravox.runtime.outputs import destination, from_home
-from paravox.systems.dataset import Dataset
-from paravox.systems.ensemble import Ensemble
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,32 +92,6 @@ class Model:
         call = PredictionRun(self.saved, sources, windowing, label, runtime(**options))
         call.write(output)
         return call.summary
-
-    @classmethod
-    def trained(
-        cls,
-        ensemble: Ensemble,
-        dataset: Dataset,
-        corpus: Corpus,
-        profiles: Sequence[AudioStats],
-        *,
-        seed: int,
-        runtime: Runtime,
-        notes: Sequence[str] = (),
-    ) -> "Model":
-        """Join fitted systems with what is known of their training clips.
-
-        `notes` are saved as they are, so they should name no speaker and no file.
-        """
-        inputs = dataset.inputs
-        if input_checks.FEATURES not in inputs:
-            inputs = extract_inputs(corpus.clips, [input_checks.FEATURES], runtime)
-        fitted = input_checks.InputChecks.fit(
-            inputs[input_checks.FEATURES].matrix(), profiles, dataset.groups
-        )
-        provenance = Provenance.of(corpus, dataset, seed, notes)
-        roster = TrainingFingerprints.of(corpus.clips, profiles)
-        return cls(SavedModel(dataset.task, ensemble, fitted, provenance, roster))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as one file, which appears whole or not at all."""

@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paravox.evaluation.results import EvaluationResults, Outcome
+from paravox.evaluation.record import Evaluation
+from paravox.evaluation.results import EvaluationResults
 from paravox.metrics.wording import number, span
 from paravox.outputs.prediction_table import score_names
-from paravox.report.exports import prediction_tables, score_table
-from paravox.report.verdict import answer
+from paravox.report.folder import prediction_tables, save, score_table
+from paravox.report.text import answer
 from paravox.runtime.outputs import from_home, output_path
 from paravox.tables.writers import Number, Text, write_table
 
@@ -22,13 +23,13 @@ if TYPE_CHECKING:
 class Result:
     """The scores and predictions of an evaluation. In a notebook it shows its report."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self._outcome = outcome
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._evaluation = evaluation
 
     @property
     def findings(self) -> EvaluationResults:
         """Everything that `results.json` holds, as dataclasses."""
-        return self._outcome.findings
+        return self._evaluation.results
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -45,7 +46,7 @@ class Result:
         names = score_names(self.findings.classes)
         systems = (
             pd.DataFrame(about | dict(zip(names, scores.T, strict=True)))
-            for about, scores in prediction_tables(self._outcome)
+            for about, scores in prediction_tables(self._evaluation)
         )
         return pd.concat(systems, ignore_index=True)
 
@@ -73,9 +74,7 @@ class Result:
 
     def save(self, folder: str | Path) -> Path:
         """Write the report, its figures and its tables into `folder`. Return the report's path."""
-        from paravox.report.folder import save
-
-        return save(self._outcome, from_home(folder))
+        return save(self._evaluation, from_home(folder))
 
     def __repr__(self) -> str:
         return f"<Result: {self.verdict}>"
@@ -86,5 +85,5 @@ class Result:
         # A frame keeps the notebook's styles, and its typesetting of `$`, apart from the page.
         return (
             '<iframe sandbox title="Paravox report" style="width:100%;height:42rem;border:0" '
-            f'srcdoc="{html.escape(render(self._outcome).html)}"></iframe>'
+            f'srcdoc="{html.escape(render(self._evaluation).html)}"></iframe>'
         )

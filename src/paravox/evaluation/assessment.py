@@ -1,4 +1,4 @@
-"""Scoring a model's answers to a corpus that has labels."""
+"""Scoring a model's predictions for a corpus that has labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import numpy as np
 
 from paravox.corpus import Corpus
 from paravox.corpus.task import Task
+from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
 from paravox.inference.model import SavedModel
 from paravox.inference.predict import Prediction
 from paravox.metrics import Estimate, wording
@@ -23,46 +24,42 @@ class Assessment:
     text: str
 
 
-def assess(model: SavedModel, corpus: Corpus, answers: Sequence[Prediction]) -> Assessment | None:
-    """Score an answer per clip, as `evaluate` would. Returns None if no labelled clip has one."""
+def assess(
+    model: SavedModel, corpus: Corpus, predictions: Sequence[Prediction]
+) -> Assessment | None:
+    """Score a prediction per clip, as `evaluate` would. None if no labelled clip has one."""
     task, clips = model.task, corpus.clips
     labelled = np.array([clip.label is not None for clip in clips])
-    scored = labelled & [answer.scores is not None for answer in answers]
+    scored = labelled & [one.scores is not None for one in predictions]
     if not scored.any():
         return None
     named = scored & model.roster.has_speakers(clips)
-    heard = scored & model.roster.has_audio(answer.digest for answer in answers)
+    heard = scored & model.roster.has_audio(one.digest for one in predictions)
     # A training clip under another speaker's name gives that whole speaker away.
     voices = {clips[row].speaker for row in np.flatnonzero(heard)} - {None}
     seen = named | heard | (scored & [clip.speaker in voices for clip in clips])
 
-    score, said = _score(task, corpus, answers, scored)
+    score, said = _score(task, corpus, predictions, scored)
     lines, unseen = [f"Against {corpus.label_name!r}: {said}."], None
     if left_out := int(np.sum(labelled & ~scored)):
         lines.append(f"Left out of it: {count(left_out, 'clip')} without a prediction.")
     if seen.any():
         lines.append(_caution(corpus, seen, heard))
         if (scored & ~seen).any():
-            unseen, said = _score(task, corpus, answers, scored & ~seen)
+            unseen, said = _score(task, corpus, predictions, scored & ~seen)
             lines.append(f"Without those: {said}.")
     clip_counts = int(scored.sum()), int(seen.sum())
     return Assessment(task.metric, score, unseen, *clip_counts, "\n".join(lines))
 
 
 def _score(
-    task: Task, corpus: Corpus, answers: Sequence[Prediction], chosen: np.ndarray
+    task: Task, corpus: Corpus, predictions: Sequence[Prediction], chosen: np.ndarray
 ) -> tuple[Estimate, str]:
-    # Imported here, since most predictions have no labels and these take long to load.
-    from paravox.evaluation.protocol import ScoreGroup
-    from paravox.evaluation.results import FoldPredictions
-    from paravox.evaluation.scoring import Scorer
-
     rows = np.flatnonzero(chosen)
-    scores = np.array([answers[row].scores for row in rows.tolist()])
-    folds, kept = np.full(len(rows), "all"), scores if task.classes else None
-    output = FoldPredictions(np.arange(len(rows)), folds, task.decide(scores), kept)
-    scorer = Scorer.of(corpus.take(rows), task, None, None, None)
-    (board,), *_ = scorer.scoreboards([ScoreGroup("all", ["all"])], {"model": output}, "model")
+    scores = np.array([predictions[row].scores for row in rows.tolist()])
+    output = FoldPredictions.of(task, np.arange(len(rows)), np.full(len(rows), "all"), scores)
+    scorer = Scorer(corpus.take(rows), task, {})
+    board = scorer.scoreboard({"model": output}, ScoreGroup("all", ["all"]), "model")
 
     score, metric = board.rows[0].score, task.metric
     basis = count(board.clips, "clip")

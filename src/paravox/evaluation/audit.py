@@ -12,7 +12,7 @@ from paravox.corpus.task import Task
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats
 from paravox.tables.cells import normalise_name
-from paravox.text import listing
+from paravox.text import count, listing
 
 FEWEST_SPEAKERS = 3
 FEW_SPEAKERS = 5
@@ -22,20 +22,26 @@ CLIPPED_SHARE = 0.01
 
 UNREADABLE = "unreadable"
 NO_LABEL = "no label"
+LEFT_OUT = (UNREADABLE, NO_LABEL)
 
 
 def unreadable(reasons: list[str]) -> Iterator[AuditIssue]:
     if reasons:
         message = (
-            f"{_clips(len(reasons))} cannot be analysed. Mend or remove each, "
+            f"{count(len(reasons), 'clip')} cannot be analysed. Mend or remove each, "
             "or add --skip-unreadable to go on without them."
         )
         yield AuditIssue("fault", UNREADABLE, message, reasons)
 
 
+def skipped(issue: AuditIssue) -> AuditIssue:
+    message = f"Clips that cannot be analysed were skipped: {len(issue.clips):,} in all."
+    return AuditIssue("caution", issue.kind, message, issue.clips)
+
+
 def without_label(clips: Sequence[Clip]) -> Iterator[AuditIssue]:
     if clips:
-        message = f"{_clips(len(clips))} without a label took no part."
+        message = f"{count(len(clips), 'clip')} without a label took no part."
         yield AuditIssue("caution", NO_LABEL, message, [clip.name for clip in clips])
 
 
@@ -112,19 +118,18 @@ def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Itera
             )
     hidden = np.flatnonzero(np.isnan(truth))
     if 0 < len(hidden) < np.sum(sides == "test"):
-        message = (
-            f"Without a label, {_clips(len(hidden))} in test will be predicted but not scored."
-        )
+        some = count(len(hidden), "clip")
+        message = f"Without a label, {some} in test will be predicted but not scored."
         yield AuditIssue(
             "caution", "partly labelled test", message, [corpus.clips[n].name for n in hidden]
         )
 
 
-def duplicates(corpus: Corpus, profiles: Sequence[AudioStats]) -> Iterator[AuditIssue]:
+def duplicates(corpus: Corpus, stats: Sequence[AudioStats]) -> Iterator[AuditIssue]:
     """Find clips whose decoded samples are the same."""
     by_audio = defaultdict(list)
-    for clip, profile in zip(corpus.clips, profiles, strict=True):
-        by_audio[profile.digest].append(clip)
+    for clip, one in zip(corpus.clips, stats, strict=True):
+        by_audio[one.digest].append(clip)
     leaking: list[str] = []
     harmless: list[str] = []
     for clips in by_audio.values():
@@ -143,7 +148,7 @@ def duplicates(corpus: Corpus, profiles: Sequence[AudioStats]) -> Iterator[Audit
         yield AuditIssue("caution", "duplicates", message, harmless)
 
 
-def recordings(corpus: Corpus, profiles: Sequence[AudioStats]) -> Iterator[AuditIssue]:
+def recordings(corpus: Corpus, stats: Sequence[AudioStats]) -> Iterator[AuditIssue]:
     """Find clips that can be analysed, but badly."""
     tests: dict[str, tuple[str, Callable[[AudioStats], str | bool]]] = {
         "very short": (
@@ -162,14 +167,16 @@ def recordings(corpus: Corpus, profiles: Sequence[AudioStats]) -> Iterator[Audit
     for kind, (phrase, detail_of) in tests.items():
         found = [
             f"{clip.name}: {detail}"
-            for clip, profile in zip(corpus.clips, profiles, strict=True)
-            if (detail := detail_of(profile))
+            for clip, one in zip(corpus.clips, stats, strict=True)
+            if (detail := detail_of(one))
         ]
         if found:
-            message = f"The corpus has {_clips(len(found))} {phrase}. Listen to a few."
+            message = f"The corpus has {count(len(found), 'clip')} {phrase}. Listen to a few."
             yield AuditIssue("caution", kind, message, found)
-    if len(rates := Counter(profile.original_rate for profile in profiles)) > 1:
-        counts = listing(f"{_clips(count)} at {rate} Hz" for rate, count in rates.most_common())
+    if len(rates := Counter(one.original_rate for one in stats)) > 1:
+        counts = listing(
+            f"{count(clips, 'clip')} at {rate} Hz" for rate, clips in rates.most_common()
+        )
         message = (
             f"The sample rates differ ({counts}). Resampling does not hide that from a system."
         )
@@ -223,7 +230,3 @@ def _path(clip: Clip) -> Hashable:
 def _with_owner(clip: Clip) -> str:
     known = [text for text in (named_speaker(clip), clip.partition, clip.label) if text]
     return f"{clip.name} ({', '.join(known)})" if known else clip.name
-
-
-def _clips(count: int) -> str:
-    return f"{count:,} clip{'s' if count != 1 else ''}"

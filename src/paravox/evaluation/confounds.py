@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from paravox import metrics
 from paravox.corpus import Corpus
 from paravox.corpus.splits import speaker_groups, stratified_folds
 from paravox.corpus.task import Task
@@ -12,6 +11,7 @@ from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, FeatureBatch
 from paravox.features.base import Feature
 from paravox.learners.svm import Svm
+from paravox.metrics import jackknife, score_of, tally
 from paravox.systems.system import System
 from paravox.tables.table import END_COLUMNS, START_COLUMNS, column_key
 
@@ -29,15 +29,15 @@ FOLDS = 5
 NOTABLE = 0.1  # Of the way from chance to a perfect score.
 
 
-def shortcut_inputs(profiles: Sequence[AudioStats]) -> FeatureBatch:
+def shortcut_inputs(stats: Sequence[AudioStats]) -> FeatureBatch:
     rows = [
-        (np.log(p.seconds), p.level_db, p.silence_share, np.log(p.original_rate)) for p in profiles
+        (np.log(p.seconds), p.level_db, p.silence_share, np.log(p.original_rate)) for p in stats
     ]
     return FeatureBatch.of(np.array(rows))
 
 
 def confounds(
-    corpus: Corpus, profiles: Sequence[AudioStats], task: Task, truth: np.ndarray
+    corpus: Corpus, stats: Sequence[AudioStats], task: Task, truth: np.ndarray
 ) -> Iterator[AuditIssue]:
     """Predict the label of held-out speakers from each property and column on its own."""
     rows = np.flatnonzero(~np.isnan(truth)).tolist()
@@ -49,9 +49,9 @@ def confounds(
     chance = 1 / len(np.unique(y)) if classes else 0.0
 
     clues: dict[str, Sequence[float | str]] = {
-        "duration": [profiles[row].seconds for row in rows],
-        "level": [profiles[row].level_db for row in rows],
-        "sample rate": [profiles[row].original_rate for row in rows],
+        "duration": [stats[row].seconds for row in rows],
+        "level": [stats[row].level_db for row in rows],
+        "sample rate": [stats[row].original_rate for row in rows],
     }
     passed_over = set(map(column_key, (task.label, *START_COLUMNS, *END_COLUMNS)))
     for name in clips[0].columns:
@@ -59,8 +59,8 @@ def confounds(
             clues[f"column {name!r}"] = [clip.columns.get(name, "") for clip in clips]
     for name, clue in clues.items():
         guesses = _guess(_cells(clue), y, classes, folds)
-        tallies = metrics.tally(y, guesses, groups, classes)
-        score = metrics.jackknife(metrics.score_of(classes), tallies).estimate(-1, 1)
+        tallies = tally(y, guesses, groups, classes)
+        score = jackknife(score_of(classes), tallies).estimate(-1, 1)
         if score.low > chance and score.value > chance + NOTABLE * (1 - chance):
             uar = f"{100 * score.value:.0f} % (chance: {100 * chance:.0f} %)"
             figures = uar if classes else f"{score.value:.2f}"

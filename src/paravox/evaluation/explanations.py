@@ -1,6 +1,6 @@
 """What fitted systems go by, shown on clips that they have not learnt from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,7 +9,6 @@ import numpy as np
 from paravox import audio, features
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.protocol import Fold
-from paravox.evaluation.results import AttentionExample
 from paravox.features import Feature, FeatureBatch, FeatureSpec, acoustic
 from paravox.learners.base import Attends, LearnsFilters, Scores
 from paravox.learners.scaling import Scaler
@@ -18,7 +17,18 @@ from paravox.systems.ensemble import Ensemble, FeatureBatches
 from paravox.systems.fitting import Fit
 
 EXAMPLES = 4
+FFT_SIZE = 512
 _CLIPS_FOR_MEANS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class AttentionExample:
+    """A held-out clip, and where each attention network looked."""
+
+    clip: str
+    truth: str
+    spectrogram_db: np.ndarray  # (frames, bands): 64 mel bands up to 8 kHz, every 20 ms.
+    weights: dict[str, np.ndarray]  # By system: one per 10 ms frame.
 
 
 def explainable(ensemble: Ensemble, headline: str) -> str | None:
@@ -41,7 +51,7 @@ class FeatureAblation:
     @classmethod
     def of(cls, name: str, fit: Fit, fold: Fold, dataset: Dataset) -> "FeatureAblation":
         ensemble = fit.ensemble.subset(name)
-        rows = dataset.in_order(fold.part.rows)[:: len(fold.part.rows) // _CLIPS_FOR_MEANS + 1]
+        rows = dataset.in_order(fold.train.rows)[:: len(fold.train.rows) // _CLIPS_FOR_MEANS + 1]
         wanted = {member.system.features for member in ensemble.members}
         means = {one: Scaler.fit(dataset.inputs[one].take(rows)).mean for one in wanted}
         return cls(name, ensemble, means)
@@ -50,13 +60,13 @@ class FeatureAblation:
         kinds = {one: _kinds(one) for one in self.means}
         scores = {}
         for kind in sorted({kind for own in kinds.values() for kind in np.unique(own).tolist()}):
-            blinded = {
+            ablated = {
                 one: FeatureBatch.of(
                     [np.where(kinds[one] == kind, mean, clip) for clip in inputs[one]]
                 )
                 for one, mean in self.means.items()
             }
-            scores[kind] = self.ensemble.scores(blinded)[self.name]
+            scores[kind] = self.ensemble.scores(ablated)[self.name]
         return scores
 
 
@@ -66,10 +76,10 @@ def _kinds(wanted: FeatureSpec) -> np.ndarray:
 
 
 def attention_examples(
-    audited: AuditedCorpus, dataset: Dataset, fitted: Sequence[tuple[Fold, Fit]]
+    audited: AuditedCorpus, dataset: Dataset, fits: Mapping[Fold, Fit]
 ) -> Iterator[AttentionExample]:
     """Yield a held-out clip of middling length from each of a few classes."""
-    fit_of_row = {row: fit for fold, fit in fitted for row in fold.test.tolist()}
+    fit_of_row = {row: fit for fold, fit in fits.items() for row in fold.test.tolist()}
     rows = np.array(sorted(fit_of_row), dtype=np.int64)
     rows = rows[np.argsort(np.abs(dataset.seconds[rows] - np.median(dataset.seconds)))]
     firsts = np.unique(audited.truth[rows], return_index=True, equal_nan=False)[1]
@@ -94,3 +104,10 @@ def learnt_filters(fit: Fit) -> dict[str, np.ndarray]:
         for member in fit.ensemble.members
         if isinstance(member.system.learner, LearnsFilters)
     }
+
+
+def filter_responses(kernels: np.ndarray) -> np.ndarray:
+    """Return (filters, frequencies): magnitudes relative to each peak, lowest peak first."""
+    responses = np.abs(np.fft.rfft(kernels, max(FFT_SIZE, kernels.shape[1])))
+    responses /= np.maximum(responses.max(axis=1, keepdims=True), np.finfo(np.float32).tiny)
+    return responses[np.argsort(responses.argmax(axis=1), kind="stable")]

@@ -10,18 +10,12 @@ import numpy as np
 from paravox.corpus import Corpus, PredictionFile
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.evaluation import audit, summaries
+from paravox.evaluation import audit, record
 from paravox.evaluation.matching import matched
-from paravox.evaluation.protocol import ScoreGroup
-from paravox.evaluation.results import (
-    AuditIssue,
-    EvaluationResults,
-    FoldPredictions,
-    Outcome,
-    Subset,
-    SystemRun,
-)
-from paravox.evaluation.scoring import Scorer
+from paravox.evaluation.protocol import Protocol
+from paravox.evaluation.results import AuditIssue, Subset, SystemRun
+from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer, SystemPredictions
+from paravox.options import FuseOptions
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.selection import check_task
 from paravox.systems.settings import with_overrides
@@ -33,65 +27,42 @@ MOST_RANKED = 10  # Systems. Their subsets double with each.
 
 
 def fuse(
-    files: Sequence[PredictionFile],
-    scorer: Scorer,
-    *,
-    rule: str | None,
-    subsets: bool,
-    by: str | None,
-) -> Outcome:
-    corpus, task = scorer.corpus, scorer.task
-    outputs, sources = matched(files, corpus, task)
-    members = list(outputs)
-    fusion = _fusion(rule, outputs, sources, task)
-    boards, folds = _boards(corpus, outputs)
-    outputs = {name: replace(output, folds=folds) for name, output in outputs.items()}
-    runs = [
-        SystemRun(name, f"the predictions in {sources[name]}", "", {}, [], []) for name in members
-    ]
+    files: Sequence[PredictionFile], corpus: Corpus, options: FuseOptions
+) -> record.Evaluation:
+    if not files:
+        raise InputError("There is nothing to fuse. Name prediction files that have rows.")
+    task = Task.of(corpus, options["task"])
+    scorer = Scorer(corpus, task, options)
+    members, sources = matched(files, corpus, task)
+    fusion = _fusion(options["rule"], members, sources, task)
+    protocol, folds = _protocol(scorer, members)
+    members = {name: replace(output, folds=folds) for name, output in members.items()}
+    runs = [SystemRun(n, f"the predictions in {sources[n]}", "", {}, [], []) for n in members]
+    headline, outputs = next(iter(members)), dict(members)
     if len(members) > 1:
-        outputs[FUSION] = _fused(fusion, outputs, members, task)
-        runs.append(summaries.fusion_run(fusion, members, {"all": _equal(members)}))
+        headline, outputs[FUSION] = FUSION, _fused(fusion, members, task)
+        runs.append(record.fusion_run(fusion, list(members), {"all": _equal(members)}))
 
-    headline = list(outputs)[-1]
-    scoreboards, _, _ = scorer.scoreboards(boards, outputs, headline)
-    ranked = []
-    if subsets:
-        if not scoreboards or len(members) > MOST_RANKED:
-            raise InputError(f"--subsets takes labelled clips, and at most {MOST_RANKED} systems.")
-        board = next(board for board in boards if board.name == scoreboards[0].name)
-        ranked = sorted(
-            _subsets(fusion, outputs, members, scorer, board), key=lambda s: -s.score.value
-        )
-
+    ranked = _subsets(fusion, members, scorer, protocol) if options["subsets"] else []
     rows = outputs[headline].rows
-    doubts = [*_uncovered(corpus, rows), *audit.partitions(corpus.clips)]
-    for finding in doubts:
-        logger.warning("%s", finding.text(most=5))
-    findings = EvaluationResults(
-        label=task.label,
-        classes=list(task.classes),
-        metric=task.metric,
-        protocol=(
-            "The predictions were read from files and scored as they are. Whether the systems "
-            "behind them were trained and tuned on other speakers cannot be checked here."
-        ),
-        headline=headline,
-        headline_optimistic=None,
-        scoreboards=scoreboards,
+    issues = [*_uncovered(corpus, rows), *audit.partitions(corpus.clips)]
+    for issue in issues:
+        logger.warning("%s", issue.text(most=5))
+    results = record.results(
+        scorer,
+        protocol,
+        outputs,
+        headline,
         systems=runs,
-        corpus=summaries.corpus_summary(corpus.take(rows), task, None),
-        positive=None if scorer.positive is None else task.classes[scorer.positive],
-        by=by,
-        audit=[*doubts, *audit.unknown_speakers(corpus)],
+        corpus=record.corpus_summary(scorer, corpus.source, rows),
+        audit=[*issues, *audit.unknown_speakers(corpus)],
         subsets=ranked,
-        versions=summaries.versions(),
     )
-    return Outcome(findings, corpus, scorer.truth, outputs)
+    return record.Evaluation(results, scorer, outputs)
 
 
 def _fusion(
-    rule: str | None, outputs: Mapping[str, FoldPredictions], sources: Mapping[str, str], task: Task
+    rule: str | None, outputs: SystemPredictions, sources: Mapping[str, str], task: Task
 ) -> Fusion:
     bare = [name for name, output in outputs.items() if task.classes and output.scores is None]
     fusion = with_overrides(Fusion(), {"rule": rule or ("vote" if bare else "sum")}, owner=FUSION)
@@ -103,11 +74,9 @@ def _fusion(
     return check_task(Recipe((), fusion=fusion), task).fusion
 
 
-def _boards(
-    corpus: Corpus, outputs: Mapping[str, FoldPredictions]
-) -> tuple[list[ScoreGroup], np.ndarray]:
-    """Score each partition on its own. Within train, the files' own folds are kept."""
-    first = next(iter(outputs.values()))
+def _protocol(scorer: Scorer, outputs: SystemPredictions) -> tuple[Protocol, np.ndarray]:
+    """Score each partition on its own. Also return each prediction's fold: in train, the files'."""
+    corpus, first = scorer.corpus, next(iter(outputs.values()))
     parts = np.array([corpus.clips[row].partition or "all" for row in first.rows])
     given = next((o.folds for o in outputs.values() if (o.folds != "").all()), parts)
     folds = np.where(
@@ -117,21 +86,23 @@ def _boards(
     if corpus.clips[0].speaker is None:
         unknown = "The speakers are unknown, so a system may have heard them: this is optimistic."
         why |= {"all": unknown, "train": unknown}
-    boards = [
+    groups = [
         ScoreGroup(name, sorted(set(folds[parts == name].tolist())), why.get(name))
         for name in ("all", "train", "devel", "test")
-        if name in parts
+        if name in parts[~np.isnan(scorer.truth[first.rows])]
     ]
-    return boards, folds
+    text = (
+        "The predictions were read from files and scored as they are. Whether the systems "
+        "behind them were trained and tuned on other speakers cannot be checked here."
+    )
+    return Protocol(text, [], groups[-1] if groups else None, groups[:-1]), folds
 
 
-def _equal(members: Sequence[str]) -> dict[str, float]:
+def _equal(members: SystemPredictions) -> dict[str, float]:
     return dict.fromkeys(members, 1 / len(members))
 
 
-def _fused(
-    fusion: Fusion, outputs: Mapping[str, FoldPredictions], members: Sequence[str], task: Task
-) -> FoldPredictions:
+def _fused(fusion: Fusion, members: SystemPredictions, task: Task) -> FoldPredictions:
     def ballot(output: FoldPredictions) -> np.ndarray:
         if not task.classes:
             return output.predicted[:, None]
@@ -139,24 +110,24 @@ def _fused(
             return np.eye(len(task.classes))[output.predicted]
         return output.scores
 
-    scores = fusion.fuse({name: ballot(outputs[name]) for name in members}, _equal(members))
-    kept = scores if task.classes else None
-    return replace(outputs[members[0]], predicted=task.decide(scores), scores=kept)
+    first, *others = members.values()
+    if not others:
+        return first
+    scores = fusion.fuse({name: ballot(one) for name, one in members.items()}, _equal(members))
+    return FoldPredictions.of(task, first.rows, first.folds, scores)
 
 
 def _subsets(
-    fusion: Fusion,
-    outputs: Mapping[str, FoldPredictions],
-    members: Sequence[str],
-    scorer: Scorer,
-    board: ScoreGroup,
-) -> Iterator[Subset]:
+    fusion: Fusion, members: SystemPredictions, scorer: Scorer, protocol: Protocol
+) -> list[Subset]:
+    if not protocol.groups or len(members) > MOST_RANKED:
+        raise InputError(f"--subsets takes labelled clips, and at most {MOST_RANKED} systems.")
+    found = []
     for size in range(1, len(members) + 1):
-        for team in combinations(members, size):
-            output = outputs[team[0]] if size == 1 else _fused(fusion, outputs, team, scorer.task)
-            yield Subset(
-                list(team), scorer.cases(output, scorer.labelled(output, board)).estimate()
-            )
+        for team in map(dict, combinations(members.items(), size)):
+            units = scorer.units(_fused(fusion, team, scorer.task), protocol.groups[0].folds)
+            found.append(Subset(list(team), units.estimate()))
+    return sorted(found, key=lambda subset: -subset.score.value)
 
 
 def _uncovered(corpus: Corpus, rows: np.ndarray) -> Iterator[AuditIssue]:

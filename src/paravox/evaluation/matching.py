@@ -10,7 +10,8 @@ import numpy as np
 from paravox.corpus import Corpus, PredictionFile
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.evaluation.results import SHORTCUT, FoldPredictions
+from paravox.evaluation.results import SHORTCUT
+from paravox.evaluation.scoring import FoldPredictions
 from paravox.systems.fusion import FUSION
 from paravox.tables.cells import number
 from paravox.text import listing

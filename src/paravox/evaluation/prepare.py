@@ -1,12 +1,14 @@
-"""From a corpus to the material that systems learn from, by way of the audit."""
+"""From a corpus to the dataset that systems learn from, by way of the audit."""
 
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
+from os import PathLike
 
 import numpy as np
 
-from paravox.corpus import Clip, Corpus
+from paravox.corpus import Clip, Corpus, concat, read_inputs
 from paravox.corpus.splits import speaker_groups, speaker_numbers
 from paravox.corpus.task import Task
 from paravox.errors import InputError
@@ -14,8 +16,10 @@ from paravox.evaluation import audit
 from paravox.evaluation.confounds import confounds
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, FeatureSpec, extract_inputs, inspect_clips
+from paravox.options import TrainOptions
 from paravox.runtime import Runtime
 from paravox.systems.dataset import NOBODY, WITHHELD, Dataset
+from paravox.systems.selection import check_task, select
 from paravox.systems.system import Recipe
 
 logger = logging.getLogger(__name__)
@@ -28,14 +32,55 @@ class AuditedCorpus:
     corpus: Corpus
     task: Task
     truth: np.ndarray
-    profiles: list[AudioStats]
+    stats: list[AudioStats]
     audit: list[AuditIssue]
+    withheld: Sequence[Clip] = ()  # Test clips that are not read, but must stay unheard.
 
     def rows(self, *partitions: str | None) -> np.ndarray:
         return np.flatnonzero([clip.partition in partitions for clip in self.corpus.clips])
 
+    @property
+    def test_corpora(self) -> list[str]:
+        """The corpora that are only tested on."""
+        learnt = {clip.corpus for clip in self.corpus.clips if clip.partition != "test"}
+        return [*dict.fromkeys(c.corpus for c in self.corpus.clips if c.corpus not in learnt)]
 
-def require_speakers(corpus: Corpus) -> None:
+
+def prepare(
+    corpus: Corpus,
+    systems: str | Sequence[str] | None,
+    options: TrainOptions,
+    runtime: Runtime,
+    *,
+    test: Corpus | None = None,
+    to_save: bool = False,
+) -> tuple[AuditedCorpus, Recipe]:
+    """Audit a corpus for training, and return it with the systems to fit. Any fault is an error.
+
+    `test` takes the place of the corpus's own test partition. A model `to_save` reads neither.
+    """
+    if not isinstance(seed := options["seed"], Integral) or seed < 0:
+        raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
+    recipe = select(systems, epochs=options["epochs"], settings=options["settings"])
+    recipe = recipe.answering() if to_save else recipe
+    _require_speakers(corpus)
+    withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
+    if withheld or test is not None:
+        corpus = corpus.with_clips(clip for clip in corpus.clips if clip.partition != "test")
+        if not corpus:
+            raise InputError(f"{corpus.source} is all test, which train leaves out.")
+    task = Task.of(corpus, options["task"])
+    recipe = check_task(recipe, task)
+    if test is not None:
+        corpus = _with_test(corpus, test, task)
+    audited = audit_corpus(corpus, task, runtime, withheld)
+    issues = _without_faults(audited, options["skip_unreadable"])
+    if test is not None and not len(audited.rows("test")):
+        raise InputError("None of the test corpus's clips can be analysed. Check its paths.")
+    return replace(audited, audit=issues), recipe
+
+
+def _require_speakers(corpus: Corpus) -> None:
     first = corpus.clips[0]
     if first.speaker is None and first.partition is None:
         raise InputError(
@@ -46,59 +91,65 @@ def require_speakers(corpus: Corpus) -> None:
         )
 
 
-def audit_corpus(
-    corpus: Corpus, task: Task, runtime: Runtime, beside: Sequence[Clip] = ()
-) -> AuditedCorpus:
-    """Read every clip once and audit the corpus. Faults are listed, not raised.
+def _with_test(corpus: Corpus, test: Corpus, task: Task) -> Corpus:
+    task.truth(test)  # A label that training lacks is refused under the test corpus's name.
+    own = (replace(clip, partition=clip.partition or "train") for clip in corpus.clips)
+    # Two DataFrames have one name.
+    name = f"{test.source} (test)" if test.source == corpus.source else test.source
+    tested = (replace(clip, partition="test", corpus=name) for clip in test.clips)
+    joined = concat([corpus.with_clips(own), test.with_clips(tested)])
+    return replace(joined, source=corpus.source, challenge=test.challenge)
 
-    The clips `beside` it are not read, but must not share its speakers.
-    """
+
+def audit_corpus(
+    corpus: Corpus, task: Task, runtime: Runtime, withheld: Sequence[Clip] = ()
+) -> AuditedCorpus:
+    """Read every clip once and audit the corpus. Faults are listed, not raised."""
     idle = [clip.label is None and clip.partition != "test" for clip in corpus.clips]
-    findings = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
-    findings += audit.partitions([*corpus.clips, *beside])
+    issues = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
+    issues += audit.partitions([*corpus.clips, *withheld])
     corpus = corpus.take(np.flatnonzero(np.logical_not(idle)))
 
     inspected = inspect_clips(corpus.clips, runtime)
-    findings += audit.unreadable([reason for reason in inspected if isinstance(reason, str)])
-    profiles = [profile for profile in inspected if isinstance(profile, AudioStats)]
+    issues += audit.unreadable([reason for reason in inspected if isinstance(reason, str)])
+    stats = [one for one in inspected if isinstance(one, AudioStats)]
     corpus = corpus.take(row for row, one in enumerate(inspected) if isinstance(one, AudioStats))
 
     truth = task.truth(corpus)
-    findings += audit.duplicates(corpus, profiles)
-    findings += audit.class_sizes(corpus, task, truth)
-    findings += audit.classes_by_partition(corpus, task, truth)
-    findings += audit.unused_partitions(corpus)
-    findings += audit.unknown_speakers(corpus)
-    findings += audit.recordings(corpus, profiles)
-    findings += confounds(corpus, profiles, task, truth)
-    findings.sort(key=lambda finding: finding.severity != "fault")
-    return AuditedCorpus(corpus, task, truth, profiles, findings)
+    issues += audit.duplicates(corpus, stats)
+    issues += audit.class_sizes(corpus, task, truth)
+    issues += audit.classes_by_partition(corpus, task, truth)
+    issues += audit.unused_partitions(corpus)
+    issues += audit.unknown_speakers(corpus)
+    issues += audit.recordings(corpus, stats)
+    issues += confounds(corpus, stats, task, truth)
+    issues.sort(key=lambda issue: issue.severity != "fault")
+    return AuditedCorpus(corpus, task, truth, stats, issues, withheld)
 
 
-def raise_on_faults(audited: AuditedCorpus, *, skip_unreadable: bool) -> AuditedCorpus:
-    """Raise all faults as one error, or else log the cautions."""
-    findings = [
-        _skipped(finding) if skip_unreadable and finding.kind == audit.UNREADABLE else finding
-        for finding in audited.audit
+def _without_faults(audited: AuditedCorpus, skip_unreadable: bool) -> list[AuditIssue]:
+    """Raise all faults as one error, or else log the cautions and return them."""
+    issues = [
+        audit.skipped(issue) if skip_unreadable and issue.kind == audit.UNREADABLE else issue
+        for issue in audited.audit
     ]
-    if faults := [finding for finding in findings if finding.severity == "fault"]:
-        listed = "\n".join(fault.text() for fault in faults)
-        raise InputError(f"{audited.corpus.source} cannot be used as it is.\n{listed}")
-    for finding in findings:
+    if faults := [issue.text() for issue in issues if issue.severity == "fault"]:
+        raise InputError("\n".join([f"{audited.corpus.source} cannot be used as it is.", *faults]))
+    for issue in issues:
         # Clips that take no part are named even in a quiet run.
-        left_out = finding.kind in (audit.UNREADABLE, audit.NO_LABEL)
-        logger.log(logging.WARNING if left_out else logging.INFO, "%s", finding.text(most=5))
-    return replace(audited, audit=findings)
+        level = logging.WARNING if issue.kind in audit.LEFT_OUT else logging.INFO
+        logger.log(level, "%s", issue.text(most=5))
+    return issues
 
 
 def build_dataset(
     audited: AuditedCorpus,
     recipe: Recipe,
+    options: TrainOptions,
     runtime: Runtime,
-    unlabelled: Sequence[Clip] = (),
-    withheld: Sequence[Clip] = (),
+    also: Sequence[FeatureSpec] = (),
 ) -> Dataset:
-    """Extract what the recipe's systems read. No `unlabelled` copy of `withheld` is used."""
+    """Extract what the recipe's systems read, and in the same pass the features `also`."""
     clips = audited.corpus.clips
     dataset = Dataset(
         task=audited.task,
@@ -106,21 +157,21 @@ def build_dataset(
         truth=audited.truth,
         speakers=speaker_numbers(clips),
         groups=speaker_groups(clips),
-        digests=np.array([profile.digest for profile in audited.profiles]),
-        seconds=np.array([profile.seconds for profile in audited.profiles]),
+        digests=np.array([one.digest for one in audited.stats]),
+        seconds=np.array([one.seconds for one in audited.stats]),
     )
-    if unlabelled:
+    if paths := options["unlabelled"]:
+        unlabelled = read_inputs([paths] if isinstance(paths, str | PathLike) else paths).clips
         wanted = [s.features for s in recipe.systems if getattr(s.learner, "pretrains", False)]
-        dataset = _with_unlabelled(dataset, clips, unlabelled, withheld, wanted, runtime)
-    inputs = extract_inputs(clips, dict.fromkeys(s.features for s in recipe.systems), runtime)
-    return replace(dataset, inputs=inputs)
+        dataset = _with_unlabelled(dataset, audited, unlabelled, wanted, runtime)
+    specs = dict.fromkeys([*(system.features for system in recipe.systems), *also])
+    return replace(dataset, inputs=extract_inputs(clips, specs, runtime))
 
 
 def _with_unlabelled(
     dataset: Dataset,
-    clips: Sequence[Clip],
+    audited: AuditedCorpus,
     unlabelled: Sequence[Clip],
-    withheld: Sequence[Clip],
     wanted: Collection[FeatureSpec],
     runtime: Runtime,
 ) -> Dataset:
@@ -130,29 +181,25 @@ def _with_unlabelled(
             "Leave it out, or add raw-pretrained-gru or audeep-svm."
         )
     # An extra clip repeats a clip of the corpus if it has the same samples or the same file.
+    clips, withheld = audited.corpus.clips, audited.withheld
     owners: dict[object, int] = dict(zip(dataset.digests.tolist(), dataset.groups, strict=True))
     owners |= {
         clip.path.resolve(): group for clip, group in zip(clips, dataset.groups, strict=True)
     }
-    for clip, profile in zip(withheld, inspect_clips(withheld, runtime), strict=True):
+    for clip, stats in zip(withheld, inspect_clips(withheld, runtime), strict=True):
         owners[clip.path.resolve()] = WITHHELD
-        owners[getattr(profile, "digest", None)] = WITHHELD
+        owners[getattr(stats, "digest", None)] = WITHHELD
 
     usable, repeats = [], []
-    for clip, profile in zip(unlabelled, inspect_clips(unlabelled, runtime), strict=True):
-        if isinstance(profile, str):
-            logger.warning("Left out of the unlabelled audio: %s", profile)
+    for clip, stats in zip(unlabelled, inspect_clips(unlabelled, runtime), strict=True):
+        if isinstance(stats, str):
+            logger.warning("Left out of the unlabelled audio: %s", stats)
         else:
             usable.append(clip)
-            repeats.append(owners.get(profile.digest, owners.get(clip.path.resolve(), NOBODY)))
+            repeats.append(owners.get(stats.digest, owners.get(clip.path.resolve(), NOBODY)))
     if not usable:
         raise InputError(
             "None of the --unlabelled audio can be analysed. Mend it, or leave it out."
         )
     inputs = extract_inputs(usable, wanted, runtime)
     return replace(dataset, unlabelled=inputs, repeats=np.array(repeats))
-
-
-def _skipped(finding: AuditIssue) -> AuditIssue:
-    message = f"Clips that cannot be analysed were skipped: {len(finding.clips):,} in all."
-    return replace(finding, severity="caution", message=message)

@@ -1,6 +1,6 @@
-"""Which clips train and which are scored."""
+"""Which clips train and which are scored. A protocol is data, which `run` carries out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,41 +8,59 @@ from paravox.corpus import splits
 from paravox.errors import InputError
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.results import AuditIssue
+from paravox.evaluation.scoring import ScoreGroup
 from paravox.systems.dataset import TrainSplit
 from paravox.text import listing
 
 MOST_LEFT_OUT_IN_TURN = 12
 USUAL_FOLDS = 10
 
-CROSS_VALIDATION = "cross-validation"
 _TUNED_WITHIN = "All settings were chosen on speakers held out of the training part."
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
+    """Clips to predict, and what to learn from. Folds with the same `train` share one fit."""
+
     name: str
-    part: TrainSplit
+    train: TrainSplit
     test: np.ndarray
-
-
-@dataclass(frozen=True)
-class ScoreGroup:
-    """Folds whose predictions are pooled into one score."""
-
-    name: str
-    folds: list[str]
-    optimistic: str | None = None
+    from_tuning: bool = False  # The clips are the split's devel, which tuning has predicted.
 
 
 @dataclass(frozen=True)
 class Protocol:
-    folds: list[Fold]
-    boards: list[ScoreGroup]
     text: str
+    folds: list[Fold]
+    primary: ScoreGroup | None  # It gives the answer. None if nothing has a label.
+    others: list[ScoreGroup] = field(default_factory=list)
+    selection: ScoreGroup | None = None  # It picks among systems, if not `primary`.
     cautions: list[AuditIssue] = field(default_factory=list)
 
+    @property
+    def groups(self) -> list[ScoreGroup]:
+        return [*self.others, self.primary] if self.primary else []
 
-def whole_part(audited: AuditedCorpus) -> TrainSplit:
+    def answers(self, fold: Fold) -> bool:
+        return self.primary is not None and fold.name in self.primary.folds
+
+
+def plan(audited: AuditedCorpus, folds: int | str | None, seed: int) -> Protocol:
+    """Return the protocol that suits a corpus's partitions and speakers."""
+    whole, test = training_split(audited), audited.rows("test")
+    scored = not np.isnan(audited.truth[test]).all()
+    if folds is None and whole.devel is not None:
+        protocol = _on_devel(whole, whole.devel)
+    elif folds is None and audited.test_corpora and scored:
+        protocol = Protocol(_TUNED_WITHIN, [], None)
+    else:
+        protocol = _cross_validation(audited, whole.rows, folds, seed)
+    return (
+        _with_test(protocol, audited, Fold("test", whole, test), scored) if len(test) else protocol
+    )
+
+
+def training_split(audited: AuditedCorpus) -> TrainSplit:
     """Return what `train` learns from, and what predicts a test partition."""
     rows, devel = audited.rows(None, "train", "devel"), audited.rows("devel")
     if len(np.unique(audited.truth[rows])) == 1:
@@ -50,36 +68,27 @@ def whole_part(audited: AuditedCorpus) -> TrainSplit:
     return _checked(audited, TrainSplit(rows, devel if len(devel) else None))
 
 
-def plan(audited: AuditedCorpus, folds: int | str | None, seed: int, *, external: bool) -> Protocol:
-    """Return the protocol. `external` says that the test partition is another corpus."""
-    whole, test = whole_part(audited), audited.rows("test")
-    if external and not len(test):
-        raise InputError("None of the test corpus's clips can be analysed. Check its paths.")
-    scored = not np.isnan(audited.truth[test]).all()
-    if folds is not None or (whole.devel is None and not (external and scored)):
-        first = _cross_validation(audited, whole.rows, folds, seed)
-    elif whole.devel is not None:
-        text = "Systems were trained on the train partition, and their settings chosen on devel."
-        why = "Devel also chose each system's settings, so its scores are optimistic."
-        first = Protocol([], [ScoreGroup("devel", ["devel"], why)], text)
-    else:
-        first = Protocol([], [], _TUNED_WITHIN)
-    if not len(test) and first.folds:
-        return first
-
-    source = "train and devel together" if whole.devel is not None else "all training clips"
-    target = "a separate test corpus" if external else "the test partition"
-    hidden = "" if scored else ", which has no labels and so no score"
-    text = f" Each system was then fitted on {source}, to predict {target}{hidden}."
-    # The name of the last fit must not be that of a speaker's or a given fold.
-    if "test" in (fold.name for fold in first.folds):
-        raise InputError("A fold is named 'test', like the partition. Give it another name.")
+def _on_devel(whole: TrainSplit, devel: np.ndarray) -> Protocol:
+    why = "Devel also chose each system's settings, so its scores are optimistic."
     return Protocol(
-        [*first.folds, Fold("test", whole, test)],
-        [*first.boards, ScoreGroup("test", ["test"])],
-        first.text + (text if len(test) else ""),
-        first.cautions,
+        "Systems were trained on the train partition, and their settings chosen on devel.",
+        [Fold("devel", whole, devel, from_tuning=True)],
+        ScoreGroup("devel", ["devel"], why),
     )
+
+
+def _with_test(first: Protocol, audited: AuditedCorpus, test: Fold, scored: bool) -> Protocol:
+    if test.name in (fold.name for fold in first.folds):
+        raise InputError("A fold is named 'test', like the partition. Give it another name.")
+    source = "all training clips" if test.train.devel is None else "train and devel together"
+    target = "a separate test corpus" if audited.test_corpora else "the test partition"
+    hidden = "" if scored else ", which has no labels and so no score"
+    text = f"{first.text} Each system was then fitted on {source}, to predict {target}{hidden}."
+    both = replace(first, text=text, folds=[*first.folds, test])
+    if not scored:
+        return both
+    primary = ScoreGroup(test.name, [test.name])
+    return replace(both, primary=primary, others=first.groups, selection=first.primary)
 
 
 def _cross_validation(
@@ -138,9 +147,9 @@ def _cross_validation(
     why = (
         "The speakers are unknown, so one may be on both sides of a fold: the score is optimistic."
     )
-    board = ScoreGroup(CROSS_VALIDATION, order, None if known else why)
+    pooled = ScoreGroup("cross-validation", order, None if known else why)
     text += " A group is those who share a recording." if joined else ""
-    return Protocol(made, [board], f"{text} {_TUNED_WITHIN}", cautions)
+    return Protocol(f"{text} {_TUNED_WITHIN}", made, pooled, cautions=cautions)
 
 
 def _given_folds(
@@ -164,8 +173,8 @@ def _given_folds(
     return names
 
 
-def _checked(audited: AuditedCorpus, part: TrainSplit) -> TrainSplit:
-    clips = audited.corpus.take(part.rows).clips
+def _checked(audited: AuditedCorpus, split: TrainSplit) -> TrainSplit:
+    clips = audited.corpus.take(split.rows).clips
     if not splits.speaker_groups(clips).any():
         raise InputError(
             f"{audited.corpus.source}: a system would have to learn from "
@@ -173,4 +182,4 @@ def _checked(audited: AuditedCorpus, part: TrainSplit) -> TrainSplit:
             "left to choose its settings on (speakers who share a file count as one). "
             "Use more folds, or add speakers."
         )
-    return part
+    return split

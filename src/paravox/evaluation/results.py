@@ -1,14 +1,12 @@
-"""Everything an evaluation found. `EvaluationResults` is `results.json`; the report only draws it.
+"""The schema of `results.json`: everything that an evaluation found. The report only draws it.
 
 Scores are fractions (0.8, not 80 %). NaN stands for "undefined", and is null in JSON.
 """
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-import numpy as np
-
-from paravox.corpus import Corpus
 from paravox.metrics import Calibration, Estimate
 
 FORMAT = 1
@@ -27,7 +25,7 @@ class AuditIssue:
     clips: list[str] = field(default_factory=list)  # Every clip concerned, with its detail.
 
     def text(self, most: int | None = None) -> str:
-        """Return the finding for a terminal, with at most so many of its clips."""
+        """Return the issue for a terminal, with at most so many of its clips."""
         lines = [f"{self.severity.capitalize()}: {self.message}", *self.clips[:most]]
         if most is not None and len(self.clips) > most:
             lines.append(f"and {len(self.clips) - most:,} more")
@@ -58,6 +56,21 @@ class Row:
     calibration: Calibration | None
     speakers: list[Subgroup]  # Empty if the speakers are unknown.
     by: list[Subgroup]
+
+    def mistakes(self) -> list[tuple[int, int, int, float]]:
+        """Return (true class, predicted class, count, share of the true class), largest first."""
+        found = [
+            (true, said, count, count / sum(counts))
+            for true, counts in enumerate(self.confusion)
+            for said, count in enumerate(counts)
+            if count and said != true
+        ]
+        return sorted(found, key=lambda mistake: -mistake[3])
+
+    def weakest_speakers(self) -> list[Subgroup]:
+        """Return the lowest scores first and, of equal ones, those that rest on the most clips."""
+        scored = (one for one in self.speakers if math.isfinite(one.score.value))
+        return sorted(scored, key=lambda one: (one.score.value, -one.clips))
 
 
 @dataclass(frozen=True)
@@ -138,7 +151,7 @@ class EvaluationResults:
     protocol: str  # Whole sentences, in plain words.
     headline: str  # A system's name.
     headline_optimistic: str | None  # A sentence, if it is the best of several rows.
-    scoreboards: list[Scoreboard]  # The last is the answer. Empty if no clip has a label.
+    scoreboards: list[Scoreboard]  # Empty if no clip has a label.
     systems: list[SystemRun]
     corpus: CorpusSummary
     test_corpus: CorpusSummary | None = None
@@ -152,32 +165,7 @@ class EvaluationResults:
     versions: dict[str, str] = field(default_factory=dict)
     format: int = FORMAT
 
-
-@dataclass(frozen=True, eq=False)
-class FoldPredictions:
-    """One system's output for some clips of the corpus."""
-
-    rows: np.ndarray  # Clip numbers.
-    folds: np.ndarray  # Texts.
-    predicted: np.ndarray  # Class numbers, or ratings.
-    scores: np.ndarray | None  # (clips, classes). None for ratings, and files that give none.
-
-
-@dataclass(frozen=True, eq=False)
-class AttentionExample:
-    """A held-out clip, and where each attention network looked."""
-
-    clip: str
-    truth: str
-    spectrogram_db: np.ndarray  # (frames, bands): 64 mel bands up to 8 kHz, every 20 ms.
-    weights: dict[str, np.ndarray]  # By system: one per 10 ms frame.
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    findings: EvaluationResults
-    corpus: Corpus  # The clips that `FoldPredictions.rows` count, a test corpus's included.
-    truth: np.ndarray  # Floats: class numbers or ratings; NaN where hidden.
-    predictions: dict[str, FoldPredictions]  # By system; all for the same clips.
-    attention: list[AttentionExample] = field(default_factory=list)
-    filters: dict[str, np.ndarray] = field(default_factory=dict)  # By system: (filters, taps).
+    @property
+    def primary(self) -> Scoreboard | None:
+        """The scoreboard that gives the answer. The format puts it last."""
+        return self.scoreboards[-1] if self.scoreboards else None

@@ -1,4 +1,4 @@
-"""From predictions to scoreboards."""
+"""From predictions to scoreboards: the one place where anything is scored."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,160 +11,209 @@ from paravox.corpus import Corpus
 from paravox.corpus.splits import named_speaker, speaker_groups, speaker_numbers, speaker_of
 from paravox.corpus.task import Task
 from paravox.errors import InputError, unknown
-from paravox.evaluation.cases import ScoredUnits
-from paravox.evaluation.protocol import ScoreGroup
-from paravox.evaluation.results import SHORTCUT, FoldPredictions, Row, Scoreboard, Subgroup
-from paravox.metrics import Estimate
+from paravox.evaluation.results import SHORTCUT, Row, Scoreboard, Subgroup
+from paravox.metrics import Estimate, Jackknife, jackknife, widen_to_binomial
+from paravox.options import ScoreOptions
+from paravox.tables.cells import as_text
 
 MOST_SUBGROUPS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer:
-    corpus: Corpus
-    task: Task
-    truth: np.ndarray
-    by_speaker: bool
-    positive: int | None
-    by: np.ndarray | None  # Each clip's subgroup.
+class FoldPredictions:
+    """One system's output for some clips of the corpus."""
+
+    rows: np.ndarray  # Clip numbers.
+    folds: np.ndarray  # Texts.
+    predicted: np.ndarray  # Class numbers, or ratings.
+    scores: np.ndarray | None  # (clips, classes). None for ratings, and files that give none.
 
     @classmethod
     def of(
-        cls, corpus: Corpus, task: Task, unit: str | None, positive: str | None, by: str | None
-    ) -> "Scorer":
-        """Check the options against the corpus."""
-        truth = task.truth(corpus)
-        if positive is not None and not task.classes:
-            raise InputError("--positive names a class, and ratings have none. Leave it out.")
-        number = None if positive is None else task.number(positive, where="--positive")
-        subgroups = None if by is None else np.array(corpus.column(by))
-        if subgroups is not None and (count := len(set(subgroups))) > MOST_SUBGROUPS:
+        cls, task: Task, rows: np.ndarray, folds: np.ndarray, scores: np.ndarray
+    ) -> "FoldPredictions":
+        return cls(rows, folds, task.decide(scores), scores if task.classes else None)
+
+    def take(self, kept: np.ndarray) -> "FoldPredictions":
+        scores = None if self.scores is None else self.scores[kept]
+        return FoldPredictions(self.rows[kept], self.folds[kept], self.predicted[kept], scores)
+
+
+SystemPredictions = Mapping[str, FoldPredictions]  # All for the same clips.
+
+
+@dataclass(frozen=True)
+class ScoreGroup:
+    """Folds whose predictions are pooled into one score."""
+
+    name: str
+    folds: list[str]
+    optimistic: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredUnits:
+    """What is scored: clips, or speakers with the mean of their clips' scores."""
+
+    y: np.ndarray
+    predicted: np.ndarray
+    scores: np.ndarray | None
+    folds: np.ndarray
+    groups: np.ndarray
+    classes: int
+
+    @cached_property
+    def tallies(self) -> np.ndarray:
+        return metrics.tally(self.y, self.predicted, self.groups, self.classes)
+
+    @cached_property
+    def score(self) -> Jackknife:
+        return jackknife(metrics.score_of(self.classes), self.tallies)
+
+    def estimate(self) -> Estimate:
+        if not self.classes:
+            return self.score.estimate(-1, 1)
+        confusion = self.tallies.sum(axis=0)
+        right, counts = confusion.diagonal(), confusion.sum(axis=1)
+        return widen_to_binomial(self.score.estimate(0, 1), right, counts)
+
+    def lead_over(self, other: "ScoredUnits") -> Estimate:
+        widest = 1 if self.classes else 2
+        return (self.score - other.score).estimate(-widest, widest)
+
+    def other_metrics(self, positive: int | None) -> dict[str, Estimate]:
+        if not self.classes:
+            return {
+                "RMSE": jackknife(metrics.rmse, self.tallies).estimate(0, np.inf),
+                "r": jackknife(metrics.correlation, self.tallies).estimate(-1, 1),
+            }
+        others = {"accuracy": self._share(self.predicted == self.y, np.full(len(self.y), True))}
+        if positive is not None:
+            is_positive, found = self.y == positive, self.predicted == positive
+            others["sensitivity"] = self._share(found, among=is_positive)
+            others["specificity"] = self._share(~found, among=~is_positive)
+            if self.scores is not None:
+                others["AUC"] = self._auc(is_positive, self.scores[:, positive])
+        return others
+
+    def _share(self, right: np.ndarray, among: np.ndarray) -> Estimate:
+        """Score a share as the recall of a lone class."""
+        wrong = (~right[among]).astype(np.int64)
+        lone = ScoredUnits(
+            np.zeros_like(wrong), wrong, None, self.folds[among], self.groups[among], 2
+        )
+        return lone.estimate()
+
+    def _auc(self, is_positive: np.ndarray, scores: np.ndarray) -> Estimate:
+        area = metrics.auc(is_positive, scores, self.folds, self.groups).estimate(0, 1)
+        fewer = np.bincount(is_positive, minlength=2).min(keepdims=True)
+        return widen_to_binomial(area, area.value * fewer, fewer)
+
+
+class Scorer:
+    """Scores predictions for the clips of one corpus. It checks the options against them."""
+
+    def __init__(self, corpus: Corpus, task: Task, options: ScoreOptions) -> None:
+        self.corpus, self.task, self.truth = corpus, task, task.truth(corpus)
+        self.speakers, self.groups = speaker_numbers(corpus.clips), speaker_groups(corpus.clips)
+        self.by_speaker = _by_speaker(corpus, self.truth, options.get("unit"))
+        self.by, self.positive = options.get("by"), None
+        if (positive := options.get("positive")) is not None:
+            if not task.classes:
+                raise InputError("--positive names a class, and ratings have none. Leave it out.")
+            self.positive = task.number(as_text(positive), where="--positive")
+        self.subgroups = None if self.by is None else np.array(corpus.column(self.by))
+        if self.subgroups is not None and (count := len(set(self.subgroups))) > MOST_SUBGROUPS:
             raise InputError(
-                f"--by {by}: the column has {count} different values, and the limit is "
+                f"--by {self.by}: the column has {count} different values, and the limit is "
                 f"{MOST_SUBGROUPS}. Add a column that groups them."
             )
-        return cls(corpus, task, truth, _by_speaker(corpus, truth, unit), number, subgroups)
 
-    @cached_property
-    def _speakers(self) -> np.ndarray:
-        return speaker_numbers(self.corpus.clips)
+    def labelled(self, output: FoldPredictions, folds: Sequence[str]) -> FoldPredictions:
+        return output.take(np.isin(output.folds, folds) & ~np.isnan(self.truth[output.rows]))
 
-    @cached_property
-    def _groups(self) -> np.ndarray:
-        return speaker_groups(self.corpus.clips)
-
-    def labelled(self, output: FoldPredictions, board: ScoreGroup) -> np.ndarray:
-        """Return the places in `output` that count on a board."""
-        return np.flatnonzero(
-            np.isin(output.folds, board.folds) & ~np.isnan(self.truth[output.rows])
-        )
-
-    def cases(self, output: FoldPredictions, places: np.ndarray) -> ScoredUnits:
-        rows, classes = output.rows[places], len(self.task.classes)
-        predicted, folds = output.predicted[places], output.folds[places]
-        scores = None if output.scores is None else output.scores[places]
+    def units(self, output: FoldPredictions, folds: Sequence[str]) -> ScoredUnits:
+        """Return what is scored of these folds' predictions."""
+        output, classes = self.labelled(output, folds), len(self.task.classes)
+        rows, names, predicted, scores = output.rows, output.folds, output.predicted, output.scores
         if self.by_speaker:
-            _, first, speaker = np.unique(self._speakers[rows], True, True)
+            _, first, speaker = np.unique(self.speakers[rows], True, True)
             votes = np.eye(classes)[predicted] if classes else predicted[:, None]
-            columns = (votes if scores is None else scores).T
-            means = np.column_stack(
-                [np.bincount(speaker, c) / np.bincount(speaker) for c in columns]
-            )
-            rows, folds, predicted = rows[first], folds[first], self.task.decide(means)
+            sums = [np.bincount(speaker, one) for one in (votes if scores is None else scores).T]
+            means = np.column_stack(sums) / np.bincount(speaker)[:, None]
+            rows, names, predicted = rows[first], names[first], self.task.decide(means)
             scores = None if scores is None else means
         y = self.task.targets(self.truth[rows])
-        return ScoredUnits(y, predicted, scores, folds, self._groups[rows], classes)
+        return ScoredUnits(y, predicted, scores, names, self.groups[rows], classes)
 
-    def scoreboards(
-        self,
-        boards: Sequence[ScoreGroup],
-        outputs: Mapping[str, FoldPredictions],
-        headline: str | None,
-    ) -> tuple[list[Scoreboard], str, str | None]:
-        """Return the boards that have labels, the headline, and why it is optimistic, if it is.
+    def best(self, outputs: SystemPredictions, group: ScoreGroup) -> str:
+        """Return the system with the highest score. The shortcut does not compete."""
+        rivals = [name for name in outputs if name != SHORTCUT]
+        scores = [self.units(outputs[name], group.folds).score.value for name in rivals]
+        return rivals[np.nan_to_num(scores).argmax()]
 
-        Without a given headline, the best system on the first board becomes it.
-        """
-        first = next(iter(outputs.values()))
-        scored = [(b, places) for b in boards if len(places := self.labelled(first, b))]
-        optimistic = None
-        if headline is None:
-            rivals = [name for name in outputs if name != SHORTCUT]
-            merits = [self.cases(outputs[n], scored[0][1]).score.value for n in rivals if scored]
-            headline = rivals[np.nan_to_num(merits).argmax() if merits else 0]
-            if len(scored) == 1 and len(rivals) > 1:
-                optimistic = (
-                    f"It is the best of {len(rivals)} systems on these very clips, so its score "
-                    "is optimistic."
-                )
-        made = [self._scoreboard(board, places, outputs, headline) for board, places in scored]
-        return made, headline, optimistic
-
-    def _scoreboard(
-        self,
-        board: ScoreGroup,
-        places: np.ndarray,
-        outputs: Mapping[str, FoldPredictions],
-        headline: str,
+    def scoreboard(
+        self, outputs: SystemPredictions, group: ScoreGroup, headline: str
     ) -> Scoreboard:
-        rows, leader = outputs[headline].rows[places], self.cases(outputs[headline], places)
+        rows = self.labelled(outputs[headline], group.folds).rows
+        leader = self.units(outputs[headline], group.folds)
         known = self.corpus.clips[rows[0]].speaker is not None
         return Scoreboard(
-            name=board.name,
-            folds=board.folds,
-            optimistic=board.optimistic,
+            name=group.name,
+            folds=group.folds,
+            optimistic=group.optimistic,
             unit="speaker" if self.by_speaker else "clip",
             intervals_over="speakers" if known else "clips",
             clips=len(rows),
-            speakers=len(np.unique(self._speakers[rows])) if known else None,
+            speakers=len(np.unique(self.speakers[rows])) if known else None,
             chance=1 / len(np.unique(leader.y)) if self.task.classes else 0.0,
             rows=[
-                self._row(name, output, places, None if name == headline else leader)
+                self._row(name, output, group.folds, None if name == headline else leader)
                 for name, output in outputs.items()
             ],
         )
 
     def _row(
-        self, name: str, output: FoldPredictions, places: np.ndarray, leader: ScoredUnits | None
+        self, name: str, output: FoldPredictions, folds: Sequence[str], leader: ScoredUnits | None
     ) -> Row:
-        cases = self.cases(output, places)
-        confusion = cases.tallies.sum(axis=0) if cases.classes else np.zeros((0, 0), np.int64)
+        output, units = self.labelled(output, folds), self.units(output, folds)
+        confusion = units.tallies.sum(axis=0) if units.classes else np.zeros((0, 0), np.int64)
         return Row(
             system=name,
-            score=cases.estimate(),
-            behind_headline=None if leader is None else leader.lead_over(cases),
+            score=units.estimate(),
+            behind_headline=None if leader is None else leader.lead_over(units),
             recalls=metrics.recalls(confusion).tolist(),
             confusion=confusion.tolist(),
-            others=cases.other_metrics(self.positive),
-            calibration=cases.calibration(),
-            speakers=self._per_speaker(output, places),
-            by=self._subgroups(output, places),
+            others=units.other_metrics(self.positive),
+            calibration=None
+            if units.scores is None
+            else metrics.calibration(units.y, units.scores),
+            speakers=self._per_speaker(output),
+            by=self._subgroups(output, folds),
         )
 
-    def _per_speaker(self, output: FoldPredictions, places: np.ndarray) -> list[Subgroup]:
+    def _per_speaker(self, output: FoldPredictions) -> list[Subgroup]:
         """Score each speaker's clips, whatever the unit."""
-        rows, classes = output.rows[places], len(self.task.classes)
+        rows, classes = output.rows, len(self.task.classes)
         if not named_speaker(self.corpus.clips[rows[0]]):
             return []
-        y, speakers = self.task.targets(self.truth[rows]), self._speakers[rows]
-        scores = metrics.score_of(classes)(
-            metrics.tally(y, output.predicted[places], speakers, classes)
-        )
+        y, speakers = self.task.targets(self.truth[rows]), self.speakers[rows]
+        scores = metrics.score_of(classes)(metrics.tally(y, output.predicted, speakers, classes))
         _, first, clips = np.unique(speakers, return_index=True, return_counts=True)
         return [
             Subgroup(str(self.corpus.clips[row].speaker), count, 1, Estimate(score, np.nan, np.nan))
             for row, count, score in zip(rows[first], clips.tolist(), scores.tolist(), strict=True)
         ]
 
-    def _subgroups(self, output: FoldPredictions, places: np.ndarray) -> list[Subgroup]:
-        if self.by is None:
+    def _subgroups(self, output: FoldPredictions, folds: Sequence[str]) -> list[Subgroup]:
+        if self.subgroups is None:
             return []
-        values, found = self.by[output.rows[places]], []
+        values, found = self.subgroups[output.rows], []
         for value in np.unique(values).tolist():
-            own = places[values == value]
-            speakers = len(np.unique(self._speakers[output.rows[own]]))
-            score = self.cases(output, own).estimate()
-            found.append(Subgroup(value or "(empty)", len(own), speakers, score))
+            own = output.take(values == value)
+            speakers = len(np.unique(self.speakers[own.rows]))
+            score = self.units(own, folds).estimate()
+            found.append(Subgroup(value or "(empty)", len(own.rows), speakers, score))
         return found
 
 

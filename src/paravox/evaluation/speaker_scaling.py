@@ -7,6 +7,7 @@ import numpy as np
 from paravox.corpus import splits
 from paravox.errors import InputError
 from paravox.evaluation.prepare import AuditedCorpus
+from paravox.evaluation.protocol import Protocol
 from paravox.features import FeatureBatch
 from paravox.learners.scaling import Scaler
 from paravox.systems.dataset import Dataset
@@ -20,11 +21,10 @@ PROTOCOL = (
 )
 
 
-def check(audited: AuditedCorpus) -> None:
-    clips, where = (
-        audited.corpus.clips,
-        f"--scale-per-speaker does not suit {audited.corpus.source}",
-    )
+def announced(protocol: Protocol, audited: AuditedCorpus) -> Protocol:
+    """Return the protocol with a word on the scaling, unless that does not suit the corpus."""
+    clips = audited.corpus.clips
+    where = f"--scale-per-speaker does not suit {audited.corpus.source}"
     if any(clip.speaker is None for clip in clips):
         raise InputError(f"{where}, which does not give the speakers. Leave it out.")
     speakers, labelled = splits.speaker_numbers(clips), ~np.isnan(audited.truth)
@@ -42,6 +42,7 @@ def check(audited: AuditedCorpus) -> None:
             f"{where}: it takes {FEWEST_CLIPS} clips of every speaker, and there are fewer of "
             f"{listing(names)}. Remove those speakers, or leave it out."
         )
+    return replace(protocol, text=f"{protocol.text} {PROTOCOL}")
 
 
 def scaled(dataset: Dataset) -> Dataset:

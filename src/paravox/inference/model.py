@@ -1,12 +1,15 @@
 """All that a trained model holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paravox import features
+from paravox.corpus import Corpus
 from paravox.corpus.task import Task
-from paravox.features import FeatureSpec
-from paravox.inference.input_checks import InputChecks
+from paravox.features import AudioStats, FeatureSpec
+from paravox.inference.input_checks import FEATURES, InputChecks
 from paravox.inference.provenance import Provenance, TrainingFingerprints
+from paravox.systems.dataset import Dataset
 from paravox.systems.ensemble import Ensemble
 
 
@@ -18,6 +21,26 @@ class SavedModel:
     provenance: Provenance
     roster: TrainingFingerprints
     feature_version: int = features.VERSION
+
+    @classmethod
+    def fitted(
+        cls,
+        ensemble: Ensemble,
+        dataset: Dataset,
+        corpus: Corpus,
+        stats: Sequence[AudioStats],
+        seed: int,
+        notes: Sequence[str],
+    ) -> "SavedModel":
+        """Join fitted systems with what is known of their training clips.
+
+        `dataset` also holds the input checks' `FEATURES`. `notes` are saved as they are, so they
+        should name no speaker and no file.
+        """
+        checks = InputChecks.fit(dataset.inputs[FEATURES].matrix(), stats, dataset.groups)
+        provenance = Provenance.of(corpus, dataset, seed, notes)
+        fingerprints = TrainingFingerprints.of(corpus.clips, stats)
+        return cls(dataset.task, ensemble, checks, provenance, fingerprints)
 
     @property
     def inputs(self) -> tuple[FeatureSpec, ...]:

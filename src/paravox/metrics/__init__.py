@@ -1,9 +1,19 @@
 """UAR, CCC and their intervals, from arrays."""
 
-from paravox.metrics.calibration import Calibration, calibration
 from paravox.metrics.intervals import Estimate, Jackknife, jackknife, widen_to_binomial
-from paravox.metrics.ranking import auc
-from paravox.metrics.tallies import ccc, correlation, recalls, rmse, score, score_of, tally, uar
+from paravox.metrics.scores import (
+    Calibration,
+    auc,
+    calibration,
+    ccc,
+    correlation,
+    recalls,
+    rmse,
+    score,
+    score_of,
+    tally,
+    uar,
+)
 
 __all__ = [
     "Calibration",

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import jinja2
-import numpy as np
 from markupsafe import Markup
 
-from paravox.evaluation.results import SHORTCUT, EvaluationResults, Outcome, Row, Subgroup
+from paravox.evaluation import sweeps
+from paravox.evaluation.record import Evaluation
+from paravox.evaluation.results import SHORTCUT, EvaluationResults
 from paravox.metrics import wording
-from paravox.report import methods, tuning, verdict
-from paravox.report.figures import draw
-from paravox.report.figures.scores import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES
+from paravox.report import text
+from paravox.report.figures import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES, draw
 from paravox.systems.fusion import FUSION
 from paravox.text import count, printable, shorten
 
@@ -27,52 +27,36 @@ class Page:
     figures: dict[str, str]  # SVG documents by file name.
 
 
-def render(outcome: Outcome) -> Page:
-    findings = _headline_first(outcome.findings)
-    board = findings.scoreboards[-1] if findings.scoreboards else None
-    figures = draw(replace(outcome, findings=findings))
+def render(evaluation: Evaluation) -> Page:
+    results = _headline_first(evaluation.results)
+    scoreboard = results.primary
+    figures = draw(replace(evaluation, results=results))
 
     def inline(kind: str) -> dict[str, Markup]:
         return {name: _inline(name, svg) for name, svg in figures.items() if name.startswith(kind)}
 
     html = _template().render(
-        findings=findings,
-        metric=findings.metric,
-        board=board,
-        headline=board.row(findings.headline) if board else None,
-        verdict=verdict.verdict(findings),
-        sweeps=tuning.sweeps([run for run in findings.systems if run.name != SHORTCUT]),
-        methods=methods.methods(findings),
+        results=results,
+        metric=results.metric,
+        scoreboard=scoreboard,
+        headline=scoreboard.row(results.headline) if scoreboard else None,
+        verdict=text.verdict(results),
+        sweeps=sweeps.sweeps([run for run in results.systems if run.name != SHORTCUT]),
+        methods=text.methods(results),
         figures=inline,
     )
     return Page(printable(html), figures)
 
 
-def likeliest_mistakes(row: Row) -> list[tuple[int, int, int, float]]:
-    """Return (true class, predicted class, count, share of the true class), largest share first."""
-    counts = np.array(row.confusion)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    mistakes = [
-        (int(true), int(said), int(counts[true, said]), float(shares[true, said]))
-        for true, said in np.argwhere(counts)
-        if true != said
-    ]
-    return sorted(mistakes, key=lambda mistake: -mistake[3])[:MOST_SINGLED_OUT]
-
-
-def weakest(groups: list[Subgroup]) -> list[Subgroup]:
-    """Return the lowest scores and, of equal ones, those that rest on the most clips."""
-    scored = (group for group in groups if math.isfinite(group.score.value))
-    return sorted(scored, key=lambda group: (group.score.value, -group.clips))[:MOST_SINGLED_OUT]
-
-
-def _headline_first(findings: EvaluationResults) -> EvaluationResults:
+def _headline_first(results: EvaluationResults) -> EvaluationResults:
     """Put the answer where a narrow screen shows it without scrolling."""
     boards = [
-        replace(board, rows=sorted(board.rows, key=lambda row: row.system != findings.headline))
-        for board in findings.scoreboards
+        replace(
+            scoreboard, rows=sorted(scoreboard.rows, key=lambda row: row.system != results.headline)
+        )
+        for scoreboard in results.scoreboards
     ]
-    return replace(findings, scoreboards=boards)
+    return replace(results, scoreboards=boards)
 
 
 def _inline(name: str, svg: str) -> Markup:
@@ -106,18 +90,17 @@ def _template() -> jinja2.Template:
         wording.setting,
         wording.settings,
         shorten,
-        verdict.extent,
-        methods.size,
-        likeliest_mistakes,
-        weakest,
+        text.extent,
+        text.size,
     )
     environment.globals.update(
         {helper.__name__: helper for helper in helpers},
         FUSION=FUSION,
         SHORTCUT=SHORTCUT,
-        EPOCH=tuning.EPOCH,
-        UNSETTLED_SHARE=tuning.UNSETTLED_SHARE,
+        EPOCH=sweeps.EPOCH,
+        UNSETTLED_SHARE=sweeps.UNSETTLED_SHARE,
         MOST_LISTED=MOST_LISTED,
+        MOST_SINGLED_OUT=MOST_SINGLED_OUT,
         MOST_NAMED_SPEAKERS=MOST_NAMED_SPEAKERS,
         MOST_NUMBERED_CLASSES=MOST_NUMBERED_CLASSES,
         NAN=math.nan,

@@ -13,13 +13,13 @@ from paravox.api.result import Result
 from paravox.corpus import Challenge, read_predictions
 from paravox.errors import InputError
 from paravox.report import folder
-from tests.report.outcomes import HOSTILE, hostile, outcome
+from tests.report.evaluations import HOSTILE, evaluation, hostile
 
 
 @pytest.fixture
 def quick(monkeypatch):
     """Save without drawing, where figures are not the point."""
-    monkeypatch.setattr("paravox.report.page.draw", lambda outcome: {})
+    monkeypatch.setattr("paravox.report.page.draw", lambda evaluation: {})
 
 
 def contents(path):
@@ -32,14 +32,15 @@ def rows(path):
 
 
 def as_challenge(whole):
-    return replace(whole, corpus=replace(whole.corpus, challenge=Challenge(2021, "Mood", Path())))
+    whole.scorer.corpus = replace(whole.scorer.corpus, challenge=Challenge(2021, "Mood", Path()))
+    return whole
 
 
 def test_scores_have_a_row_for_each_system_and_mark_the_optimistic():
-    whole = outcome(boards=("devel", "test"))
+    whole = evaluation(boards=("devel", "test"))
     scores = Result(whole).scores.set_index(["scoreboard", "system"])
 
-    row = whole.findings.scoreboards[1].row("one-svm")
+    row = whole.results.scoreboards[1].row("one-svm")
     assert scores.loc["test", "one-svm"][["score", "low", "behind_low"]].tolist() == [
         row.score.value,
         row.score.low,
@@ -49,7 +50,7 @@ def test_scores_have_a_row_for_each_system_and_mark_the_optimistic():
 
 
 def test_only_the_best_of_several_is_optimistic():
-    scores = Result(outcome(headline_optimistic="It is the best of 3.")).scores
+    scores = Result(evaluation(headline_optimistic="It is the best of 3.")).scores
 
     assert scores.system[scores.optimistic].tolist() == ["fusion"]
 
@@ -57,8 +58,7 @@ def test_only_the_best_of_several_is_optimistic():
 @pytest.mark.parametrize("classes", [("calm", "sad"), ()])
 def test_predictions_csv_holds_every_clip_and_system_exactly(tmp_path, monkeypatch, quick, classes):
     monkeypatch.setattr(folder, "BATCH_ROWS", 50)
-    whole = outcome(classes)
-    whole.truth[0] = np.nan
+    whole = evaluation(classes, hidden=[0])
     result = Result(whole)
 
     result.save(tmp_path)
@@ -78,7 +78,7 @@ def test_predictions_csv_holds_every_clip_and_system_exactly(tmp_path, monkeypat
 
 
 def test_a_system_without_scores_leaves_them_empty(tmp_path, quick):
-    whole = outcome()
+    whole = evaluation()
     whole.predictions["one-svm"] = replace(whole.predictions["one-svm"], scores=None)
 
     Result(whole).save(tmp_path)
@@ -98,35 +98,35 @@ def test_hostile_text_is_no_formula_and_reads_back(tmp_path, quick):
 
 
 def test_results_json_is_strict_and_undefined_is_null(tmp_path, quick):
-    Result(outcome(seed=np.int64(7), command="caf\udce9.wav")).save(tmp_path)
+    Result(evaluation(seed=np.int64(7), command="caf\udce9.wav")).save(tmp_path)
 
     results = json.loads((tmp_path / "results.json").read_text("utf-8"), parse_constant=pytest.fail)
-    auc = results["scoreboards"][0]["rows"][0]["others"]["AUC"]
-    assert auc == {"value": None, "low": 0, "high": 1}
+    speaker = results["scoreboards"][0]["rows"][0]["speakers"][0]["score"]
+    assert (speaker["value"] > 0, speaker["low"], speaker["high"]) == (True, None, None)
     assert (results["seed"], results["command"]) == (7, "caf\udce9.wav")
 
 
 def test_the_submission_has_the_headlines_test_predictions(tmp_path, quick):
-    whole = outcome(boards=("devel", "test"))
+    whole = evaluation(boards=("devel", "test"))
 
     Result(as_challenge(whole)).save(tmp_path)
 
     assert [list(row.values()) for row in rows(tmp_path / "submission.csv")] == [
-        [clip.file, whole.findings.classes[number]]
+        [clip.file, whole.results.classes[number]]
         for clip, number in zip(
-            whole.corpus.clips[60:], whole.predictions["fusion"].predicted[60:], strict=True
+            whole.scorer.corpus.clips[60:], whole.predictions["fusion"].predicted[60:], strict=True
         )
     ]
 
 
 def test_saving_again_removes_our_stale_files_and_nobody_elses(tmp_path):
-    Result(as_challenge(outcome(boards=("test",), epochs=2))).save(tmp_path / "used")
+    Result(as_challenge(evaluation(boards=("test",), epochs=2))).save(tmp_path / "used")
     theirs = {"notes.txt": b"a", "figures/mine.svg": b"b", "figures/attention-1.svg": b"edited"}
     for name, data in theirs.items():
         (tmp_path / "used" / name).write_bytes(data)
 
     for name in ("used", "fresh"):
-        assert Result(outcome()).save(tmp_path / name) == tmp_path / name / "report.html"
+        assert Result(evaluation()).save(tmp_path / name) == tmp_path / name / "report.html"
 
     assert contents(tmp_path / "used") == contents(tmp_path / "fresh") | theirs
 
@@ -139,13 +139,13 @@ def test_a_foreign_results_json_deletes_nothing(tmp_path, quick, text):
     for path in kept:
         path.touch()
 
-    Result(outcome()).save(tmp_path / "out")
+    Result(evaluation()).save(tmp_path / "out")
 
     assert all(path.exists() for path in kept)
 
 
 def test_a_failed_save_leaves_the_earlier_results(tmp_path, monkeypatch, quick):
-    Result(as_challenge(outcome(boards=("test",)))).save(tmp_path)
+    Result(as_challenge(evaluation(boards=("test",)))).save(tmp_path)
     before = contents(tmp_path)
 
     def full_disk(*_):
@@ -153,7 +153,7 @@ def test_a_failed_save_leaves_the_earlier_results(tmp_path, monkeypatch, quick):
 
     monkeypatch.setattr(folder, "results_json", full_disk)
     with pytest.raises(OSError, match="No space"):
-        Result(outcome(())).save(tmp_path)
+        Result(evaluation(())).save(tmp_path)
 
     assert contents(tmp_path) == before
 
@@ -164,13 +164,13 @@ def test_a_file_in_the_folders_place_is_refused(tmp_path, in_the_way):
     (tmp_path / in_the_way).touch()
 
     with pytest.raises(InputError, match="is not a folder"):
-        Result(outcome()).save(tmp_path / "out/deep")
+        Result(evaluation()).save(tmp_path / "out/deep")
 
 
 def test_saving_needs_neither_pandas_nor_pyplot(tmp_path):
     script = (
-        "import sys; from paravox.api.result import Result; from tests.report import outcomes; "
-        "Result(outcomes.outcome()).save(sys.argv[1]); "
+        "import sys; from paravox.api.result import Result; from tests.report import evaluations; "
+        "Result(evaluations.evaluation()).save(sys.argv[1]); "
         "print({'pandas', 'matplotlib.pyplot', 'matplotlib'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, tmp_path]
@@ -181,4 +181,4 @@ def test_saving_needs_neither_pandas_nor_pyplot(tmp_path):
 
 
 def test_repr_gives_the_answer():
-    assert repr(Result(outcome())).startswith("<Result: On 120 clips of 6 speakers, fusion")
+    assert repr(Result(evaluation())).startswith("<Result: On 120 clips of 6 speakers, fusion")

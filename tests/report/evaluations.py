@@ -1,14 +1,17 @@
-"""Synthetic outcomes of any size, scored with the project's own metrics."""
+"""Evaluations of any size: synthetic predictions, scored by the product."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from paravox import metrics
 from paravox.corpus import Clip, Corpus
+from paravox.corpus.task import Task
+from paravox.evaluation import record
 from paravox.evaluation import results as f
+from paravox.evaluation.explanations import AttentionExample
+from paravox.evaluation.protocol import Protocol
+from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
 from paravox.metrics import Estimate
 
 HOSTILE = [
@@ -23,7 +26,7 @@ HOSTILE = [
 ]
 
 
-def outcome(
+def evaluation(
     classes=("calm", "sad", "angry"),
     systems=("one-svm", "two-svm", "fusion"),
     *,
@@ -31,55 +34,63 @@ def outcome(
     clips=120,
     boards=("cross-validation",),
     epochs=0,
+    positive=None,
+    hidden=(),
     **changes,
 ):
-    """`classes` is empty for ratings, and `speakers` is a count or the names."""
+    """`classes` is empty for ratings, and `speakers` is a count or the names.
+
+    The clips `hidden` have no label.
+    """
     rng = np.random.default_rng(0)
     names = [f"s{n:02}" for n in range(speakers)] if isinstance(speakers, int) else speakers
     speaker = np.arange(clips) * len(names) // clips
     truth = np.arange(clips) % len(classes) if classes else rng.normal(3, 1, clips)
     parts = boards or ("test",)
     folds = np.array(parts)[speaker * len(parts) // len(names)]
+    labels = [classes[one] if classes else str(one) for one in truth]
     corpus = Corpus(
         tuple(
-            Clip(f"{names[who]}/{row}.wav", Path(), speaker=names[who])
+            Clip(
+                f"{names[who]}/{row}.wav",
+                Path(f"/{row}.wav"),
+                speaker=names[who],
+                label=labels[row] if boards and row not in hidden else None,
+                columns={"site": names[who % 2]},
+            )
             for row, who in enumerate(speaker)
         ),
         "labels.csv",
     )
+    options = {"by": "site", "unit": "clip", "positive": positive}
+    scorer = Scorer(corpus, Task("mood", tuple(classes)), options)
     skills = dict(
         zip((*systems, f.SHORTCUT), [*np.linspace(2, 1.2, len(systems))[::-1], 0.2], strict=True)
     )
     predictions = {
         name: _predictions(rng, truth, len(classes), folds, skill) for name, skill in skills.items()
     }
-    findings = f.EvaluationResults(
-        label="mood",
-        classes=list(classes),
-        metric="UAR" if classes else "CCC",
-        protocol="Each speaker was held out in turn.",
-        headline=systems[-1],
-        headline_optimistic=None,
-        scoreboards=[
-            _board(name, truth, len(classes), speaker, names, predictions, systems[-1])
-            for name in boards
-        ],
+    why = {"devel": "Devel chose the settings, so its scores are too high."}
+    groups = [ScoreGroup(name, [name], why.get(name)) for name in boards]
+    text = "Each speaker was held out in turn."
+    results = record.results(
+        scorer,
+        Protocol(text, [], groups[-1] if groups else None, groups[:-1]),
+        predictions,
+        systems[-1],
         systems=[_run(rng, name, systems, epochs) for name in systems],
-        corpus=f.CorpusSummary("labels.csv", clips, len(names), 3.0 * clips, []),
-        by="site",
+        corpus=record.corpus_summary(scorer, "labels.csv", np.arange(clips), np.full(clips, 3.0)),
         importance=f.Importance(
             systems[0], {"pitch": Estimate(0.08, 0.02, 0.14), "spectrum": Estimate(0, -0.03, 0.03)}
         ),
         seed=0,
         command="paravox evaluate labels.csv --label mood -o results",
-        versions={"paravox": "0.1.0"},
     )
-    known = truth.astype(float) if boards else np.full(clips, np.nan)
-    whole = f.Outcome(replace(findings, **changes), corpus, known, predictions)
+    whole = record.Evaluation(replace(results, **changes), scorer, predictions)
     if not epochs:
         return whole
     weights = {name: rng.dirichlet(np.ones(200)) for name in systems[:2]}
-    look = f.AttentionExample(
+    look = AttentionExample(
         corpus.clips[0].file, str((*classes, 3)[0]), rng.normal(size=(100, 64)), weights
     )
     return replace(whole, attention=[look], filters={systems[0]: rng.normal(size=(16, 64))})
@@ -88,7 +99,7 @@ def outcome(
 def hostile():
     """Every text that a user can choose is an attack on some format."""
     text = " ".join(HOSTILE)
-    whole = outcome(
+    whole = evaluation(
         HOSTILE,
         speakers=HOSTILE,
         epochs=3,
@@ -101,8 +112,8 @@ def hostile():
         audit=[f.AuditIssue("caution", "duplicates", text, HOSTILE)],
         subsets=[f.Subset(HOSTILE, Estimate(0.5, 0.4, 0.6))],
     )
-    whole.findings.systems.append(f.SystemRun(text, text, text, {text: text}, [text], []))
-    rows = whole.findings.scoreboards[0].rows
+    whole.results.systems.append(f.SystemRun(text, text, text, {text: text}, [text], []))
+    rows = whole.results.scoreboards[0].rows
     rows.insert(0, replace(rows[0], system=text))
     return whole
 
@@ -110,50 +121,9 @@ def hostile():
 def _predictions(rng, truth, classes, folds, skill):
     rows = np.arange(len(truth))
     if not classes:
-        return f.FoldPredictions(rows, folds, truth + rng.normal(0, 1 / skill, len(truth)), None)
+        return FoldPredictions(rows, folds, truth + rng.normal(0, 1 / skill, len(truth)), None)
     odds = np.exp(rng.normal(size=(len(truth), classes)) + skill * np.eye(classes)[truth])
-    return f.FoldPredictions(rows, folds, odds.argmax(1), odds / odds.sum(1, keepdims=True))
-
-
-def _board(name, truth, classes, speaker, names, predictions, headline):
-    kept = predictions[headline].folds == name
-    present, sizes = np.unique(speaker[kept], return_counts=True)
-    metric, lowest = metrics.score_of(classes), 0 if classes else -1
-
-    def tally(system):
-        predicted = predictions[system].predicted
-        return metrics.tally(truth[kept], predicted[kept], speaker[kept], classes)
-
-    best = metrics.jackknife(metric, tally(headline))
-    rows = []
-    for system in predictions:
-        tallies = tally(system)
-        spread = metrics.jackknife(metric, tallies)
-        score = spread.estimate(lowest, 1)
-        each = zip(present.tolist(), sizes.tolist(), metric(tallies).tolist(), strict=True)
-        rows.append(
-            f.Row(
-                system,
-                score,
-                None if system == headline else (best - spread).estimate(-1, 1),
-                metrics.recalls(tallies.sum(0)).tolist() if classes else [],
-                tallies.sum(0).tolist() if classes else [],
-                {"accuracy": score, "AUC": Estimate(math.nan, 0, 1)} if classes else {"r": score},
-                metrics.Calibration([0.4, 0.8], [0.45, 0.7], [0.3, 0.7], 0.085)
-                if classes
-                else None,
-                [f.Subgroup(names[who], n, 1, Estimate(v, lowest, 1)) for who, n, v in each],
-                [f.Subgroup(names[0], int(kept.sum()), len(present), score)],
-            )
-        )
-    optimistic = (
-        "Devel chose the settings, so its scores are too high." if name == "devel" else None
-    )
-    chance = 1 / classes if classes else 0.0
-    clips = int(kept.sum())
-    return f.Scoreboard(
-        name, [name], optimistic, "clip", "speakers", clips, len(present), chance, rows
-    )
+    return FoldPredictions(rows, folds, odds.argmax(1), odds / odds.sum(1, keepdims=True))
 
 
 def _run(rng, name, systems, epochs):

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from paravox.evaluation.results import FoldRun, SystemRun, Trial
-from paravox.report.tuning import sweeps
+from paravox.evaluation.sweeps import sweeps
 
 
 def system(name, *folds):

@@ -1,0 +1,136 @@
+"""The record of a run: its scores, its corpus, what each system chose, and the software."""
+
+import platform
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from paravox import features
+from paravox.evaluation.explanations import AttentionExample
+from paravox.evaluation.protocol import Fold, Protocol
+from paravox.evaluation.results import (
+    SHORTCUT,
+    CorpusSummary,
+    EvaluationResults,
+    FoldRun,
+    Setting,
+    SystemRun,
+    Trial,
+)
+from paravox.evaluation.scoring import Scorer, SystemPredictions
+from paravox.systems.fitting import Fit, Record
+from paravox.systems.fusion import FUSION, Fusion
+from paravox.systems.settings import settings_of
+from paravox.systems.system import Recipe, System
+from paravox.version import __version__
+
+LIBRARIES = ("numpy", "numba", "scikit-learn", "soundfile", "soxr")
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """The results, and the arrays behind them that `results.json` does not hold."""
+
+    results: EvaluationResults
+    scorer: Scorer  # It has the clips that the predictions count, and their truth.
+    predictions: SystemPredictions
+    attention: list[AttentionExample] = field(default_factory=list)
+    filters: dict[str, np.ndarray] = field(default_factory=dict)  # By system: (filters, taps).
+
+
+def results(
+    scorer: Scorer,
+    protocol: Protocol,
+    outputs: SystemPredictions,
+    headline: str | None,
+    needs: Iterable[str] = (),
+    **fields: Any,
+) -> EvaluationResults:
+    """Score each group of a protocol. Without a `headline`, the best system becomes it."""
+    task, optimistic = scorer.task, None
+    if headline is None:
+        headline = scorer.best(outputs, protocol.selection or protocol.groups[-1])
+        if protocol.selection is None:
+            optimistic = (
+                f"It is the best of {len(outputs.keys() - {SHORTCUT})} systems on these very "
+                "clips, so its score is optimistic."
+            )
+    own = {"paravox": __version__, "features": str(features.VERSION)}
+    libraries = {name: version(name) for name in (*LIBRARIES, *needs)}
+    return EvaluationResults(
+        label=task.label,
+        classes=list(task.classes),
+        metric=task.metric,
+        protocol=protocol.text,
+        headline=headline,
+        headline_optimistic=optimistic,
+        scoreboards=[scorer.scoreboard(outputs, group, headline) for group in protocol.groups],
+        positive=None if scorer.positive is None else task.classes[scorer.positive],
+        by=scorer.by,
+        versions=own | {"python": platform.python_version()} | libraries,
+        **fields,
+    )
+
+
+def corpus_summary(
+    scorer: Scorer, source: str, rows: np.ndarray, seconds: np.ndarray | None = None
+) -> CorpusSummary:
+    known = all(scorer.corpus.clips[row].speaker is not None for row in rows)
+    return CorpusSummary(
+        source=source,
+        clips=len(rows),
+        speakers=len(np.unique(scorer.speakers[rows])) if known else None,
+        seconds=None if seconds is None else float(seconds[rows].sum()),
+        class_clips=[int(np.sum(scorer.truth[rows] == n)) for n in range(len(scorer.task.classes))],
+    )
+
+
+def system_runs(recipe: Recipe, fits: Mapping[Fold, Fit], seconds: np.ndarray) -> list[SystemRun]:
+    names = {one: fold.name for fold, one in fits.items()}  # Folds may share a fit.
+    runs = []
+    for system in recipe.systems:
+        records = {name: one.records[system.name] for one, name in names.items()}
+        notes = dict.fromkeys(note for record in records.values() for note in record.notes)
+        read: list[Setting] = [one.name for one in system.features]
+        runs.append(
+            SystemRun(
+                name=system.name,
+                description=system.description,
+                source=system.source,
+                settings={"features": read, **settings_of(system.learner)},
+                notes=[*_cut(system, seconds), *notes],
+                folds=[_fold_run(name, record) for name, record in records.items()],
+            )
+        )
+    if recipe.fused:
+        weights = {name: dict(one.ensemble.weights) for one, name in names.items()}
+        runs.insert(len(runs) - 1, fusion_run(recipe.fusion, recipe.fused, weights))
+    return runs
+
+
+def fusion_run(
+    fusion: Fusion, members: Sequence[str], weights: dict[str, dict[str, float]]
+) -> SystemRun:
+    """`weights` has the members' weights in each fold."""
+    folds = [FoldRun(name, {**own}, 1.0, [], []) for name, own in weights.items()]
+    return SystemRun(FUSION, fusion.describe(members), "", settings_of(fusion), [], folds)
+
+
+def _fold_run(name: str, record: Record) -> FoldRun:
+    tuning = record.tuning
+    trials = [Trial(dict(choice), score) for choice, score in tuning.trials.items()]
+    return FoldRun(name, dict(tuning.choice), tuning.temperature, trials, record.losses)
+
+
+def _cut(system: System, seconds: np.ndarray) -> Iterator[str]:
+    if (most := getattr(system.learner, "max_seconds", None)) is None:
+        return
+    lost = np.maximum(seconds - most, 0)
+    extent = (
+        f"That cut {np.count_nonzero(lost):,} of {len(seconds):,} clips, and "
+        f"{lost.sum() / seconds.sum():.1%} of all audio."
+    )
+    yield f"It hears at most {most:g} s of a clip. {extent if lost.any() else 'None was longer.'}"

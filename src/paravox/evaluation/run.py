@@ -1,0 +1,168 @@
+"""`evaluate` and `train`: audit the corpus, fit, and then score the folds or keep the model."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from operator import call
+
+import numpy as np
+
+from paravox.corpus import Corpus
+from paravox.evaluation import audit, explanations, record, speaker_scaling
+from paravox.evaluation.confounds import SHORTCUT_SYSTEM, shortcut_inputs
+from paravox.evaluation.prepare import build_dataset, prepare
+from paravox.evaluation.protocol import Fold, plan, training_split
+from paravox.evaluation.record import Evaluation
+from paravox.evaluation.results import SHORTCUT, Importance
+from paravox.evaluation.scoring import FoldPredictions, Scorer
+from paravox.inference import input_checks
+from paravox.inference.model import SavedModel
+from paravox.learners.base import Scores
+from paravox.options import EvaluateOptions, TrainOptions
+from paravox.runtime import Runtime
+from paravox.systems.dataset import Dataset
+from paravox.systems.ensemble import FeatureBatches
+from paravox.systems.fitting import Fit, fit
+from paravox.systems.fusion import FUSION
+from paravox.systems.system import Recipe
+
+CLIPS_PER_JOB = 256
+
+Predictor = Callable[[FeatureBatches], Mapping[str, Scores]]
+FoldScores = tuple[str, np.ndarray, Mapping[str, Scores]]  # A fold, some clips, scores by system.
+
+
+def train(
+    corpus: Corpus, systems: str | Sequence[str] | None, options: TrainOptions, runtime: Runtime
+) -> SavedModel:
+    """Fit on all but the test partition, exactly as `evaluate` fits a fold."""
+    audited, recipe = prepare(corpus, systems, options, runtime, to_save=True)
+    seed = int(options["seed"])
+    split = training_split(audited)
+    dataset = build_dataset(audited, recipe, options, runtime, also=[input_checks.FEATURES])
+    (fitted,) = fit(recipe, dataset, [split], seed, runtime)
+    # Counted and not named: a model gets passed on, and file names often tell who speaks.
+    notes = [issue.message for issue in audited.audit if issue.kind in audit.LEFT_OUT]
+    notes += dict.fromkeys(note for one in fitted.records.values() for note in one.notes)
+    ensemble = fitted.ensemble.subset(recipe.output or "")
+    return SavedModel.fitted(ensemble, dataset, audited.corpus, audited.stats, seed, notes)
+
+
+def evaluate(
+    corpus: Corpus,
+    systems: str | Sequence[str] | None,
+    test: Corpus | None,
+    options: EvaluateOptions,
+    runtime: Runtime,
+) -> Evaluation:
+    audited, recipe = prepare(corpus, systems, options, runtime, test=test)
+    seed = int(options["seed"])
+    protocol = plan(audited, options["folds"], seed)
+    scorer = Scorer(audited.corpus, audited.task, options)
+    if options["scale_per_speaker"]:
+        protocol = speaker_scaling.announced(protocol, audited)
+
+    dataset = build_dataset(audited, recipe, options, runtime)
+    shortcut = {SHORTCUT_SYSTEM.features: shortcut_inputs(audited.stats)}
+    dataset = replace(dataset, inputs={**dataset.inputs, **shortcut})
+    if options["scale_per_speaker"]:
+        dataset = speaker_scaling.scaled(dataset)
+    compared = replace(recipe, systems=(*recipe.systems, SHORTCUT_SYSTEM))
+    fits = _fit(protocol.folds, compared, dataset, seed, runtime)
+    outputs = _held_out(fits, dataset, runtime)
+
+    tested = np.isin([clip.corpus for clip in audited.corpus.clips], audited.test_corpora)
+    summary = partial(record.corpus_summary, scorer, seconds=dataset.seconds)
+    results = record.results(
+        scorer,
+        protocol,
+        outputs,
+        recipe.output,
+        needs=[module for system in recipe.systems for module in system.needs],
+        systems=record.system_runs(compared, fits, dataset.seconds),
+        corpus=summary(corpus.source, np.flatnonzero(~tested)),
+        test_corpus=summary(test.source, np.flatnonzero(tested)) if test else None,
+        audit=[*audited.audit, *protocol.cautions],
+        seed=seed,
+    )
+    refitted = {fold: one for fold, one in fits.items() if not fold.from_tuning}
+    answering = {fold: one for fold, one in refitted.items() if protocol.answers(fold)}
+    importance = _importance(answering, results.headline, outputs, scorer, dataset, runtime)
+    attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
+    filters = explanations.learnt_filters([*fits.values()][-1])
+    return Evaluation(replace(results, importance=importance), scorer, outputs, attention, filters)
+
+
+def _fit(
+    folds: list[Fold], recipe: Recipe, dataset: Dataset, seed: int, runtime: Runtime
+) -> dict[Fold, Fit]:
+    splits = list(dict.fromkeys(fold.train for fold in folds))
+    fits = dict(zip(splits, fit(recipe, dataset, splits, seed, runtime), strict=True))
+    return {fold: fits[fold.train] for fold in folds}
+
+
+def _held_out(
+    fits: Mapping[Fold, Fit], dataset: Dataset, runtime: Runtime
+) -> dict[str, FoldPredictions]:
+    """Return each system's predictions for the folds' test clips, the shortcut's last."""
+    predictors = {fold: one.ensemble.scores for fold, one in fits.items() if not fold.from_tuning}
+    tuned = [_from_tuning(fold, one) for fold, one in fits.items() if fold.from_tuning]
+    outputs = _joined([*tuned, *_predict(predictors, dataset, runtime)], dataset)
+    outputs[SHORTCUT] = outputs.pop(SHORTCUT)
+    return outputs
+
+
+def _predict(
+    predictors: Mapping[Fold, Predictor], dataset: Dataset, runtime: Runtime
+) -> Iterator[FoldScores]:
+    jobs = [
+        (fold, fold.test[start : start + CLIPS_PER_JOB])
+        for fold in predictors
+        for start in range(0, len(fold.test), CLIPS_PER_JOB)
+    ]
+    calls = (partial(predictors[fold], dataset.inputs_of(rows)) for fold, rows in jobs)
+    with runtime.track("Predicting", sum(len(rows) for _, rows in jobs)) as tracker:
+        for (fold, rows), scores in zip(jobs, runtime.map(call, calls), strict=True):
+            yield fold.name, rows, scores
+            tracker.advance(len(rows))
+
+
+def _from_tuning(fold: Fold, fitted: Fit) -> FoldScores:
+    """Return the scores that chose the settings: those of the fits on train alone."""
+    scores = {name: one.tuning.scores_of(fold.test) for name, one in fitted.records.items()}
+    if weights := fitted.ensemble.weights:
+        scores[FUSION] = fitted.ensemble.fusion.fuse(scores, weights)
+    return fold.name, fold.test, scores
+
+
+def _joined(parts: Iterable[FoldScores], dataset: Dataset) -> dict[str, FoldPredictions]:
+    """Put the parts together, in the corpus's order."""
+    names, clips, scores = zip(*parts, strict=True)
+    rows, folds = np.concatenate(clips), np.repeat(names, list(map(len, clips)))
+    return {
+        system: FoldPredictions.of(
+            dataset.task, rows, folds, np.concatenate([one[system] for one in scores])
+        ).take(np.argsort(rows))
+        for system in scores[0]
+    }
+
+
+def _importance(
+    fits: Mapping[Fold, Fit],
+    headline: str,
+    outputs: Mapping[str, FoldPredictions],
+    scorer: Scorer,
+    dataset: Dataset,
+    runtime: Runtime,
+) -> Importance | None:
+    names = (explanations.explainable(one.ensemble, headline) for one in fits.values())
+    if not (name := next(names, None)):
+        return None
+    ablations = {
+        fold: explanations.FeatureAblation.of(name, one, fold, dataset).scores
+        for fold, one in fits.items()
+    }
+    without, folds = _joined(_predict(ablations, dataset, runtime), dataset), [f.name for f in fits]
+    whole = scorer.units(outputs[name], folds)
+    losses = {kind: whole.lead_over(scorer.units(own, folds)) for kind, own in without.items()}
+    return Importance(name, losses)

@@ -125,7 +125,7 @@ def _subsets(
     found = []
     for size in range(1, len(members) + 1):
         for team in map(dict, combinations(members.items(), size)):
-            units = scorer.units(_fused(fusion, team, scorer.task), protocol.groups[0].folds)
+            units = scorer.units(_fused(fusion, team, scorer.task), protocol.groups[0])
             found.append(Subset(list(team), units.estimate()))
     return sorted(found, key=lambda subset: -subset.score.value)
 

@@ -14,7 +14,7 @@ from paravox.evaluation.prepare import build_dataset, prepare
 from paravox.evaluation.protocol import Fold, plan, training_split
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import SHORTCUT, Importance
-from paravox.evaluation.scoring import FoldPredictions, Scorer
+from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
 from paravox.inference import input_checks
 from paravox.inference.model import SavedModel
 from paravox.learners.base import Scores
@@ -162,7 +162,8 @@ def _importance(
         fold: explanations.FeatureAblation.of(name, one, fold, dataset).scores
         for fold, one in fits.items()
     }
-    without, folds = _joined(_predict(ablations, dataset, runtime), dataset), [f.name for f in fits]
-    whole = scorer.units(outputs[name], folds)
-    losses = {kind: whole.lead_over(scorer.units(own, folds)) for kind, own in without.items()}
+    without = _joined(_predict(ablations, dataset, runtime), dataset)
+    group = ScoreGroup("", [fold.name for fold in fits])
+    whole = scorer.units(outputs[name], group)
+    losses = {kind: whole.lead_over(scorer.units(own, group)) for kind, own in without.items()}
     return Importance(name, losses)

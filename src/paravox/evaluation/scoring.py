@@ -1,6 +1,6 @@
 """From predictions to scoreboards: the one place where anything is scored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -129,12 +129,12 @@ class Scorer:
                 f"{MOST_SUBGROUPS}. Add a column that groups them."
             )
 
-    def labelled(self, output: FoldPredictions, folds: Sequence[str]) -> FoldPredictions:
-        return output.take(np.isin(output.folds, folds) & ~np.isnan(self.truth[output.rows]))
+    def labelled(self, output: FoldPredictions, group: ScoreGroup) -> FoldPredictions:
+        return output.take(np.isin(output.folds, group.folds) & ~np.isnan(self.truth[output.rows]))
 
-    def units(self, output: FoldPredictions, folds: Sequence[str]) -> ScoredUnits:
-        """Return what is scored of these folds' predictions."""
-        output, classes = self.labelled(output, folds), len(self.task.classes)
+    def units(self, output: FoldPredictions, group: ScoreGroup) -> ScoredUnits:
+        """Return what is scored of a group's predictions."""
+        output, classes = self.labelled(output, group), len(self.task.classes)
         rows, names, predicted, scores = output.rows, output.folds, output.predicted, output.scores
         if self.by_speaker:
             _, first, speaker = np.unique(self.speakers[rows], True, True)
@@ -149,14 +149,14 @@ class Scorer:
     def best(self, outputs: SystemPredictions, group: ScoreGroup) -> str:
         """Return the system with the highest score. The shortcut does not compete."""
         rivals = [name for name in outputs if name != SHORTCUT]
-        scores = [self.units(outputs[name], group.folds).score.value for name in rivals]
+        scores = [self.units(outputs[name], group).score.value for name in rivals]
         return rivals[np.nan_to_num(scores).argmax()]
 
     def scoreboard(
         self, outputs: SystemPredictions, group: ScoreGroup, headline: str
     ) -> Scoreboard:
-        rows = self.labelled(outputs[headline], group.folds).rows
-        leader = self.units(outputs[headline], group.folds)
+        rows = self.labelled(outputs[headline], group).rows
+        leader = self.units(outputs[headline], group)
         known = self.corpus.clips[rows[0]].speaker is not None
         return Scoreboard(
             name=group.name,
@@ -168,15 +168,15 @@ class Scorer:
             speakers=len(np.unique(self.speakers[rows])) if known else None,
             chance=1 / len(np.unique(leader.y)) if self.task.classes else 0.0,
             rows=[
-                self._row(name, output, group.folds, None if name == headline else leader)
+                self._row(name, output, group, None if name == headline else leader)
                 for name, output in outputs.items()
             ],
         )
 
     def _row(
-        self, name: str, output: FoldPredictions, folds: Sequence[str], leader: ScoredUnits | None
+        self, name: str, output: FoldPredictions, group: ScoreGroup, leader: ScoredUnits | None
     ) -> Row:
-        output, units = self.labelled(output, folds), self.units(output, folds)
+        output, units = self.labelled(output, group), self.units(output, group)
         confusion = units.tallies.sum(axis=0) if units.classes else np.zeros((0, 0), np.int64)
         return Row(
             system=name,
@@ -189,7 +189,7 @@ class Scorer:
             if units.scores is None
             else metrics.calibration(units.y, units.scores),
             speakers=self._per_speaker(output),
-            by=self._subgroups(output, folds),
+            by=self._subgroups(output, group),
         )
 
     def _per_speaker(self, output: FoldPredictions) -> list[Subgroup]:
@@ -205,14 +205,14 @@ class Scorer:
             for row, count, score in zip(rows[first], clips.tolist(), scores.tolist(), strict=True)
         ]
 
-    def _subgroups(self, output: FoldPredictions, folds: Sequence[str]) -> list[Subgroup]:
+    def _subgroups(self, output: FoldPredictions, group: ScoreGroup) -> list[Subgroup]:
         if self.subgroups is None:
             return []
         values, found = self.subgroups[output.rows], []
         for value in np.unique(values).tolist():
             own = output.take(values == value)
             speakers = len(np.unique(self.speakers[own.rows]))
-            score = self.units(own, folds).estimate()
+            score = self.units(own, group).estimate()
             found.append(Subgroup(value or "(empty)", len(own.rows), speakers, score))
         return found
 

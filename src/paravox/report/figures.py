@@ -15,6 +15,7 @@ from paravox.audio import RATE
 from paravox.evaluation.explanations import AttentionExample, filter_responses
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import EvaluationResults, Scoreboard, Subgroup, SystemRun
+from paravox.evaluation.scoring import ScoreGroup
 from paravox.evaluation.sweeps import EPOCH, Curve, fold_curve, mean_curve
 from paravox.metrics import Calibration, Estimate
 from paravox.outputs import canvas
@@ -48,7 +49,8 @@ def _of_scores(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
         if results.classes:
             figure = confusion(np.array(row.confusion), results.classes)
         else:
-            units = evaluation.scorer.units(evaluation.predictions[row.system], scoreboard.folds)
+            group = ScoreGroup(scoreboard.name, scoreboard.folds)
+            units = evaluation.scorer.units(evaluation.predictions[row.system], group)
             figure = scatter(units.y, units.predicted, results.label)
         if len(results.scoreboards) > 1:
             figure.axes[0].set_title(scoreboard.name)

@@ -17,12 +17,12 @@ import torch
 from benchmarks import plain_networks as plain
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples
-from paravox.learners.networks import AttentionRnn, AuDeep, CnnLstm, End2You, FrameGru, RawGru
-from paravox.learners.networks.autoencoder import Autoencoder
+from paravox.learners.networks.audeep import Autoencoder
+from paravox.learners.networks.base import create, one_thread, train_epochs
 from paravox.learners.networks.batches import Clips
-from paravox.learners.networks.network import create, one_thread
-from paravox.learners.networks.supervised import Fit
-from paravox.learners.networks.training import train
+from paravox.learners.networks.config import AttentionRnn, CnnLstm, End2You, FrameGru, RawGru
+from paravox.learners.networks.supervised import Training
+from paravox.learners.networks.two_stage import AuDeep
 
 CLASSES = 4  # Of equal size, so that up-sampling adds nothing.
 EPOCHS = 2  # Timed, after one to warm up.
@@ -55,7 +55,7 @@ def contestants(learner, plain_version, examples):
     clips, numbers = Clips.on("cpu", examples.x), np.arange(len(examples))
     if isinstance(learner, AuDeep):
         network = create(partial(Autoencoder, learner), examples.x, Context())
-        ours = train(
+        ours = train_epochs(
             network,
             lambda batch: network.loss_terms(clips.take(batch)),
             numbers,
@@ -63,7 +63,7 @@ def contestants(learner, plain_version, examples):
             Context(),
         )
     else:
-        run = Fit(learner, examples, Context())
+        run = Training(learner, examples, Context())
         network, ours = run.network, run.epochs()
     reference = plain_version(network)
 
@@ -79,7 +79,7 @@ def contestants(learner, plain_version, examples):
         found = sum(network.loss_terms(few)).sqrt() if isinstance(learner, AuDeep) else network(few)
         return (found - reference.eval()([few[clip] for clip in range(4)])).abs().max().item()
 
-    return ours, train(network, plain_loss, numbers, learner, Context()), difference
+    return ours, train_epochs(network, plain_loss, numbers, learner, Context()), difference
 
 
 def cpu_seconds(epochs):

@@ -9,9 +9,7 @@ from scipy.spatial.distance import cdist
 
 from paravox.features import FeatureBatch
 from paravox.learners.base import Context, Examples
-from paravox.learners.boaw import BagOfWords
-from paravox.learners.boaw.counting import count_words
-from paravox.learners.boaw.drawing import draw_spread
+from paravox.learners.boaw import BagOfWords, count_words, draw_spread
 
 
 @given(st.integers(0, 2**31), st.integers(1, 600), st.sampled_from([1, 3, 10, 12]))
@@ -49,6 +47,6 @@ def test_words_tell_classes_apart_that_have_the_same_mean_frame(sampling):
     train, held = everything.take(np.arange(40)), everything.take(np.arange(40, 60))
     learner = BagOfWords(words=(16, 32), sampling=sampling, nearest=3, C=(0.01,))
     choice = (("words", 32), ("C", 0.01))
-    scores = learner.predict(learner.fit(train, choice, Context()), held.x)
+    scores = learner.load(learner.fit(train, choice, Context()))(held.x)
     assert np.mean(scores.argmax(axis=1) == held.y) >= 0.9
     assert learner.sweep(train, held.x, Context())[choice] == pytest.approx(scores)

@@ -5,10 +5,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
 from paravox.features import FeatureBatch
-from paravox.learners.base import Context, Examples
-from paravox.learners.class_weights import balanced_weights
-from paravox.learners.lda import ShrinkageLda
-from paravox.learners.ridge import ridge
+from paravox.learners.base import Context, Examples, balanced_weights
+from paravox.learners.lda import ShrinkageLda, ridge
 
 CHOICE = (("shrinkage", 0.3),)
 
@@ -26,7 +24,7 @@ def planted(sizes, width, seed=0):
 
 
 def scores(learner, train, vectors):
-    return learner.predict(learner.fit(train, CHOICE, Context()), FeatureBatch.of(vectors))
+    return learner.load(learner.fit(train, CHOICE, Context()))(FeatureBatch.of(vectors))
 
 
 @given(st.integers(6, 30), st.integers(1, 40), st.integers(0, 99))

@@ -9,7 +9,6 @@ from sklearn.svm import SVC, SVR
 from paravox import metrics
 from paravox.features import FeatureBatch
 from paravox.learners.base import Context, Examples
-from paravox.learners.scaling import Scaler
 from paravox.learners.svm import Svm
 from paravox.learners.svm.probabilities import couple, fit_platt
 from tests import planted
@@ -41,7 +40,7 @@ def test_ratings_follow_an_svr_in_their_own_unit():
     scaled = StandardScaler().fit_transform(x)
     expected = SVR(kernel="linear", C=0.1).fit(scaled, (y - y.mean()) / y.std()).predict(scaled)
     state = Svm().fit(Examples(FeatureBatch.of(x), y, np.arange(200), 0), (("C", 0.1),), Context())
-    found = Svm().predict(state, FeatureBatch.of(x))[:, 0]
+    found = Svm().load(state)(FeatureBatch.of(x))[:, 0]
     assert found == pytest.approx(expected * y.std() + y.mean(), abs=0.2)
 
 
@@ -54,7 +53,7 @@ def test_coordinate_descent_stands_in_for_the_exact_solver_and_says_so(c, rating
     exact = Svm().fit(train, (("C", c),), Context())
     rough = Svm(exact_up_to=100).fit(train, (("C", c),), context)
     assert cosines(exact["normals"], rough["normals"]).min() > 0.97
-    assert np.abs(Svm().predict(exact, train.x) - Svm().predict(rough, train.x)).mean() < 0.04
+    assert np.abs(Svm().load(exact)(train.x) - Svm().load(rough)(train.x)).mean() < 0.04
     assert "coordinate descent" in context.notes[0]
 
 
@@ -63,7 +62,7 @@ def test_a_sweep_gives_what_each_fit_would(learner):
     train, held = examples((40, 25, 30)), examples((30, 30, 30), seed=1)
     sweep = learner.sweep(train, held.x, Context())
     for choice, scores in sweep.items():
-        alone = learner.predict(learner.fit(train, choice, Context()), held.x)
+        alone = learner.load(learner.fit(train, choice, Context()))(held.x)
         assert scores == pytest.approx(alone, abs=2e-3)
     assert metrics.score(held.y, sweep[(("C", 0.01),)].argmax(axis=1), 3) > 0.7
 
@@ -71,13 +70,13 @@ def test_a_sweep_gives_what_each_fit_would(learner):
 @pytest.mark.parametrize("sizes", [(1400, 1000), (1500, 1000)])
 def test_probabilities_have_equal_priors_whichever_way_the_up_sampling_rounds(sizes):
     train = examples(sizes, signal=0)
-    scores = Svm().predict(Svm().fit(train, (("C", 1e-4),), Context()), train.x)
+    scores = Svm().load(Svm().fit(train, (("C", 1e-4),), Context()))(train.x)
     assert scores.mean(axis=0) == pytest.approx([0.5, 0.5], abs=0.01)
 
 
 def test_a_class_without_training_clips_keeps_its_column():
     train = examples((30, 0, 30))
-    scores = Svm().predict(Svm().fit(train, (("C", 0.01),), Context()), train.x)
+    scores = Svm().load(Svm().fit(train, (("C", 0.01),), Context()))(train.x)
     assert not scores[:, 1].any()
     assert np.mean(scores.argmax(axis=1) == train.y) > 0.9
     lonely = examples((0, 30), classes=2)
@@ -105,11 +104,3 @@ def test_coupling_recovers_the_probabilities_behind_consistent_pairs(seed, class
     first, second = np.triu_indices(classes, 1)
     found = couple(np.log(p[:, first] / p[:, second]), rng.integers(20, 40, classes))
     assert found == pytest.approx(p, abs=0.01)
-
-
-def test_the_scaler_weighs_clips_and_silences_constant_features():
-    clips = [np.array([[1, 0.1], [3, 0.1]], np.float32), np.array([[8, 0.1]], np.float32)]
-    scaler = Scaler.fit(FeatureBatch.of(clips), np.array([1, 2]))  # As if 1, 3, 8, 8.
-    assert scaler(np.array([[5, 7], [8, 7]], np.float32)) == pytest.approx(
-        np.array([[0, 0], [3 / np.std([1, 3, 8, 8]), 0]])
-    )

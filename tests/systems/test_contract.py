@@ -1,5 +1,8 @@
 """Every system trains, saves, loads and predicts, under every protocol, on tiny synthetic clips."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,15 +20,15 @@ ENCODERS = {"whisper": "whisper", "wav2vec2": "wav2vec2", "deepspectrum": "resne
 @pytest.fixture(scope="module")
 def tones(tmp_path_factory):
     """Eight speakers with four clips each, of 0.15 to 0.35 s, and three kinds of label."""
-    folder, chance, rows = tmp_path_factory.mktemp("tones"), np.random.default_rng(0), np.arange(32)
+    folder, rng, rows = tmp_path_factory.mktemp("tones"), np.random.default_rng(0), np.arange(32)
     for row in rows:
-        time_s = np.arange(chance.integers(2400, 5600)) / 16000
+        time_s = np.arange(rng.integers(2400, 5600)) / 16000
         tone = 0.2 * np.sin(2 * np.pi * (150 + 150 * (row % 2)) * time_s)
-        soundfile.write(folder / f"{row}.wav", tone + chance.normal(0, 0.02, len(tone)), 16000)
+        soundfile.write(folder / f"{row}.wav", tone + rng.normal(0, 0.02, len(tone)), 16000)
     table = pd.DataFrame(
         {"file": [str(folder / f"{row}.wav") for row in rows], "speaker": rows // 4}
     )
-    return table.assign(tone=rows % 2, rating=rows % 2 + chance.random(32), ill=rows // 4 % 2)
+    return table.assign(tone=rows % 2, rating=rows % 2 + rng.random(32), ill=rows // 4 % 2)
 
 
 @pytest.fixture(scope="module")
@@ -48,47 +51,75 @@ def small(tmp_path_factory):
     return options
 
 
+PROTOCOLS = {
+    "tone": ["folds", "official", "second corpus"],
+    "ill": ["stratified speakers"],
+    "rating": ["folds", "official", "second corpus"],
+}
+
+
+def able(label):
+    return [n for n, s in SYSTEMS.items() if s.learner.supports_regression or label != "rating"]
+
+
+@pytest.fixture(scope="module")
+def fold_and_model(tones, small, tmp_path_factory):
+    """Return a fold's predictions and the model of its training clips, for all systems at once."""
+
+    @cache
+    def run(label, protocol):
+        table, names = tones, able(label)
+        options = small(names) | {"task": "regression" if label == "rating" else None}
+        if protocol == "official":
+            table = tones.assign(partition=np.repeat(["train", "devel", "test"], [16, 8, 8]))
+        corpus = paravox.load_corpus(table, label)
+        if protocol == "second corpus":
+            own, other = corpus.take(range(24)), corpus.take(range(24, 32))
+            result = paravox.evaluate(own, names, test=other, **options)
+        else:
+            folds = 2 if protocol == "folds" else None
+            result = paravox.evaluate(corpus, names, folds=folds, **options)
+        fold = result.predictions.query("fold in ('2', 'test')")
+        rest = corpus.take(np.flatnonzero(~table.file.isin(fold.file)))
+        path = paravox.train(rest, names, **options).save(tmp_path_factory.mktemp("m") / "model")
+        return fold, paravox.load_model(path)
+
+    return run
+
+
 @pytest.mark.parametrize(
-    ("label", "protocol"),
+    ("label", "protocol", "name"),
     [
-        ("tone", "folds"),
-        ("tone", "official"),
-        ("tone", "second corpus"),
-        ("ill", "stratified speakers"),
-        ("rating", "folds"),
-        ("rating", "official"),
-        ("rating", "second corpus"),
+        (label, protocol, name)
+        for label, protocols in PROTOCOLS.items()
+        for protocol in protocols
+        for name in [*able(label), "fusion"]
     ],
 )
-def test_every_systems_saved_model_gives_the_scores_of_its_fold(
-    tones, small, label, protocol, tmp_path
-):
-    ratings = label == "rating"
-    names = [
-        name
-        for name, system in SYSTEMS.items()
-        if system.learner.supports_regression or not ratings
-    ]
-    options = small(names) | {"task": "regression" if ratings else None}
-    folds = 2 if protocol == "folds" else None
-    if protocol == "official":
-        tones = tones.assign(partition=np.repeat(["train", "devel", "test"], [16, 8, 8]))
-    corpus = paravox.load_corpus(tones, label)
-    if protocol == "second corpus":
-        own, other = corpus.take(range(24)), corpus.take(range(24, 32))
-        result = paravox.evaluate(own, names, test=other, **options)
-    else:
-        result = paravox.evaluate(corpus, names, folds=folds, **options)
-    assert set(result.predictions.system) == {*names, "fusion", "shortcut"}
+def test_a_saved_model_gives_the_scores_of_its_fold(fold_and_model, label, protocol, name):
+    fold, model = fold_and_model(label, protocol)
+    fold = fold[fold.system == name]
+    alone = replace(model, saved=replace(model.saved, ensemble=model.saved.ensemble.subset(name)))
 
-    fold = result.predictions.query("system == 'fusion' and fold in ('2', 'test')")
-    rest = corpus.take(np.flatnonzero(~tones.file.isin(fold.file)))
-    paravox.train(rest, names, **options).save(tmp_path / "model")
-    predicted = paravox.load_model(tmp_path / "model").predict(list(fold.file))
-    columns = ["prediction"] if ratings else ["score_0", "score_1"]
-    # The fusion is the members' mean, so none of them can differ by more than 1e-5.
-    expected = pytest.approx(fold[columns].to_numpy(float), abs=1e-5 / len(names))
-    assert predicted[columns].to_numpy(float) == expected
+    predicted = alone.predict(list(fold.file))
+
+    columns = ["prediction"] if label == "rating" else ["score_0", "score_1"]
+    expected = fold[columns].to_numpy(float)
+    assert predicted[columns].to_numpy(float) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("preset", ["best", "compare2018"])
+def test_a_preset_that_chooses_its_members_learns_the_tones(tones, small, preset, tmp_path):
+    recipe, corpus = PRESETS[preset].recipe, paravox.load_corpus(tones, "tone")
+    options = small(system.name for system in recipe.systems)
+
+    result = paravox.evaluate(corpus, preset, folds=2, **options)
+    model = paravox.train(corpus.take(range(24)), preset, **options)
+
+    fused = result.predictions.query("system == 'fusion'")
+    assert np.mean(fused.prediction == fused.truth) > 0.9
+    predicted = paravox.load_model(model.save(tmp_path / "model")).predict(list(tones.file[24:]))
+    assert list(predicted.prediction) == list(tones.tone[24:].astype(str))
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,19 @@
+import pickle
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from importlib.metadata import version
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from paravox import metrics
-from paravox.corpus.task import Task
 from paravox.evaluation.protocol import plan
 from paravox.features import FeatureBatch
+from paravox.learners.base import Learner
 from paravox.learners.svm import Svm
-from paravox.runtime import Cache, Runtime
-from paravox.systems import jobs
+from paravox.runtime import Cache, Runtime, source_digest
+from paravox.systems import fitting, jobs
 from paravox.systems.dataset import NOBODY, WITHHELD, TrainSplit
 from paravox.systems.fitting import fit
-from paravox.systems.fusion import Fusion
-from paravox.systems.temperature import fit_temperature, temper
-from paravox.systems.tuning import tune
 from tests import planted
 
 ALONE = Runtime(jobs=1)
@@ -26,21 +22,23 @@ X = planted.vectors(SPEAKERS, Y, signal=3)
 
 
 @dataclass(frozen=True)
-class Spy:
+class Spy(Learner):
     """Notes whose clips it is shown. The first feature is the speaker, the second the label."""
 
     seen: list = field(default_factory=list, repr=False)
     fail_after: list = field(default_factory=lambda: [np.inf], repr=False)
-    held_out: ClassVar = "folds"
 
     def sweep(self, train, x_val, context):
         self._note("sweep", train.x, x_val, context)
         right = np.eye(3)[x_val.matrix()[:, 1].astype(int)] * 0.7 + 0.1
         return {(("epoch", 1),): right[:, ::-1], (("epoch", 2),): right, (("epoch", 3),): right}
 
-    def fit(self, train, choice, context):
+    def fit(self, train, params, context):
         self._note("fit", train.x, None, context)
-        return {"epoch": np.array(dict(choice)["epoch"])}
+        return {"epoch": np.array(dict(params)["epoch"])}
+
+    def load(self, state):
+        raise NotImplementedError
 
     def _note(self, step, *inputs_and_context):
         if len(self.seen) >= self.fail_after[0]:
@@ -70,7 +68,7 @@ def test_settings_are_chosen_on_other_speakers_of_the_training_part(spy, held_si
         assert not train & held
         assert train | held == set(range(9))
     assert refit[:2] == ("fit", set(range(9)))
-    assert fitted.ensemble.members[0].choice == (("epoch", 2),)  # The first of the best.
+    assert fitted.ensemble.members[0].params == (("epoch", 2),)  # The first of the best.
 
 
 def test_the_official_protocol_tunes_on_devel_and_refits_on_both():
@@ -100,9 +98,38 @@ def test_a_stopped_run_resumes_and_other_labels_start_afresh(tmp_path, monkeypat
     for _ in range(2):
         (fitted,) = fit(planted.recipe(spy), SPIED, [WITHOUT_SPEAKER_9], 0, runtime)
         assert [step for step, *_ in spy.seen] == ["sweep"] * 3 + ["fit"]
-        assert fitted.ensemble.members[0].choice == (("epoch", 2),)
+        assert fitted.ensemble.members[0].params == (("epoch", 2),)
     fit(planted.recipe(spy), replace(SPIED, truth=2 - SPIED.truth), [WITHOUT_SPEAKER_9], 0, runtime)
     assert len(spy.seen) == 8
+
+
+@pytest.mark.parametrize("changed", ["version", "source_digest"])
+def test_kept_fits_are_not_served_after_a_change_of_code(changed, tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "WORTH_KEEPING_S", -1)
+    monkeypatch.setattr(fitting, "_code_key", fitting._code_key.__wrapped__)
+    monkeypatch.setattr(Spy, "needs", ("torch",))
+    runtime, spy = Runtime(jobs=1, cache=Cache(tmp_path)), Spy()
+    fit(planted.recipe(spy), SPIED, [WITHOUT_SPEAKER_9], 0, runtime)
+
+    # PyTorch is upgraded, or a folder that holds the spectrograms is edited.
+    stand_ins = {
+        "version": lambda name: "99" if name == "torch" else version(name),
+        "source_digest": lambda path: any(path.rglob("spectrograms.py")) or source_digest(path),
+    }
+    monkeypatch.setattr(fitting, changed, stand_ins[changed])
+    fit(planted.recipe(spy), SPIED, [WITHOUT_SPEAKER_9], 0, runtime)
+
+    assert len(spy.seen) == 8
+
+
+def test_a_member_is_loaded_once_and_can_still_be_sent_to_a_worker(monkeypatch):
+    dataset = planted.dataset(X, Y, SPEAKERS, 3)
+    (member,) = fit(planted.recipe(), dataset, [WITHOUT_SPEAKER_9], 0, ALONE)[0].ensemble.members
+    scores = member.scores(dataset.inputs)
+
+    assert (pickle.loads(pickle.dumps(member)).scores(dataset.inputs) == scores).all()
+    monkeypatch.setattr(Svm, "load", None)
+    assert (member.scores(dataset.inputs) == scores).all()
 
 
 def test_a_fit_depends_on_its_clips_alone_not_on_their_order_company_or_jobs():
@@ -131,50 +158,3 @@ def test_arbitrary_labels_on_seven_and_five_speakers_score_chance():
         scores.append(metrics.score(y, predicted, 2))
     print(f"mean UAR {np.mean(scores):.3f}")
     assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
-
-
-def test_the_choice_goes_by_pooled_uar_and_not_by_the_mean_over_sweeps():
-    # Sweep 1 holds one clip, sweep 2 four. Choice a wins the first, and b the pool: 5/6 to 2/3.
-    def sweep(a, b):
-        return {(("C", "a"),): np.eye(2)[a], (("C", "b"),): np.eye(2)[b]}
-
-    sweeps, y = [sweep([0], [1]), sweep([1, 1, 1, 1], [0, 0, 1, 1])], np.array([0, 0, 0, 1, 1])
-    tuning = tune(sweeps, np.arange(5), y, Task("label", ("x", "y")))
-    assert tuning.choice == (("C", "b"),)
-    assert list(tuning.trials.values()) == pytest.approx([2 / 3, 5 / 6])
-
-
-def test_the_temperature_undoes_overconfidence_under_equal_priors():
-    rng = np.random.default_rng(0)
-    y = np.repeat([0, 1], [18_000, 2_000])
-    log_odds = 2 * rng.normal(2 * y - 1)  # The true ones, for classes at ±1 with equal priors.
-    boastful = 1 / (1 + np.exp(np.outer(3 * log_odds, [1, -1])))
-    assert fit_temperature(boastful, y) == pytest.approx(3, rel=0.08)
-    y[:50] = 2  # A class that the fit never saw.
-    assert fit_temperature(np.pad(boastful, [(0, 0), (0, 1)]), y) == pytest.approx(3, rel=0.08)
-
-
-@given(st.integers(0, 2**31))
-def test_no_temperature_changes_a_decision_even_of_a_system_that_is_always_wrong(seed):
-    scores = np.random.default_rng(seed).dirichlet([0.3] * 4, size=30)
-    tempered = temper(scores, fit_temperature(scores, scores.argmin(axis=1)))
-    assert (tempered.argmax(axis=1) == scores.argmax(axis=1)).all()
-    assert tempered.sum(axis=1) == pytest.approx(1)
-
-
-def test_a_tied_vote_goes_to_the_best_ranked_member_among_those_tied():
-    votes = dict(zip("abcde", np.eye(3)[[0, 2, 1, 1, 2], None], strict=True))
-    shares = Fusion("vote").fuse(votes, dict.fromkeys("abcde", 0.2))
-    assert shares.argmax() == 2
-    assert shares[0] == pytest.approx([0.2, 0.4, 0.4], abs=1e-5)
-
-
-def test_n_best_fusion_drops_a_member_that_harms():
-    truth = np.array([0, 1, 0, 1])
-    good, bad = 0.4 + 0.2 * np.eye(2)[truth], np.eye(2)[1 - truth]
-    weights = Fusion(members="best").weigh(
-        {"bad": bad, "good": good, "fine": good},
-        truth,
-        lambda s: metrics.score(truth, s.argmax(1), 2),
-    )
-    assert weights == {"good": 0.5, "fine": 0.5}

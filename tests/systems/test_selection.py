@@ -2,6 +2,7 @@ import pytest
 
 from paravox import InputError, errors
 from paravox.systems.selection import select
+from tests.features.encoders import tiny
 
 
 def names(recipe):
@@ -25,7 +26,7 @@ def test_a_list_fuses_everything_and_the_first_mention_of_a_system_counts():
 
 
 def test_training_a_preset_fits_only_what_it_fuses():
-    assert names(select("su2018-all").answering()) == names(select("su2018"))
+    assert names(select("su2018-all").deployed_only()) == names(select("su2018"))
 
 
 def test_settings_are_read_as_their_types():
@@ -46,6 +47,10 @@ def test_settings_are_read_as_their_types():
         ("compare-svm", {"compare-svm.C": "0,1"}, "a number above 0"),
         ("compare-svm", {"compare-svm.C": "nan"}, "a number above 0"),
         ("compare-svm", {"compare-svm.features": "egmaps"}, "Did you mean 'egemaps'"),
+        ("audeep-svm", {"audeep-svm.dropout": 1}, "of 0 or more and at most 0.99"),
+        ("audeep-svm", {"audeep-svm.cells": 10**6}, "at most 2048"),
+        ("audeep-svm", {"audeep-svm.max_seconds": 1e9}, "at most 600"),
+        ("audeep-svm", {"audeep-svm.floors_db": "-30,0"}, "a number below 0"),
         ("boaw-svm", {"boaw-svm.words": 2.5}, "a whole number"),
         ("boaw-svm", {"boaw-svm.sampling": "kmeans"}, r"random\+\+ or uniform"),
     ],
@@ -59,3 +64,12 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setattr(errors, "installed", lambda module: False)
     with pytest.raises(InputError, match=r"blstm-modattn needs torch.*pip install .*\[deep\]"):
         select("su2018")
+
+
+def test_a_systems_needs_follow_its_features(tmp_path):
+    tiny.save("wav2vec2", tmp_path)
+    settings = {"egemaps-svm.features": tmp_path, "wav2vec2-svm.features": "egemaps"}
+
+    encoded, acoustic = select("egemaps-svm,wav2vec2-svm", settings=settings).systems
+
+    assert ("transformers" in encoded.needs, acoustic.needs) == (True, ())

@@ -14,7 +14,7 @@ from paravox.learners.base import Attends, LearnsFilters, Scores
 from paravox.learners.scaling import Scaler
 from paravox.systems.dataset import Dataset
 from paravox.systems.ensemble import Ensemble, FeatureBatches
-from paravox.systems.fitting import Fit
+from paravox.systems.fitting import FitResult
 
 EXAMPLES = 4
 FFT_SIZE = 512
@@ -49,7 +49,7 @@ class FeatureAblation:
     means: dict[FeatureSpec, np.ndarray]
 
     @classmethod
-    def of(cls, name: str, fit: Fit, fold: Fold, dataset: Dataset) -> "FeatureAblation":
+    def of(cls, name: str, fit: FitResult, fold: Fold, dataset: Dataset) -> "FeatureAblation":
         ensemble = fit.ensemble.subset(name)
         rows = dataset.in_order(fold.train.rows)[:: len(fold.train.rows) // _CLIPS_FOR_MEANS + 1]
         wanted = {member.system.features for member in ensemble.members}
@@ -76,7 +76,7 @@ def _kinds(wanted: FeatureSpec) -> np.ndarray:
 
 
 def attention_examples(
-    audited: AuditedCorpus, dataset: Dataset, fits: Mapping[Fold, Fit]
+    audited: AuditedCorpus, dataset: Dataset, fits: Mapping[Fold, FitResult]
 ) -> Iterator[AttentionExample]:
     """Yield a held-out clip of middling length from each of a few classes."""
     fit_of_row = {row: fit for fold, fit in fits.items() for row in fold.test.tolist()}
@@ -98,7 +98,7 @@ def attention_examples(
             yield AttentionExample(clip.name, clip.label or "", mel, weights)
 
 
-def learnt_filters(fit: Fit) -> dict[str, np.ndarray]:
+def learnt_filters(fit: FitResult) -> dict[str, np.ndarray]:
     return {
         member.system.name: member.system.learner.filters(member.state)
         for member in fit.ensemble.members

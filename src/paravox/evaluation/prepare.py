@@ -62,7 +62,7 @@ def prepare(
     if not isinstance(seed := options["seed"], Integral) or seed < 0:
         raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
     recipe = select(systems, epochs=options["epochs"], settings=options["settings"])
-    recipe = recipe.answering() if to_save else recipe
+    recipe = recipe.deployed_only() if to_save else recipe
     _require_speakers(corpus)
     withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
     if withheld or test is not None:
@@ -162,7 +162,7 @@ def build_dataset(
     )
     if paths := options["unlabelled"]:
         unlabelled = read_inputs([paths] if isinstance(paths, str | PathLike) else paths).clips
-        wanted = [s.features for s in recipe.systems if getattr(s.learner, "pretrains", False)]
+        wanted = [s.features for s in recipe.systems if s.learner.pretrains]
         dataset = _with_unlabelled(dataset, audited, unlabelled, wanted, runtime)
     specs = dict.fromkeys([*(system.features for system in recipe.systems), *also])
     return replace(dataset, inputs=extract_inputs(clips, specs, runtime))

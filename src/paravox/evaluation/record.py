@@ -21,10 +21,11 @@ from paravox.evaluation.results import (
     Trial,
 )
 from paravox.evaluation.scoring import Scorer, SystemPredictions
-from paravox.systems.fitting import Fit, Record
+from paravox.systems.fitting import FitResult
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.settings import settings_of
 from paravox.systems.system import Recipe, System
+from paravox.systems.tuning import TuningResult
 from paravox.version import __version__
 
 LIBRARIES = ("numpy", "numba", "scikit-learn", "soundfile", "soxr")
@@ -88,12 +89,14 @@ def corpus_summary(
     )
 
 
-def system_runs(recipe: Recipe, fits: Mapping[Fold, Fit], seconds: np.ndarray) -> list[SystemRun]:
+def system_runs(
+    recipe: Recipe, fits: Mapping[Fold, FitResult], seconds: np.ndarray
+) -> list[SystemRun]:
     names = {one: fold.name for fold, one in fits.items()}  # Folds may share a fit.
     runs = []
     for system in recipe.systems:
-        records = {name: one.records[system.name] for one, name in names.items()}
-        notes = dict.fromkeys(note for record in records.values() for note in record.notes)
+        tunings = {name: one.tunings[system.name] for one, name in names.items()}
+        notes = dict.fromkeys(note for tuning in tunings.values() for note in tuning.notes)
         read: list[Setting] = [one.name for one in system.features]
         runs.append(
             SystemRun(
@@ -102,7 +105,7 @@ def system_runs(recipe: Recipe, fits: Mapping[Fold, Fit], seconds: np.ndarray) -
                 source=system.source,
                 settings={"features": read, **settings_of(system.learner)},
                 notes=[*_cut(system, seconds), *notes],
-                folds=[_fold_run(name, record) for name, record in records.items()],
+                folds=[_fold_run(name, tuning) for name, tuning in tunings.items()],
             )
         )
     if recipe.fused:
@@ -119,14 +122,13 @@ def fusion_run(
     return SystemRun(FUSION, fusion.describe(members), "", settings_of(fusion), [], folds)
 
 
-def _fold_run(name: str, record: Record) -> FoldRun:
-    tuning = record.tuning
-    trials = [Trial(dict(choice), score) for choice, score in tuning.trials.items()]
-    return FoldRun(name, dict(tuning.choice), tuning.temperature, trials, record.losses)
+def _fold_run(name: str, tuning: TuningResult) -> FoldRun:
+    trials = [Trial(dict(params), score) for params, score in tuning.trials.items()]
+    return FoldRun(name, dict(tuning.params), tuning.temperature, trials, [*tuning.losses])
 
 
 def _cut(system: System, seconds: np.ndarray) -> Iterator[str]:
-    if (most := getattr(system.learner, "max_seconds", None)) is None:
+    if (most := system.learner.longest_s) is None:
         return
     lost = np.maximum(seconds - most, 0)
     extent = (

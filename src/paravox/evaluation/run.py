@@ -22,7 +22,7 @@ from paravox.options import EvaluateOptions, TrainOptions
 from paravox.runtime import Runtime
 from paravox.systems.dataset import Dataset
 from paravox.systems.ensemble import FeatureBatches
-from paravox.systems.fitting import Fit, fit
+from paravox.systems.fitting import FitResult, fit
 from paravox.systems.fusion import FUSION
 from paravox.systems.system import Recipe
 
@@ -43,7 +43,7 @@ def train(
     (fitted,) = fit(recipe, dataset, [split], seed, runtime)
     # Counted and not named: a model gets passed on, and file names often tell who speaks.
     notes = [issue.message for issue in audited.audit if issue.kind in audit.LEFT_OUT]
-    notes += dict.fromkeys(note for one in fitted.records.values() for note in one.notes)
+    notes += dict.fromkeys(note for one in fitted.tunings.values() for note in one.notes)
     ensemble = fitted.ensemble.subset(recipe.output or "")
     return SavedModel.fitted(ensemble, dataset, audited.corpus, audited.stats, seed, notes)
 
@@ -95,14 +95,14 @@ def evaluate(
 
 def _fit(
     folds: list[Fold], recipe: Recipe, dataset: Dataset, seed: int, runtime: Runtime
-) -> dict[Fold, Fit]:
+) -> dict[Fold, FitResult]:
     splits = list(dict.fromkeys(fold.train for fold in folds))
     fits = dict(zip(splits, fit(recipe, dataset, splits, seed, runtime), strict=True))
     return {fold: fits[fold.train] for fold in folds}
 
 
 def _held_out(
-    fits: Mapping[Fold, Fit], dataset: Dataset, runtime: Runtime
+    fits: Mapping[Fold, FitResult], dataset: Dataset, runtime: Runtime
 ) -> dict[str, FoldPredictions]:
     """Return each system's predictions for the folds' test clips, the shortcut's last."""
     predictors = {fold: one.ensemble.scores for fold, one in fits.items() if not fold.from_tuning}
@@ -127,9 +127,9 @@ def _predict(
             tracker.advance(len(rows))
 
 
-def _from_tuning(fold: Fold, fitted: Fit) -> FoldScores:
+def _from_tuning(fold: Fold, fitted: FitResult) -> FoldScores:
     """Return the scores that chose the settings: those of the fits on train alone."""
-    scores = {name: one.tuning.scores_of(fold.test) for name, one in fitted.records.items()}
+    scores = {name: one.scores_of(fold.test) for name, one in fitted.tunings.items()}
     if weights := fitted.ensemble.weights:
         scores[FUSION] = fitted.ensemble.fusion.fuse(scores, weights)
     return fold.name, fold.test, scores
@@ -148,7 +148,7 @@ def _joined(parts: Iterable[FoldScores], dataset: Dataset) -> dict[str, FoldPred
 
 
 def _importance(
-    fits: Mapping[Fold, Fit],
+    fits: Mapping[Fold, FitResult],
     headline: str,
     outputs: Mapping[str, FoldPredictions],
     scorer: Scorer,

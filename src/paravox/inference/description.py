@@ -65,7 +65,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
             description=member.system.description,
             features=member.system.features,
             settings=settings_of(member.system.learner),
-            choice=dict(member.choice),
+            choice=dict(member.params),
             temperature=member.temperature,
         )
         for member in ensemble.members

@@ -1,8 +1,10 @@
 """The one contract between a learner and everything that tunes, scores or saves it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Protocol, runtime_checkable
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,6 +17,15 @@ Scores = np.ndarray
 State = dict[str, np.ndarray]
 # What held-out speakers decide, as (setting, value) pairs: (("C", 0.01),) or (("epoch", 15),).
 Params = tuple[tuple[str, int | float | str], ...]
+# Scores each clip on its own, on the CPU. Several threads may call it at once.
+Predictor = Callable[[FeatureBatch], Scores]
+
+
+class Bounds(NamedTuple):
+    """Annotates a setting's number. Without one, any number above 0 will do."""
+
+    sign: Literal["above 0", "of 0 or more", "below 0"] = "above 0"
+    most: float = math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +44,9 @@ class Examples:
         return Examples(self.x.take(clips), self.y[clips], self.speakers[clips], self.classes)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
-    """The circumstances of one fit. Fits share a process, so all chance comes from `seed`."""
+    """The circumstances of one fit, and its log. Fits share a process, so they draw from `seed`."""
 
     seed: int = 0
     device: str = "cpu"
@@ -44,26 +55,48 @@ class Context:
     losses: list[float] = field(default_factory=list)  # A network adds each epoch's training loss.
     notes: list[str] = field(default_factory=list)  # Sentences for the report.
 
+    def stage(self, share: float, *, own_losses: bool = False) -> "Context":
+        """Return the context of a stage that takes this share of the time."""
+        losses = [] if own_losses else self.losses
+        return replace(self, progress=self.progress.part(share), losses=losses)
 
-class Learner(Protocol):
-    """A frozen dataclass of settings, each a number, a text, a truth value or a tuple of these."""
+
+class Learner(ABC):
+    """A frozen dataclass of settings, each a number, a text, a truth value or a tuple of these.
+
+    It fills in undefined (NaN) features from its training clips.
+    """
 
     # Which speakers choose its settings: three folds in turn, or one fifth (for costly fits).
-    held_out: ClassVar[Literal["folds", "fifth"]]
-    # Whether it can learn ratings as well as classes.
-    supports_regression: ClassVar[bool]
+    held_out: ClassVar[Literal["folds", "fifth"]] = "folds"
+    supports_regression: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ()  # Modules beyond the base install.
 
+    @abstractmethod
     def sweep(
         self, train: Examples, x_val: FeatureBatch, context: Context
     ) -> Mapping[Params, Scores]:
-        """Score held-out clips under every choice. Of equally good ones, the first is taken."""
-        ...
+        """Score held-out clips under all its `Params`. The first of equally good ones is taken."""
 
-    def fit(self, train: Examples, choice: Params, context: Context) -> State: ...
+    @abstractmethod
+    def fit(self, train: Examples, params: Params, context: Context) -> State: ...
 
-    def predict(self, state: State, x: FeatureBatch) -> Scores:
-        """Score each clip on its own, on the CPU. Safe to call from several threads."""
-        ...
+    @abstractmethod
+    def load(self, state: State) -> Predictor: ...
+
+    @property
+    def pretrains(self) -> bool:
+        """Whether it learns from `Context.unlabelled`."""
+        return False
+
+    @property
+    def longest_s(self) -> float | None:
+        """How much it hears of a clip, if not all."""
+        return None
+
+    def passes(self, params: Params) -> int:
+        """Return how often a fit goes through its clips. A sweep has no `params`."""
+        return 1
 
 
 @runtime_checkable
@@ -78,3 +111,19 @@ class LearnsFilters(Protocol):
     def filters(self, state: State) -> np.ndarray:
         """Return the first layer's kernels over the waveform, of shape (filters, taps)."""
         ...
+
+
+def upsampling_factors(y: np.ndarray) -> np.ndarray:
+    """Return how often each clip counts: the largest class's size over its own class's, rounded.
+
+    >>> upsampling_factors(np.array([0, 0, 0, 0, 0, 1, 1]))
+    array([1, 1, 1, 1, 1, 3, 3])
+    """
+    sizes = np.bincount(y)
+    return np.floor(sizes.max() / sizes[y] + 0.5).astype(np.int64)
+
+
+def balanced_weights(y: np.ndarray) -> np.ndarray:
+    """Return clip weights of mean 1 under which all classes present weigh the same."""
+    sizes = np.bincount(y)
+    return len(y) / (np.count_nonzero(sizes) * sizes[y])

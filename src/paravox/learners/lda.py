@@ -8,42 +8,48 @@ than a margin does. Ratings get ridge regressions, averaged.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
 
 import numpy as np
 
 from paravox.features.batch import FeatureBatch
-from paravox.learners.base import Context, Examples, Params, Scores, State
-from paravox.learners.class_weights import balanced_weights
-from paravox.learners.ridge import ridge
+from paravox.learners.base import (
+    Context,
+    Examples,
+    Learner,
+    Params,
+    Predictor,
+    Scores,
+    State,
+    balanced_weights,
+)
 from paravox.learners.scaling import Scaler, blocks
 from paravox.runtime import Part
 
 # Log odds are scaled so that a class's mean training clip lies this far above the grand mean.
 # Training clips are separated at any shrinkage, so only held-out speakers can set the real scale.
 _SEPARATION = 10.0
+# Leaving clips out together costs the cube of their number, so a speaker with more goes in parts.
+MOST_LEFT_OUT = 1000
 
 
 @dataclass(frozen=True)
-class ShrinkageLda:
+class ShrinkageLda(Learner):
     # Added to the diagonal of a block's scatter, relative to a clip's squared length in it.
     # Far apart, since between near neighbours held-out speakers would only choose by chance.
     shrinkage: tuple[float, ...] = (0.3, 3.0, 30.0, 300.0)
     block: int = 3072  # Columns, at most.
-
-    held_out: ClassVar[Literal["folds", "fifth"]] = "folds"
-    supports_regression: ClassVar[bool] = True
 
     def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
         grid = sorted(self.shrinkage, reverse=True)
         scores = _scores(self._fit_grid(train, grid, context.progress), x_val)
         return {(("shrinkage", one),): own for one, own in zip(grid, scores, strict=True)}
 
-    def fit(self, train: Examples, choice: Params, context: Context) -> State:
-        return self._fit_grid(train, [float(dict(choice)["shrinkage"])], context.progress)
+    def fit(self, train: Examples, params: Params, context: Context) -> State:
+        return self._fit_grid(train, [float(dict(params)["shrinkage"])], context.progress)
 
-    def predict(self, state: State, x: FeatureBatch) -> Scores:
-        return _scores(state, x)[0]
+    def load(self, state: State) -> Predictor:
+        widened = state | {"normals": state["normals"].astype(np.float64)}
+        return lambda x: _scores(widened, x)[0]
 
     def _fit_grid(self, train: Examples, grid: Sequence[float], progress: Part) -> State:
         """Return a state whose `normals` and `biases` have an entry for each shrinkage."""
@@ -115,7 +121,7 @@ def _scores(state: State, x: FeatureBatch) -> np.ndarray:
     """Return (shrinkages, clips, columns)."""
     scaler, present = Scaler(state["mean"], state["gain"]), state["present"] > 0
     # In float64, so that a clip's score does not depend on how BLAS tiles its batch.
-    normals = state["normals"].astype(np.float64)
+    normals = np.asarray(state["normals"], np.float64)
     parts = [_squash(scaler, x.take(clips)) @ normals for clips in blocks(x, 2**21)]
     outputs = np.concatenate(parts, axis=1) + state["biases"][:, None]
     if not len(present):
@@ -124,3 +130,59 @@ def _scores(state: State, x: FeatureBatch) -> np.ndarray:
     scores = np.zeros((*outputs.shape[:2], len(present)))
     scores[..., present] = odds / odds.sum(axis=2, keepdims=True)
     return scores
+
+
+def ridge(
+    vectors: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    speakers: np.ndarray,
+    grid: Sequence[float],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return coefficients, (grid, width, targets), and left-out outputs, (grid, clips, targets).
+
+    Vectors and targets are centred under `weights`. An output is a vector times the coefficients
+    of a fit on the other speakers. Each shrinkage in `grid` is relative to a vector's mean squared
+    length. The system is solved over clips or over columns, whichever are fewer.
+    """
+    from scipy.linalg.lapack import dtrtri  # Predicting needs no SciPy.
+
+    roots = np.sqrt(weights)[:, None]
+    vectors, rooted = vectors * roots.astype(np.float32), targets * roots
+    over_clips = len(vectors) <= vectors.shape[1]
+    products = (vectors @ vectors.T if over_clips else vectors.T @ vectors).astype(np.float64)
+    diagonal = products.diagonal().copy()
+    squared_length = diagonal.sum() / len(vectors) or 1.0
+    groups = list(_groups(speakers))
+
+    solutions, outputs = [], np.empty((len(grid), *targets.shape))
+    for shrinkage, output in zip(grid, outputs, strict=True):
+        penalty = shrinkage * squared_length
+        np.fill_diagonal(products, diagonal + penalty)
+        whiten = dtrtri(np.linalg.cholesky(products).T)[0]  # whiten @ whiten.T is the inverse.
+        basis = whiten if over_clips else vectors @ whiten.astype(np.float32)
+        projection = basis.T @ rooted.astype(basis.dtype)
+        solutions.append(whiten @ projection)
+        residuals = penalty * solutions[-1] if over_clips else rooted - basis @ projection
+
+        for rows in groups:
+            # The speaker's block of the identity minus the hat matrix, intercept included.
+            block = (basis[rows] @ basis[rows].T).astype(np.float64)
+            block = penalty * block if over_clips else np.eye(len(rows)) - block
+            block -= roots[rows] * roots[rows].T / weights.sum()
+            errors = np.linalg.solve(block, residuals[rows]) / roots[rows]
+            intercept = -weights[rows] @ errors / weights.sum()
+            output[rows] = targets[rows] - errors - intercept
+
+    joined = np.hstack(solutions, dtype=np.float32)
+    coefficients = vectors.T @ joined if over_clips else joined
+    return np.stack(np.hsplit(coefficients, len(grid)), dtype=np.float64), outputs
+
+
+def _groups(speakers: np.ndarray) -> Iterator[np.ndarray]:
+    if len(np.unique(speakers)) < 3:
+        # A corpus may name no speakers. Its clips are left out a tenth at a time.
+        speakers = np.arange(len(speakers)) % 10
+    order = np.argsort(speakers, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(speakers[order])) + 1):
+        yield from np.array_split(rows, -(-len(rows) // MOST_LEFT_OUT))

@@ -47,7 +47,7 @@ def _systems(model: SavedModel) -> Iterator[str]:
     rule = f"the {RULES[ensemble.fusion.rule]}"
     yield f"audio at {RATE / 1000:g} kHz mono, by" + (f" {rule} of" if ensemble.weights else "")
     for member in ensemble.members:
-        system, chosen = member.system, wording.settings(dict(member.choice))
+        system, chosen = member.system, wording.settings(dict(member.params))
         yield f"{system.name}: {system.description}"
         yield f"  reads {_names(system.features)}" + (f"; {chosen}" if chosen else "")
 

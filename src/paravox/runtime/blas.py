@@ -1,4 +1,4 @@
-"""Holding BLAS to one thread: how it splits a product among several changes the last bits."""
+"""Holding BLAS and PyTorch to one thread: how a product is split changes its last bits."""
 
 import sys
 import threading
@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 _lock = threading.Lock()
 _limit = ExitStack()
 _holders = 0
+_torch_holders: list[tuple[int, int]] = []  # Each one's thread, and the count to go back to.
 
 
 @contextmanager
@@ -28,6 +29,27 @@ def one_blas_thread() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _limit.close()
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Make PyTorch compute on the calling thread alone."""
+    import torch
+
+    thread = threading.get_ident()
+    with _lock:
+        count = torch.get_num_threads()
+        # A new thread inherits the count that was set last, which may be another holder's 1.
+        if _torch_holders and thread not in dict(_torch_holders):
+            count = _torch_holders[0][1]
+        _torch_holders.append((thread, count))
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        with _lock:
+            _torch_holders.remove((thread, count))
+            torch.set_num_threads(count)
 
 
 @lru_cache(maxsize=1)

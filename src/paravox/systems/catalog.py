@@ -5,16 +5,15 @@ from dataclasses import replace
 from paravox.features import Feature, FeatureSpec
 from paravox.learners.boaw import BagOfWords
 from paravox.learners.lda import ShrinkageLda
-from paravox.learners.networks import (
+from paravox.learners.networks.config import (
     AttentionRnn,
-    AuDeep,
     CnnLstm,
     End2You,
     FrameGru,
-    PosteriorSvm,
     RawGru,
     WindowCnn,
 )
+from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
 from paravox.learners.svm import Svm
 from paravox.systems.fusion import Fusion
 from paravox.systems.system import Preset, Recipe, System
@@ -22,8 +21,6 @@ from paravox.systems.system import Preset, Recipe, System
 SU = "Su et al. 2018"
 WAGNER = "Wagner et al. 2018"
 COMPARE_2018 = "Schuller et al. 2018"
-TORCH = ("torch",)
-ENCODER = ("torch", "transformers")
 
 
 def _frames(name: str) -> FeatureSpec:
@@ -54,65 +51,65 @@ _ROWS = (
 
     System("blstm-attn", COMPARE_FRAMES, AttentionRnn(),
            "a BLSTM with attention on the ComParE 2016 descriptors",
-           f"{SU}, Model 2", TORCH, cost=1.2),
+           f"{SU}, Model 2", cost=1.2),
     System("bgru-attn", COMPARE_FRAMES, AttentionRnn(cell="gru"),
            "a bidirectional GRU with attention on the ComParE 2016 descriptors",
-           f"{SU}, Model 3", TORCH, cost=1.0),
+           f"{SU}, Model 3", cost=1.0),
     System("blstm-modattn", COMPARE_FRAMES, AttentionRnn(modified=True),
            "a BLSTM with modified attention on the ComParE 2016 descriptors",
-           f"{SU}, Model 4", TORCH, cost=1.2),
+           f"{SU}, Model 4", cost=1.2),
     System("dense-blstm-attn", COMPARE_FRAMES, AttentionRnn(input_layer=True),
            "a dense layer and a BLSTM with attention on the ComParE 2016 descriptors",
-           f"{SU}, Model 5", TORCH, cost=1.2),
+           f"{SU}, Model 5", cost=1.2),
     System("dense-blstm-modattn", COMPARE_FRAMES, AttentionRnn(input_layer=True, modified=True),
            "a dense layer and a BLSTM with modified attention on the ComParE 2016 descriptors",
-           f"{SU}, Model 6", TORCH, cost=1.2),
+           f"{SU}, Model 6", cost=1.2),
 
     System("raw-gru", WAVEFORM, RawGru(),
            "three convolutions and two GRU layers on the waveform",
-           f"{WAGNER}, raw", TORCH, cost=12),
+           f"{WAGNER}, raw", cost=12),
     System("raw-pretrained-gru", WAVEFORM, RawGru(pretrained=True),
            "three convolutions, first trained to give a mel spectrogram, and two GRU layers",
-           f"{WAGNER}, raw*", TORCH, cost=24),
+           f"{WAGNER}, raw*", cost=24),
     System("lin-gru", _frames("lin"), FrameGru(frames_per_second=50),
-           "two GRU layers on 64 linear spectral bands", f"{WAGNER}, lin", TORCH, cost=0.5),
+           "two GRU layers on 64 linear spectral bands", f"{WAGNER}, lin", cost=0.5),
     System("mel-gru", _frames("mel"), FrameGru(frames_per_second=50),
-           "two GRU layers on 64 mel bands", f"{WAGNER}, mel", TORCH, cost=0.5),
+           "two GRU layers on 64 mel bands", f"{WAGNER}, mel", cost=0.5),
     System("voc-gru", _frames("voc"), FrameGru(),
-           "two GRU layers on the 17 vocalisation descriptors", f"{WAGNER}, voc", TORCH, cost=0.8),
+           "two GRU layers on the 17 vocalisation descriptors", f"{WAGNER}, voc", cost=0.8),
     System("egemaps-gru", _frames("egemaps"), FrameGru(),
-           "two GRU layers on the 25 eGeMAPS descriptors", f"{WAGNER}, map", TORCH, cost=0.8),
+           "two GRU layers on the 25 eGeMAPS descriptors", f"{WAGNER}, map", cost=0.8),
     System("compare-gru", _frames("compare"), FrameGru(),
-           "two GRU layers on the 65 ComParE 2016 descriptors", f"{WAGNER}, cmp", TORCH, cost=0.8),
+           "two GRU layers on the 65 ComParE 2016 descriptors", f"{WAGNER}, cmp", cost=0.8),
 
     System("audeep-svm", WAVEFORM, AuDeep(),
            "a linear SVM on the codes of recurrent autoencoders of the mel spectrogram",
-           "Freitag et al. 2017, auDeep", TORCH, cost=100),
+           "Freitag et al. 2017, auDeep", cost=100),
     System("end2you", WAVEFORM, End2You(),
            "two convolutions and two GRU layers on the waveform",
-           "Tzirakis et al. 2018, End2You", TORCH, cost=70),
+           "Tzirakis et al. 2018, End2You", cost=70),
     System("window-cnn", _frames("log-mel"), WindowCnn(),
            "a convolutional network on short windows of 40 mel bands, summed with learnt weights",
-           "Milde and Biemann 2015", TORCH, cost=50),
+           "Milde and Biemann 2015", cost=50),
     System("cnn-lstm", WAVEFORM, CnnLstm(),
            "two convolutions and two LSTM layers on the waveform, averaged over the clip",
-           "Trigeorgis et al. 2016", TORCH, cost=70),
+           "Trigeorgis et al. 2016", cost=70),
     System("posterior-svm", _frames("mfcc"), PosteriorSvm(),
            "a linear SVM on the statistics of a frame classifier's posteriors",
-           "Gosztolya et al. 2017", TORCH, cost=30),
+           "Gosztolya et al. 2017", cost=30),
 
     System("deepspectrum-svm", (Feature("deepspectrum"),), Svm(),
            "a linear SVM on what an ImageNet ResNet-50 sees in the spectrogram",
-           "Amiriparian et al. 2017, DeepSpectrum", ENCODER, cost=0.5),
+           "Amiriparian et al. 2017, DeepSpectrum", cost=0.5),
     System("wav2vec2-svm", (Feature("wav2vec2"),), Svm(),
            "a linear SVM on the middle layers of wav2vec 2.0 base",
-           "Baevski et al. 2020, wav2vec 2.0", ENCODER, cost=1.5),
+           "Baevski et al. 2020, wav2vec 2.0", cost=1.5),
     System("whisper-svm", (Feature("whisper-small"),), Svm(),
            "a linear SVM on the middle layers of Whisper small's encoder",
-           "Radford et al. 2023, Whisper", ENCODER, cost=1.5),
+           "Radford et al. 2023, Whisper", cost=1.5),
     System("whisper-lda", (Feature("whisper-small:units"),), ShrinkageLda(),
            "linear discriminants on the feed-forward units of Whisper small's encoder",
-           "Radford et al. 2023, Whisper", ENCODER, cost=3),
+           "Radford et al. 2023, Whisper", cost=3),
 )
 # fmt: on
 SYSTEMS = {system.name: system for system in _ROWS}

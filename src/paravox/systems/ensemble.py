@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from paravox.features import FeatureBatch, FeatureSpec
-from paravox.learners.base import Params, Scores, State
+from paravox.learners.base import Params, Predictor, Scores, State
 from paravox.runtime import one_blas_thread
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.system import System
-from paravox.systems.temperature import temper
+from paravox.systems.tuning import temper
 
 FeatureBatches = Mapping[FeatureSpec, FeatureBatch]
 
@@ -17,13 +18,21 @@ FeatureBatches = Mapping[FeatureSpec, FeatureBatch]
 class Member:
     system: System
     state: State
-    choice: Params
+    params: Params
     temperature: float  # 1 for ratings.
 
     def scores(self, inputs: FeatureBatches) -> Scores:
         with one_blas_thread():
-            raw = self.system.learner.predict(self.state, inputs[self.system.features])
+            raw = self._predictor(inputs[self.system.features])
         return temper(raw, self.temperature)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return self.system.learner.load(self.state)
+
+    def __getstate__(self) -> dict[str, object]:
+        # Another machine loads its own.
+        return {name: value for name, value in vars(self).items() if name != "_predictor"}
 
 
 @dataclass(frozen=True, eq=False)

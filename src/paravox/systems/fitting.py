@@ -1,23 +1,23 @@
 """The one path from training clips to fitted systems, for a fold and for a saved model alike."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial, reduce
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial, reduce
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from paravox import learners
 from paravox.features import FeatureSpec
 from paravox.learners.base import Context, Params
 from paravox.runtime import Runtime, digest, source_digest
 from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble, Member
-from paravox.systems.jobs import Job, finish, recall
+from paravox.systems.jobs import FitJob, JobResult, run_jobs
 from paravox.systems.system import Recipe, System
-from paravox.systems.tuning import TuningResult, held_out_masks, merit, tune
+from paravox.systems.tuning import TuningResult, held_out_masks, pooled_score, tune
 from paravox.text import duration
 
 logger = logging.getLogger(__name__)
@@ -26,77 +26,56 @@ LONG_RUN_S = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
-    """How one system came by its settings in one training part."""
-
-    tuning: TuningResult
-    losses: list[float]
-    notes: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
+class FitResult:
     ensemble: Ensemble
-    records: dict[str, Record]
+    tunings: dict[str, TuningResult]  # How each system came by its settings.
 
 
 def fit(
     recipe: Recipe, dataset: Dataset, parts: Sequence[TrainSplit], seed: int, runtime: Runtime
-) -> list[Fit]:
+) -> list[FitResult]:
     """Tune every system on each training part, refit it on all of that part, and fuse."""
     planner = _Planner(dataset, seed, runtime)
     cases = [(system, part) for part in parts for system in recipe.systems]
 
-    splits = [planner.splits(system, part) for system, part in cases]
+    splits = [planner.inner_splits(system, part) for system, part in cases]
     sweeps = [
         planner.job(system, train, held=held)
         for (system, _), own in zip(cases, splits, strict=True)
         for train, held in own
     ]
-    kept = recall(sweeps)
-    _announce(
-        sum(job.cost for job, done in zip(sweeps, kept, strict=True) if done is None), runtime
-    )
-    swept = iter(finish("Choosing settings (1 of 2)", sweeps, kept, runtime))
-    records = []
+    swept = iter(run_jobs("Choosing settings (1 of 2)", sweeps, runtime, announce=_announce))
+    tunings = []
     for (system, part), own in zip(cases, splits, strict=True):
         done = list(islice(swept, len(own)))
         rows = np.concatenate([held for _, held in own])
         fixed = None if part.devel is None else system.official_params
         tuning = tune([one.sweep for one in done], rows, dataset.y(rows), dataset.task, fixed)
-        records.append(Record(tuning, done[0].losses, done[0].notes))
+        tunings.append(replace(tuning, losses=done[0].losses, notes=done[0].notes))
 
     refits = [
-        planner.job(system, dataset.in_order(part.rows), choice=record.tuning.choice)
-        for (system, part), record in zip(cases, records, strict=True)
+        planner.job(system, dataset.in_order(part.rows), params=tuning.params)
+        for (system, part), tuning in zip(cases, tunings, strict=True)
     ]
-    members = []
-    refitted = finish("Refitting (2 of 2)", refits, recall(refits), runtime)
-    for (system, _), record, refit in zip(cases, records, refitted, strict=True):
-        record.notes.extend(refit.notes)
-        members.append(
-            Member(system, refit.arrays, record.tuning.choice, record.tuning.temperature)
-        )
-
-    size = len(recipe.systems)
-    return [
-        _join(recipe, dataset, members[start : start + size], records[start : start + size])
-        for start in range(0, len(cases), size)
-    ]
+    refitted = iter(zip(tunings, run_jobs("Refitting (2 of 2)", refits, runtime), strict=True))
+    return [_join(recipe, dataset, islice(refitted, len(recipe.systems))) for _ in parts]
 
 
-def _join(recipe: Recipe, dataset: Dataset, members: list[Member], records: list[Record]) -> Fit:
-    by_name = {m.system.name: record for m, record in zip(members, records, strict=True)}
+def _join(
+    recipe: Recipe, dataset: Dataset, refits: Iterable[tuple[TuningResult, JobResult]]
+) -> FitResult:
+    members, tunings = [], {}
+    for system, (tuning, refit) in zip(recipe.systems, refits, strict=True):
+        members.append(Member(system, refit.arrays, tuning.params, tuning.temperature))
+        tunings[system.name] = replace(tuning, notes=[*tuning.notes, *refit.notes])
     if not recipe.fused:
-        return Fit(Ensemble(tuple(members)), by_name)
+        return FitResult(Ensemble(tuple(members)), tunings)
     # Members are compared on the clips that all of them held out.
-    tunings = {name: by_name[name].tuning for name in recipe.fused}
-    common = reduce(np.intersect1d, (tuning.rows for tuning in tunings.values()))
-    rows = dataset.in_order(common)
-    held = {name: tuning.scores_of(rows) for name, tuning in tunings.items()}
+    rows = dataset.in_order(reduce(np.intersect1d, (tunings[name].rows for name in recipe.fused)))
+    held = {name: tunings[name].scores_of(rows) for name in recipe.fused}
     y = dataset.y(rows)
-    weights = recipe.fusion.weigh(held, y, partial(merit, dataset.task, y))
-    return Fit(Ensemble(tuple(members), weights, recipe.fusion), by_name)
+    weights = recipe.fusion.weigh(held, y, partial(pooled_score, dataset.task, y))
+    return FitResult(Ensemble(tuple(members), weights, recipe.fusion), tunings)
 
 
 def _announce(sweeps_s: float, runtime: Runtime) -> None:
@@ -107,6 +86,13 @@ def _announce(sweeps_s: float, runtime: Runtime) -> None:
         logger.info("Training will take roughly %s.%s", duration(seconds), resumes)
 
 
+@cache
+def _code_key(needs: tuple[str, ...]) -> str:
+    """Learners call code in several packages, so all of Paravox counts."""
+    libraries = "numba", "numpy", "scikit-learn", "scipy", *needs
+    return digest(source_digest(Path(__file__).parents[1]), *map(version, libraries))
+
+
 @dataclass(frozen=True)
 class _Planner:
     dataset: Dataset
@@ -114,8 +100,8 @@ class _Planner:
     runtime: Runtime
     _input_keys: dict[FeatureSpec, str] = field(default_factory=dict)
 
-    def splits(self, system: System, part: TrainSplit) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Return the training and the held-out clips of each sweep."""
+    def inner_splits(self, system: System, part: TrainSplit) -> list[tuple[np.ndarray, ...]]:
+        """Return the training and the held-out clips of each sweep. Nothing else picks them."""
         dataset = self.dataset
         rows = dataset.in_order(part.rows)
         if part.devel is not None:
@@ -126,8 +112,8 @@ class _Planner:
         return [(rows[~held], rows[held]) for held in masks]
 
     def job(
-        self, system: System, rows: np.ndarray, held: np.ndarray | None = None, choice: Params = ()
-    ) -> Job:
+        self, system: System, rows: np.ndarray, held: np.ndarray | None = None, params: Params = ()
+    ) -> FitJob:
         dataset, runtime = self.dataset, self.runtime
         train = dataset.examples(system.features, rows)
         x_val = None if held is None else dataset.inputs[system.features].take(held)
@@ -135,16 +121,15 @@ class _Planner:
         # From the training clips alone: a fold and `train` on the same clips make the same draws.
         seed = int(digest(self.seed, dataset.digests[rows], train.y)[:8], 16)
         key = runtime.cache and digest(
-            source_digest(Path(learners.__file__).parent),
+            _code_key(system.learner.needs),
             self._input_key(system.features),
-            *(system.learner, choice, seed, runtime.device),
+            *(system.learner, params, seed, runtime.device),
             *(rows, held, train.y, train.speakers, train.classes),
             None if unlabelled is None else unlabelled.spans,
         )
-        epochs = float(dict(choice).get("epoch", getattr(system.learner, "epochs", 1)))
-        cost = system.cost * epochs * dataset.seconds[rows].sum() / 3600
+        cost = system.cost * system.learner.passes(params) * dataset.seconds[rows].sum() / 3600
         context = Context(seed, runtime.device, unlabelled)
-        return Job(system.learner, train, x_val, choice, context, key or "", cost, runtime.cache)
+        return FitJob(system.learner, train, x_val, params, context, key or "", cost, runtime.cache)
 
     def _input_key(self, features: FeatureSpec) -> str:
         if features not in self._input_keys:

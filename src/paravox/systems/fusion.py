@@ -6,8 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from paravox.learners.base import Scores
-from paravox.learners.class_weights import balanced_weights
+from paravox.learners.base import Scores, balanced_weights
 
 FUSION = "fusion"
 RULES = {"sum": "mean", "vote": "majority vote", "product": "product"}
@@ -36,15 +35,15 @@ class Fusion:
         return f"the {rule} of {', '.join(members[:-1])} and {members[-1]}{choice}"
 
     def weigh(
-        self, held: Mapping[str, Scores], truth: np.ndarray, merit: Callable[[Scores], float]
+        self, held: Mapping[str, Scores], truth: np.ndarray, score: Callable[[Scores], float]
     ) -> dict[str, float]:
         """Return each member's weight, best first, from its scores for held-out clips."""
-        ranked = sorted(held, key=lambda name: -merit(held[name]))
+        ranked = sorted(held, key=lambda name: -score(held[name]))
         if self.members == "weighted":
             return self._fit_weights({name: held[name] for name in ranked}, truth)
         fewest = min(2, len(ranked)) if self.members == "best" else len(ranked)
         teams = [dict.fromkeys(ranked[:size], 1 / size) for size in range(fewest, len(ranked) + 1)]
-        return max(teams, key=lambda weights: merit(self.fuse(held, weights)))
+        return max(teams, key=lambda weights: score(self.fuse(held, weights)))
 
     def fuse(self, scores: Mapping[str, Scores], weights: Mapping[str, float]) -> Scores:
         """Return the weighted mean or product of probabilities, or the shares of the votes.

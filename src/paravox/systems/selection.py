@@ -9,7 +9,7 @@ from paravox.errors import InputError, require, unknown
 from paravox.features import Feature
 from paravox.systems.catalog import DEFAULT, PRESETS, SYSTEMS
 from paravox.systems.fusion import FUSION
-from paravox.systems.settings import with_overrides
+from paravox.systems.settings import settings_of, with_overrides
 from paravox.systems.system import Recipe, System
 
 
@@ -35,7 +35,7 @@ def select(
 
     changes: dict[str, dict[str, object]] = {system.name: {} for system in recipe.systems}
     for system in recipe.systems:
-        if epochs is not None and hasattr(system.learner, "epochs"):
+        if epochs is not None and "epochs" in settings_of(system.learner):
             changes[system.name]["epochs"] = epochs
     if recipe.fused:
         changes[FUSION] = {}
@@ -58,9 +58,7 @@ def check_task(recipe: Recipe, task: Task) -> Recipe:
     """Refuse ratings to whatever rests on class probabilities, and fuse them by their mean."""
     if task.classes:
         return recipe
-    if unable := [
-        system.name for system in recipe.systems if not system.learner.supports_regression
-    ]:
+    if unable := [one.name for one in recipe.systems if not one.learner.supports_regression]:
         raise InputError(
             f"{unable[0]} rests on class probabilities, so it cannot learn ratings. "
             "Leave it out of --systems."
@@ -79,12 +77,12 @@ def _named(name: str) -> Recipe:
 
 
 def _ready(system: System, changes: dict[str, object]) -> System:
-    for module in system.needs:
-        require(module, system.name)
     if "features" in changes and system.features[0].level == "functionals":
         names = [name.strip() for name in str(changes.pop("features")).split(",")]
         description = f"{system.description}, with {' and '.join(names)} as its features instead"
         system = replace(system, features=tuple(map(Feature, names)), description=description)
+    for module in system.needs:
+        require(module, system.name)
     return replace(
         system,
         features=tuple(map(features.resolve, system.features)),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from paravox.errors import InputError
-from paravox.features import FeatureSpec
+from paravox.features import FeatureSpec, registry
 from paravox.learners.base import Learner, Params
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.text import listing
@@ -16,11 +16,16 @@ class System:
     learner: Learner
     description: str
     source: str
-    needs: tuple[str, ...] = ()  # Modules beyond the base install.
     # CPU seconds to learn from one hour of audio once, or for one epoch. It only feeds estimates.
     cost: float = 1.0
     # What a paper refits with under the official protocol, whatever did best on devel.
     official_params: Params | None = None
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The modules that its learner and its features take beyond the base install."""
+        encoded = any(registry.family(one.name) is registry.ENCODERS for one in self.features)
+        return (*self.learner.needs, *(("torch", "transformers") if encoded else ()))
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Recipe:
             return FUSION
         return self.systems[0].name if len(self.systems) == 1 else None
 
-    def answering(self) -> "Recipe":
+    def deployed_only(self) -> "Recipe":
         """Return the recipe without the systems that are only there to be compared."""
         if self.output is None:
             names = listing(system.name for system in self.systems)

@@ -1,4 +1,4 @@
-"""Choosing a system's settings on speakers held out of its training clips."""
+"""Choosing a system's settings and its temperature on speakers held out of its training clips."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,17 +13,21 @@ from paravox.corpus.splits import (
     stratified_folds,
 )
 from paravox.corpus.task import Task
-from paravox.learners.base import Learner, Params, Scores
-from paravox.systems.temperature import fit_temperature, temper
+from paravox.learners.base import Learner, Params, Scores, balanced_weights
+
+_TEMPERATURES = np.geomspace(1 / 8, 128, 161)
+_SMALLEST = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
 class TuningResult:
-    choice: Params
+    params: Params
     temperature: float
-    trials: dict[Params, float]  # Every choice's pooled score.
+    trials: dict[Params, float]  # The pooled score of all that were tried.
     rows: np.ndarray  # The held-out clips.
-    scores: Scores  # Theirs under `choice`, tempered.
+    scores: Scores  # Theirs under `params`, tempered.
+    losses: Sequence[float] = ()  # A network's, by epoch.
+    notes: Sequence[str] = ()  # The learner's sentences for the report.
 
     def scores_of(self, rows: np.ndarray) -> Scores:
         order = np.argsort(self.rows)
@@ -49,7 +53,7 @@ def held_out_masks(
     return [masks[np.square(np.array(shares) - 1 / count).sum(axis=1).argmin()]]
 
 
-def merit(task: Task, y: np.ndarray, scores: Scores) -> float:
+def pooled_score(task: Task, y: np.ndarray, scores: Scores) -> float:
     return float(np.nan_to_num(metrics.score(y, task.decide(scores), len(task.classes))))
 
 
@@ -60,16 +64,48 @@ def tune(
     task: Task,
     fixed: Params | None = None,
 ) -> TuningResult:
-    """Take the first choice with the best score, pooled over all sweeps, and its temperature.
+    """Take the first `Params` with the best score, pooled over all sweeps, and its temperature.
 
     `rows` and `y` are those of the sweeps' held-out clips, one sweep after the other.
     """
     pooled = {
-        choice: np.concatenate([sweep[choice] for sweep in sweeps])
-        for choice in sweeps[0]
-        if all(choice in sweep for sweep in sweeps)
+        params: np.concatenate([sweep[params] for sweep in sweeps])
+        for params in sweeps[0]
+        if all(params in sweep for sweep in sweeps)
     }
-    trials = {choice: merit(task, y, scores) for choice, scores in pooled.items()}
-    choice = fixed if fixed is not None and fixed in trials else max(trials, key=trials.__getitem__)
-    temperature = fit_temperature(pooled[choice], y)
-    return TuningResult(choice, temperature, trials, rows, temper(pooled[choice], temperature))
+    trials = {params: pooled_score(task, y, scores) for params, scores in pooled.items()}
+    params = fixed if fixed is not None and fixed in trials else max(trials, key=trials.__getitem__)
+    temperature = fit_temperature(pooled[params], y)
+    return TuningResult(params, temperature, trials, rows, temper(pooled[params], temperature))
+
+
+def temper(scores: Scores, temperature: float) -> Scores:
+    """Raise probabilities to the power 1 / temperature. Ratings, in one column, stay as given."""
+    scores = np.asarray(scores, dtype=np.float64)
+    if scores.shape[1] == 1:
+        return scores
+    powers = (scores / scores.max(axis=1, keepdims=True)) ** (1 / temperature)
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def fit_temperature(scores: Scores, truth: np.ndarray) -> float:
+    """Return the temperature with the least class-balanced cross entropy on held-out clips."""
+    if scores.shape[1] == 1:
+        return 1.0
+    # A fit gives exactly 0 to a class that it has never seen, and no temperature can mend that.
+    possible = scores[np.arange(len(truth)), truth] > 0
+    if not possible.any():
+        return 1.0
+    scores, truth = scores[possible], truth[possible]
+    clips, classes = scores.shape
+    # As in Platt's scaling, n clips cannot vouch for odds beyond n + 1 to 1.
+    targets = (np.eye(classes)[truth] * clips + 1) * (scores > 0)
+    targets /= targets.sum(axis=1, keepdims=True)
+    weights = balanced_weights(truth)
+    logits = np.log(np.maximum(scores, _SMALLEST, dtype=np.float64))
+    logits -= logits.max(axis=1, keepdims=True)
+    expected = (targets * logits).sum(axis=1)
+    losses = [
+        weights @ (np.log(np.exp(logits / t).sum(axis=1)) - expected / t) for t in _TEMPERATURES
+    ]
+    return float(_TEMPERATURES[np.argmin(losses)])

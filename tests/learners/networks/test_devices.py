@@ -8,9 +8,16 @@ from torch.utils._pytree import tree_leaves
 
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples
-from paravox.learners.networks import AttentionRnn, CnnLstm, End2You, FrameGru, RawGru, WindowCnn
 from paravox.learners.networks.batches import Clips
-from paravox.learners.networks.supervised import Fit
+from paravox.learners.networks.config import (
+    AttentionRnn,
+    CnnLstm,
+    End2You,
+    FrameGru,
+    RawGru,
+    WindowCnn,
+)
+from paravox.learners.networks.supervised import Training
 
 CASES = [
     (AttentionRnn(epochs=1, modified=True), (14, 5)),
@@ -38,7 +45,7 @@ class OneDevice(TorchDispatchMode):
 
 @pytest.mark.parametrize(("learner", "shape"), CASES)
 def test_a_training_step_keeps_every_tensor_on_the_device(learner, shape):
-    run, device = Fit(learner, two_clips(shape), Context()), torch.device("meta")
+    run, device = Training(learner, two_clips(shape), Context()), torch.device("meta")
     run.network.to(device)
     clips = Clips(torch.tensor(run.clips.values, device=device), run.clips.spans, device)
 
@@ -56,5 +63,5 @@ def test_a_network_trained_on_a_gpu_scores_the_same_on_the_cpu(learner, shape):
 
     (on_gpu,) = learner.sweep(train, train.x, context).values()
 
-    on_cpu = learner.predict(learner.fit(train, (), context), train.x)
+    on_cpu = learner.load(learner.fit(train, (), context))(train.x)
     np.testing.assert_allclose(on_cpu, on_gpu, atol=1e-2)

@@ -9,19 +9,13 @@ import torch
 from benchmarks import plain_networks as plain
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context
-from paravox.learners.networks import (
-    AttentionRnn,
-    AuDeep,
-    CnnLstm,
-    End2You,
-    FrameGru,
-    RawGru,
-    chunks,
-)
-from paravox.learners.networks.autoencoder import Autoencoder
+from paravox.learners.networks import end2you
+from paravox.learners.networks.audeep import Autoencoder
+from paravox.learners.networks.base import create
 from paravox.learners.networks.batches import Clips
-from paravox.learners.networks.network import create
-from paravox.learners.networks.raw import mel_target
+from paravox.learners.networks.config import AttentionRnn, CnnLstm, End2You, FrameGru, RawGru
+from paravox.learners.networks.two_stage import AuDeep
+from paravox.learners.networks.wagner2018 import mel_target
 
 FRAMES = [7, 30, 1, 18, 30]
 # Around the 5 steps of silence that are kept: none, fewer, exactly those, one skipped, many.
@@ -101,8 +95,8 @@ def test_the_long_filters_of_the_papers_cnn_lstm_equal_direct_convolution():
 
 
 def test_a_long_clip_whose_activations_are_recomputed_gets_the_same_gradients(monkeypatch):
-    monkeypatch.setattr(chunks, "MOST_KEPT", 2)
-    monkeypatch.setattr(chunks, "SLAB", 2)
+    monkeypatch.setattr(end2you, "MOST_KEPT", 2)
+    monkeypatch.setattr(end2you, "SLAB", 2)
     x = noise(CHUNKED, 1)
     network = made(End2You(dropout=0, cells=8), x)
 

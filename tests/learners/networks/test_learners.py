@@ -13,16 +13,15 @@ import torch
 from paravox.errors import InputError
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples
-from paravox.learners.networks import (
+from paravox.learners.networks.config import (
     AttentionRnn,
-    AuDeep,
     CnnLstm,
     End2You,
     FrameGru,
-    PosteriorSvm,
     RawGru,
     WindowCnn,
 )
+from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
 from paravox.runtime import Part
 
 QUICK = {"batch": 8, "learning_rate": 0.01}
@@ -88,7 +87,7 @@ def trained(name):
 def test_planted_classes_are_learned_and_an_absent_one_scores_nothing(name):
     learner, state, held = trained(name)
 
-    scores = learner.predict(state, held.x)
+    scores = learner.load(state)(held.x)
 
     assert np.mean(scores.argmax(axis=1) == held.y) >= 0.9
     np.testing.assert_allclose(scores.sum(axis=1), 1)
@@ -102,7 +101,7 @@ def test_planted_ratings_are_learned_in_their_own_unit(name):
 
     state = learner.fit(ratings(width, 0), choice(learner), Context())
 
-    errors = learner.predict(state, held.x)[:, 0] - held.y
+    errors = learner.load(state)(held.x)[:, 0] - held.y
     assert np.sqrt(np.mean(errors**2)) < 0.6 * held.y.std()
 
 
@@ -112,9 +111,9 @@ def test_a_clip_scores_the_same_alone_as_in_any_batch(name):
     extremes = [held.x[0][:1], np.tile(held.x[1], (9, 1)), 0 * held.x[2]]
     x = FeatureBatch.of([*held.x.take(slice(5)), *extremes])
 
-    together = learner.predict(state, x)
+    together = learner.load(state)(x)
 
-    alone = [learner.predict(state, FeatureBatch.of([clip]))[0] for clip in x]
+    alone = [learner.load(state)(FeatureBatch.of([clip]))[0] for clip in x]
     np.testing.assert_allclose(together, alone, atol=1e-5, equal_nan=False)
 
 
@@ -125,7 +124,7 @@ def test_fits_side_by_side_depend_on_their_seed_alone(name):
     shared_generator = torch.get_rng_state()
 
     def scores(seed):
-        return learner.predict(learner.fit(train, choice(learner), Context(seed)), train.x)
+        return learner.load(learner.fit(train, choice(learner), Context(seed)))(train.x)
 
     with ThreadPoolExecutor(3) as pool:
         first, other, again = pool.map(scores, [1, 2, 1])
@@ -144,7 +143,7 @@ def test_a_sweep_scores_its_first_choice_as_a_fit_would_and_reports_its_progress
 
     first, scores = next(iter(learner.sweep(train, x_val, context).items()))
 
-    refit = learner.predict(learner.fit(train, first, Context()), x_val)
+    refit = learner.load(learner.fit(train, first, Context()))(x_val)
     np.testing.assert_allclose(scores, refit, atol=1e-5)
     assert len(context.losses) == 2
     assert sum(steps) == pytest.approx(1, abs=0.03)
@@ -158,14 +157,14 @@ def test_a_damaged_state_is_refused_before_it_reaches_a_kernel(name):
     for key in weights[:: len(weights) // 6] + weights[-1:]:
         for damaged in {key: state[key][:-1]}, {key: state[key][None]}, {}:
             with pytest.raises(InputError, match="Train the model again"):
-                learner.predict({k: v for k, v in state.items() if k != key} | damaged, held.x)
+                learner.load({k: v for k, v in state.items() if k != key} | damaged)(held.x)
 
 
 def test_an_input_of_another_width_is_refused():
     learner, state, _ = trained("blstm-attn")
 
     with pytest.raises(InputError, match="does not match"):
-        learner.predict(state, planted([0], 13, 0))
+        learner.load(state)(planted([0], 13, 0))
 
 
 @pytest.mark.parametrize("name", ["raw-pretrained-gru", "audeep-svm"])
@@ -176,7 +175,7 @@ def test_unlabelled_audio_is_learned_from(name):
     without, with_it = (learner.fit(train, choice(learner), context) for context in contexts)
 
     assert learner.pretrains
-    assert not np.allclose(learner.predict(without, train.x), learner.predict(with_it, train.x))
+    assert not np.allclose(learner.load(without)(train.x), learner.load(with_it)(train.x))
 
 
 def test_the_papers_cnn_lstm_trains_all_its_weights():
@@ -204,7 +203,7 @@ def test_only_the_first_seconds_of_a_long_clip_count():
     learner, state, held = trained("frames-gru")
     start = np.resize(held.x[0], (25, 12))
 
-    short, long = learner.predict(state, FeatureBatch.of([start, np.vstack([start, held.x[1]])]))
+    short, long = learner.load(state)(FeatureBatch.of([start, np.vstack([start, held.x[1]])]))
 
     np.testing.assert_allclose(short, long, atol=1e-6)
 
@@ -212,7 +211,7 @@ def test_only_the_first_seconds_of_a_long_clip_count():
 def test_ratings_that_are_all_alike_are_predicted():
     learner, train = AttentionRnn(epochs=1), replace(ratings(12, 0), y=np.full(40, 3.0))
 
-    assert (learner.predict(learner.fit(train, (), Context()), train.x) == 3).all()
+    assert (learner.load(learner.fit(train, (), Context()))(train.x) == 3).all()
 
 
 def test_divergence_is_reported_with_its_remedy():
@@ -220,10 +219,29 @@ def test_divergence_is_reported_with_its_remedy():
         WindowCnn(epochs=5, dense=8, batch=16, learning_rate=1e9).fit(classes(12, 0), (), Context())
 
 
-@pytest.mark.parametrize("setting", [{"dropout": 1}, {"cells": 10**6}, {"max_seconds": 1e9}])
-def test_settings_that_could_not_work_are_refused(setting):
-    with pytest.raises(InputError, match=rf"{next(iter(setting))} is set to .* at most"):
-        AuDeep(**setting)
+@pytest.mark.parametrize("name", LEARNERS)
+def test_undefined_values_are_filled_in_from_the_training_clips(name):
+    learner, width = LEARNERS[name]
+    learner, train = replace(learner, epochs=1), classes(width, 0, count=10)
+    values = train.x.values.copy()
+    values[::7, 0] = values[:, 1:2] = np.nan
+    x = FeatureBatch(values, train.x.spans)
+
+    predict = learner.load(learner.fit(replace(train, x=x), choice(learner), Context()))
+
+    np.testing.assert_allclose(predict(x).sum(axis=1), 1)
+    np.testing.assert_allclose(predict(x)[:1], predict(x.take(slice(1))), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_loaded_network_is_not_built_again_and_serves_several_threads(name, monkeypatch):
+    learner, state, held = trained(name)
+    predict, x = learner.load(state), held.x.take(slice(3))
+    expected = predict(x)
+    monkeypatch.delattr(torch.nn.Module, "load_state_dict")
+
+    with ThreadPoolExecutor(3) as pool:
+        np.testing.assert_array_equal(list(pool.map(predict, [x] * 3)), [expected] * 3)
 
 
 def test_a_cancelled_fit_stops_and_leaves_the_thread_as_it_was():
@@ -240,6 +258,6 @@ def test_a_cancelled_fit_stops_and_leaves_the_thread_as_it_was():
 
 
 def test_the_settings_do_not_import_pytorch():
-    code = "import sys, paravox.learners.networks; sys.exit('torch' in sys.modules)"
+    code = "import sys, paravox.systems.catalog; sys.exit('torch' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -4,26 +4,22 @@ from functools import partial
 
 import numpy as np
 import pytest
-import scipy.fft
-import scipy.signal
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
-from paravox.features import Feature, network_inputs
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples
-from paravox.learners.networks import AttentionRnn, AuDeep, End2You, FrameGru, WindowCnn
-from paravox.learners.networks.attention import Attention
-from paravox.learners.networks.autoencoder import mel_spectrograms
-from paravox.learners.networks.batches import Clips, Packing
+from paravox.learners.networks.audeep import mel_spectrograms
+from paravox.learners.networks.base import create
+from paravox.learners.networks.batches import Clips, Packing, parts
+from paravox.learners.networks.config import AttentionRnn, End2You, FrameGru, WindowCnn
 from paravox.learners.networks.convolution import LongFilter
 from paravox.learners.networks.layers import Dropout, UnitPeak, UnitRange
-from paravox.learners.networks.network import create
-from paravox.learners.networks.stretches import parts
-from paravox.learners.networks.supervised import Fit, trained
-from paravox.learners.networks.targets import concordance
+from paravox.learners.networks.su2018 import Attention
+from paravox.learners.networks.supervised import Trained, Training, concordance
+from paravox.learners.networks.two_stage import AuDeep
 
 
 def noise(lengths, width):
@@ -58,7 +54,7 @@ def test_the_reported_attention_is_in_the_order_of_each_clips_frames():
     x, learner = noise([5, 30, 12], 4), AttentionRnn(epochs=3, learning_rate=0.05)
     with torch.enable_grad():
         state = learner.fit(Examples(x, np.arange(3), np.arange(3), 3), (), Context())
-    network = trained(learner, state, 4)
+    network = Trained(learner, state).network(4)
 
     for clip, weights in zip(x, learner.attention(state, x), strict=True):
         outputs, _ = network.recurrent.layer(network.scale(torch.tensor(clip)))
@@ -79,9 +75,9 @@ def test_a_long_clip_is_scored_as_the_mean_of_its_parts_and_has_a_weight_for_eac
     x, learner = noise([25, 4], 3), AttentionRnn(epochs=1, modified=True, frames=10)
     state = learner.fit(Examples(x, np.arange(2), np.arange(2), 2), (), Context())
 
-    each = learner.predict(state, FeatureBatch.of(np.split(x[0], [8, 16])))
+    each = learner.load(state)(FeatureBatch.of(np.split(x[0], [8, 16])))
 
-    np.testing.assert_allclose(learner.predict(state, x)[0], each.mean(axis=0), atol=1e-6)
+    np.testing.assert_allclose(learner.load(state)(x)[0], each.mean(axis=0), atol=1e-6)
     weights = learner.attention(state, x)
     assert [len(clip) for clip in weights] == [25, 4]
     assert [clip.sum() for clip in weights] == pytest.approx([1, 1])
@@ -112,7 +108,7 @@ def test_up_sampling_repeats_clips_and_the_weights_make_up_the_rest():
     # Five of class 0 and two of class 1, which count 3 times: N = 11, w = 11 / (2 · n).
     y = np.array([0, 0, 0, 0, 0, 1, 1])
 
-    run = Fit(FrameGru(), Examples(noise([3] * 7, 2), y, y, 2), Context())
+    run = Training(FrameGru(), Examples(noise([3] * 7, 2), y, y, 2), Context())
 
     assert np.bincount(run.drawn).tolist() == [1, 1, 1, 1, 1, 3, 3]
     np.testing.assert_allclose(run.weights, [11 / 10] * 5 + [11 / 12] * 2)
@@ -188,24 +184,3 @@ def test_audeep_reads_the_middle_of_a_clip():
     assert np.flatnonzero(short.max(axis=1) > -1).tolist() == list(range(49, 75))  # 2 s to 3 s.
     np.testing.assert_array_equal(short, long)
     assert not silent.any()
-
-
-def test_log_mel_bands_and_mfccs_follow_their_definitions():
-    signal = (0.1 * np.random.default_rng(0).standard_normal(4000)).astype(np.float32)
-    features = [Feature(name, "frames") for name in ("waveform", "log-mel", "mfcc")]
-    emphasised = scipy.signal.lfilter([1, -0.97], 1, signal)
-    power = np.abs(np.fft.rfft(emphasised[320:730] * np.hamming(410), 512)) ** 2
-    mels = np.linspace(*2595 * np.log10(1 + np.array([64, 8000]) / 700), 42)
-    corners, hz = 700 * (10 ** (mels / 2595) - 1), np.arange(257) * 31.25
-    third_frame = [power @ np.interp(hz, corners[b : b + 3], [0, 1, 0]) for b in range(40)]
-
-    waveform, bands, mfcc = arrays = network_inputs.compute(signal, 16000, features)
-
-    np.testing.assert_array_equal(waveform[:, 0], signal)
-    np.testing.assert_allclose(bands[2], np.log(third_frame), atol=1e-3)
-    cepstra = scipy.fft.dct(bands)[:, :13] / np.sqrt(80)
-    np.testing.assert_allclose(mfcc[:, :13], cepstra, atol=1e-4)
-    slopes = np.polyfit(np.arange(5), mfcc[8:13, :26], 1)[0]
-    np.testing.assert_allclose(mfcc[10, 13:], slopes, atol=1e-4)
-    for feature, array in zip(features, arrays, strict=True):
-        assert (array.dtype, array.shape[1]) == (np.float32, len(network_inputs.columns(feature)))

@@ -60,8 +60,8 @@ class Standardise(nn.Module):
         return Scaler.fit(x)
 
     def forward(self, frames: Tensor) -> Tensor:
-        """Works in place."""
-        return frames.sub_(self.centre).mul_(self.gain)
+        """Works in place. An undefined value counts as the centre."""
+        return frames.sub_(self.centre).mul_(self.gain).nan_to_num_()
 
 
 class UnitRange(Standardise):
@@ -73,9 +73,9 @@ class UnitRange(Standardise):
         return Scaler((high + low) / 2, gain)
 
     def limits(self, x: FeatureBatch) -> tuple[np.ndarray, np.ndarray]:
-        low = np.min([clip.min(axis=0) for clip in x], axis=0)
-        high = np.max([clip.max(axis=0) for clip in x], axis=0)
-        return low.astype(np.float64), high.astype(np.float64)
+        low = np.fmin.reduce([np.fmin.reduce(clip) for clip in x])
+        high = np.fmax.reduce([np.fmax.reduce(clip) for clip in x])
+        return np.nan_to_num(low).astype(np.float64), np.nan_to_num(high).astype(np.float64)
 
     def forward(self, frames: Tensor) -> Tensor:
         return super().forward(frames).clamp_(-1, 1)

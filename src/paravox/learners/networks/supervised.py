@@ -1,31 +1,106 @@
-"""A network as a learner: from labelled clips to epochs, states and scores."""
-
-from __future__ import annotations
+"""A network as a learner: from labelled clips to losses, epochs, states and scores."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from paravox.errors import InputError
 from paravox.features.batch import FeatureBatch
-from paravox.learners.base import Context, Examples, Params, Scores, State
-from paravox.learners.class_weights import balanced_weights
-from paravox.learners.networks import training
+from paravox.learners.base import Context, Examples, Params, Scores, State, balanced_weights
+from paravox.learners.networks.base import (
+    Network,
+    create,
+    one_thread,
+    restore,
+    state_of,
+    train_epochs,
+)
 from paravox.learners.networks.batches import Clips
-from paravox.learners.networks.network import Network, create, one_thread, restore, state_of
-from paravox.learners.networks.targets import Target, saved_target, target_of
-
-if TYPE_CHECKING:
-    from paravox.learners.networks.learners import NetworkLearner
+from paravox.learners.networks.config import NetworkLearner
 
 # A batch's CCC says little about fewer clips, and nothing about one.
 FEWEST_RATINGS = 8
 
 
-class Fit:
+@dataclass(frozen=True)
+class Classes:
+    present: np.ndarray  # For each class, whether training saw it. If not, its score is 0.
+
+    @property
+    def outputs(self) -> int:
+        return len(self.present)
+
+    def loss_terms(
+        self, network: Network, clips: Clips, y: np.ndarray, weights: np.ndarray
+    ) -> Iterator[Tensor]:
+        for piece in network.pieces(clips):
+            outputs = network(clips.take(piece))
+            losses = network.class_losses(outputs, torch.as_tensor(y[piece], device=clips.device))
+            yield losses @ torch.as_tensor(weights[piece]).to(losses) / len(clips)
+
+    def scores(self, network: Network, outputs: Tensor) -> Tensor:
+        absent = torch.as_tensor(self.present == 0, device=outputs.device)
+        return network.logits(outputs).masked_fill(absent, -torch.inf).softmax(dim=1)
+
+    def state(self) -> State:
+        return {"target.present": self.present.astype(np.uint8)}
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """The network learns standardised ratings. That leaves the CCC as it is, in any unit."""
+
+    mean: float
+    deviation: float
+    outputs = 1
+
+    def loss_terms(
+        self, network: Network, clips: Clips, y: np.ndarray, weights: np.ndarray
+    ) -> Iterator[Tensor]:
+        estimates, truths = [], []
+        for piece in network.pieces(clips):
+            outputs, clip = network.steps(clips.take(piece))
+            estimates.append(outputs[:, 0])
+            truths.append((y[piece][clip] - self.mean) / (self.deviation or 1))
+        estimate = torch.cat(estimates)
+        yield 1 - concordance(estimate, torch.as_tensor(np.concatenate(truths)).to(estimate))
+
+    def scores(self, network: Network, outputs: Tensor) -> Tensor:
+        return self.mean + self.deviation * outputs
+
+    def state(self) -> State:
+        return {"target.moments": np.array([self.mean, self.deviation])}
+
+
+Target = Classes | Ratings
+
+
+def concordance(x: Tensor, y: Tensor) -> Tensor:
+    """Return Lin's CCC, from population moments."""
+    covariance = torch.mean((x - x.mean()) * (y - y.mean()))
+    spread = x.var(correction=0) + y.var(correction=0) + (x.mean() - y.mean()) ** 2
+    return 2 * covariance / (spread + 1e-8)
+
+
+def target_of(train: Examples) -> Target:
+    if train.classes:
+        return Classes(np.bincount(train.y, minlength=train.classes) > 0)
+    return Ratings(float(train.y.mean()), float(train.y.std()))
+
+
+def saved_target(state: State) -> Target:
+    if (present := state.get("target.present")) is not None and present.ndim == 1:
+        return Classes(present)
+    if (moments := state.get("target.moments")) is not None and moments.shape == (2,):
+        return Ratings(*moments.tolist())
+    raise InputError("The saved network does not say what it predicts. Train the model again.")
+
+
+class Training:
     """One network in training."""
 
     def __init__(self, learner: NetworkLearner, train: Examples, context: Context) -> None:
@@ -48,7 +123,7 @@ class Fit:
             self.weights[self.drawn] = balanced_weights(self.y[self.drawn])
 
     def epochs(self, until: int | None = None) -> Iterator[int]:
-        return training.train(
+        return train_epochs(
             self.network, self._loss_terms, self.drawn, self.settings, self.context, until
         )
 
@@ -67,7 +142,7 @@ class Fit:
 def sweep(
     learner: NetworkLearner, train: Examples, x_val: FeatureBatch, context: Context
 ) -> dict[Params, Scores]:
-    run = Fit(learner, train, context)
+    run = Training(learner, train, context)
     stretches, clip = run.network.examples(x_val)
     held = Clips.on(context.device, stretches)
     return {
@@ -78,36 +153,35 @@ def sweep(
 
 @one_thread()
 def fit(learner: NetworkLearner, train: Examples, epochs: int, context: Context) -> State:
-    run = Fit(learner, train, context)
+    run = Training(learner, train, context)
     for _ in run.epochs(epochs):
         pass
     return state_of(run.finished()) | run.target.state()
 
 
-@one_thread()
-def predict(learner: NetworkLearner, state: State, x: FeatureBatch) -> Scores:
-    network = trained(learner, state, x.width)
-    stretches, clip = network.examples(x)
-    return _scores(network, saved_target(state), Clips.on("cpu", stretches), clip)
+class Trained:
+    """A saved network as a `Predictor`. It is built at the first call, which tells its width."""
 
+    def __init__(self, learner: NetworkLearner, state: State) -> None:
+        self.target = target = saved_target(state)
+        weights = {name: values for name, values in state.items() if name not in target.state()}
+        self.network = cache(
+            lambda width: restore(lambda: learner.network(width, target.outputs), weights)
+        )
 
-@one_thread()
-def summaries(
-    learner: NetworkLearner,
-    state: State,
-    x: FeatureBatch,
-    summarise: Callable[[Scores], np.ndarray],
-) -> np.ndarray:
-    """Return a row for each clip: the summary of the scores of all its stretches."""
-    network, target = trained(learner, state, x.width), saved_target(state)
-    each = (network.examples(x.take(slice(clip, clip + 1)))[0] for clip in range(len(x)))
-    return np.array([summarise(_scored(network, target, Clips.on("cpu", one))[0]) for one in each])
+    @one_thread()
+    def __call__(self, x: FeatureBatch) -> Scores:
+        network = self.network(x.width)
+        stretches, clip = network.examples(x)
+        return _scores(network, self.target, Clips.on("cpu", stretches), clip)
 
-
-def trained(learner: NetworkLearner, state: State, width: int) -> Network:
-    target = saved_target(state)
-    weights = {name: values for name, values in state.items() if name not in target.state()}
-    return restore(lambda: learner.network(width, target.outputs), weights)
+    @one_thread()
+    def summaries(self, x: FeatureBatch, summarise: Callable[[Scores], np.ndarray]) -> np.ndarray:
+        """Return a row for each clip: the summary of the scores of all its stretches."""
+        network = self.network(x.width)
+        each = (network.examples(x.take(slice(clip, clip + 1)))[0] for clip in range(len(x)))
+        scored = (_scored(network, self.target, Clips.on("cpu", one)) for one in each)
+        return np.array([summarise(scores) for scores, _ in scored])
 
 
 def _scores(network: Network, target: Target, stretches: Clips, clip: np.ndarray) -> Scores:

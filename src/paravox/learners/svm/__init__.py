@@ -1,5 +1,125 @@
-"""The linear SVM of the ComParE challenges, and its counterpart for ratings."""
+"""The linear SVM of the ComParE challenges, and its counterpart for ratings.
 
-from paravox.learners.svm.learner import C_GRID, Svm
+It standardises, trains a machine per pair of classes, and couples their probabilities.
+"""
 
-__all__ = ["C_GRID", "Svm"]
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from paravox.features.batch import FeatureBatch
+from paravox.learners.base import (
+    Bounds,
+    Context,
+    Examples,
+    Learner,
+    Params,
+    Predictor,
+    Scores,
+    State,
+    balanced_weights,
+    upsampling_factors,
+)
+from paravox.learners.scaling import Scaler, blocks
+from paravox.learners.svm.probabilities import couple, fit_platt
+from paravox.learners.svm.solvers import PASSES, Problem, Solution, solve_by_descent, solve_exactly
+
+C_GRID = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
+
+
+@dataclass(frozen=True)
+class Svm(Learner):
+    """A linear SVM on one vector per clip."""
+
+    C: tuple[float, ...] = C_GRID
+    upsample: bool = True
+    # Adds a copy of each standardised vector with Gaussian noise this strong.
+    noise: Annotated[float, Bounds("of 0 or more")] = 0.0
+    exact_up_to: int = 4000  # Vectors. The exact solver's memory grows with their square.
+
+    def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
+        grid = sorted(self.C)
+        scores = _scores(self._fit_grid(train, grid, context), x_val)
+        return {(("C", c),): of_c for c, of_c in zip(grid, scores, strict=True)}
+
+    def fit(self, train: Examples, params: Params, context: Context) -> State:
+        return self._fit_grid(train, [float(dict(params)["C"])], context)
+
+    def load(self, state: State) -> Predictor:
+        widened = state | {"normals": state["normals"].astype(np.float64)}
+        return lambda x: _scores(widened, x)[0]
+
+    def _fit_grid(self, train: Examples, grid: Sequence[float], context: Context) -> State:
+        """Return a state whose `normals` and `biases` have an entry for each C."""
+        upsampled = self.upsample and train.classes
+        weights = (upsampling_factors(train.y) if upsampled else np.ones(len(train))).astype(float)
+        scaler = Scaler.fit(train.x, weights)
+        # Whole repeats leave the classes up to half apart, which must not tilt the probabilities.
+        priors = balanced_weights(train.y) * weights.mean() if upsampled else weights
+        sizes: np.ndarray
+        if train.classes:
+            sizes, spread = np.bincount(train.y, priors, train.classes), 1.0
+            y = np.unique(train.y, return_inverse=True)[1]
+        else:
+            sizes, spread = np.empty(0), train.y.std() or 1.0
+            y = (train.y - train.y.mean()) / spread
+        copies = 2 if self.noise else 1
+        y, weights, present = np.tile(y, copies), np.tile(weights, copies), np.count_nonzero(sizes)
+        problem = Problem(train.x, scaler, y, weights, int(present), self.noise, context.seed)
+
+        if present == 1:
+            normals, biases = np.zeros((len(grid), 0, train.x.width)), np.zeros((len(grid), 0))
+        elif train.classes:
+            normals, margins = self._solve(problem, grid, context)
+            normals, biases = _as_log_odds(problem, normals, margins, np.tile(priors, copies))
+        else:
+            normals, margins = self._solve(problem, grid, context)
+            normals, biases = normals * spread, train.y.mean() - margins.mean(axis=2) * spread
+        return {
+            "mean": scaler.mean,
+            "gain": scaler.gain,
+            "normals": normals.astype(np.float32),
+            "biases": biases,
+            "sizes": sizes,
+        }
+
+    def _solve(self, problem: Problem, grid: Sequence[float], context: Context) -> Solution:
+        if len(problem) <= self.exact_up_to:
+            return solve_exactly(problem, grid, context.progress)
+        context.notes.append(
+            f"With more than {self.exact_up_to:,} training vectors, {PASSES} passes of "
+            "coordinate descent on the primal weights stood in for the exact SVM solver."
+        )
+        return solve_by_descent(problem, grid, context.progress)
+
+
+def _as_log_odds(
+    problem: Problem, normals: np.ndarray, margins: np.ndarray, priors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fold each pair's logistic fit, on its own training clips, into its normal and bias."""
+    slopes, biases = np.empty((2, *normals.shape[:2]))
+    for machine, (first, second) in enumerate(problem.pairs):
+        own = (problem.y == first) | (problem.y == second)
+        is_first, weights = problem.y[own] == first, priors[own]
+        for c, of_c in enumerate(margins[:, machine]):
+            slopes[c, machine], biases[c, machine] = fit_platt(of_c[own], is_first, weights)
+    return normals * slopes[..., None].astype(np.float32), biases
+
+
+def _scores(state: State, x: FeatureBatch) -> np.ndarray:
+    """Return (C, clips, columns)."""
+    scaler, sizes = Scaler(state["mean"], state["gain"]), state["sizes"]
+    fits, machines, width = state["normals"].shape
+    # In float64, so that a clip's score does not depend on how BLAS tiles its batch.
+    normals = state["normals"].reshape(-1, width).T.astype(np.float64, copy=False)
+    outputs = np.vstack([scaler(x.take(clips).matrix()) @ normals for clips in blocks(x, 2**20)])
+    outputs = (outputs.reshape(len(x), fits, machines) + state["biases"]).swapaxes(0, 1)
+    if not len(sizes):
+        return outputs
+    present = sizes > 0
+    scores = np.zeros((fits * len(x), len(sizes)))
+    logits = outputs.reshape(len(scores), machines)
+    scores[:, present] = couple(logits, sizes[present]) if machines else 1.0
+    return scores.reshape(fits, len(x), -1)

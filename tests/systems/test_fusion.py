@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
+from paravox import metrics
 from paravox.systems.fusion import Fusion
 
 WEIGHTED = Fusion("product", "weighted")
@@ -15,7 +16,7 @@ def witness(strength, seed):
 
 
 def weigh(held, truth=TRUTH):
-    return WEIGHTED.weigh(held, truth, merit=lambda scores: 0.0)
+    return WEIGHTED.weigh(held, truth, score=lambda scores: 0.0)
 
 
 def test_a_product_raises_each_member_to_its_weight():
@@ -50,3 +51,21 @@ def test_ratings_are_weighted_by_their_precision_in_any_unit(unit):
 
     assert weights["fine"] / weights["rough"] == pytest.approx(4, rel=0.15)
     assert np.std(WEIGHTED.fuse(held, weights)[:, 0] - truth) < 0.92 * unit
+
+
+def test_a_tied_vote_goes_to_the_best_ranked_member_among_those_tied():
+    votes = dict(zip("abcde", np.eye(3)[[0, 2, 1, 1, 2], None], strict=True))
+    shares = Fusion("vote").fuse(votes, dict.fromkeys("abcde", 0.2))
+    assert shares.argmax() == 2
+    assert shares[0] == pytest.approx([0.2, 0.4, 0.4], abs=1e-5)
+
+
+def test_n_best_fusion_drops_a_member_that_harms():
+    truth = np.array([0, 1, 0, 1])
+    good, bad = 0.4 + 0.2 * np.eye(2)[truth], np.eye(2)[1 - truth]
+    weights = Fusion(members="best").weigh(
+        {"bad": bad, "good": good, "fine": good},
+        truth,
+        lambda s: metrics.score(truth, s.argmax(1), 2),
+    )
+    assert weights == {"good": 0.5, "fine": 0.5}

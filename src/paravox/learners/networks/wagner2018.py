@@ -1,14 +1,13 @@
-"""Wagner et al. (2018) on the waveform: three convolution blocks before the GRUs, and raw*.
+"""Wagner et al. (2018): two GRU layers over a fixed length, on frames or on a convolved waveform.
 
-Of the zeros in front of a clip only a few steps are convolved. All further steps would equal one
-of those, which therefore counts as often in the batch norms, the GRUs and the pre-training loss.
+A short clip gets zeros in front. Those give every clip the same states, so they are computed once
+for a batch, and each clip starts from the state that its share of them leads to. Likewise only a
+few steps of them are convolved. All further steps would equal one of those, which therefore counts
+as often in the batch norms, the GRUs and the pre-training loss.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,21 +18,17 @@ from paravox.audio import RATE
 from paravox.features import spectrograms
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context
-from paravox.learners.networks import training
-from paravox.learners.networks.batches import Clips, Packing, pieces
+from paravox.learners.networks.base import Network, train_epochs
+from paravox.learners.networks.batches import Clips, Packing, beginnings, parts, pieces
+from paravox.learners.networks.config import FrameGru, RawGru
 from paravox.learners.networks.convolution import (
     ChannelFilter,
     SampleFilter,
     in_time_order,
     max_pool,
 )
-from paravox.learners.networks.last_step import LastStep
-from paravox.learners.networks.layers import UnitPeak
-from paravox.learners.networks.network import Network
-from paravox.learners.networks.stretches import beginnings, parts
-
-if TYPE_CHECKING:
-    from paravox.learners.networks.learners import RawGru
+from paravox.learners.networks.layers import UnitPeak, UnitRange
+from paravox.learners.networks.recurrent import Recurrent
 
 BLOCKS = ((1, 16, 64), (16, 32, 32), (32, 64, 16))  # Channels, filters and taps.
 STRIDE, POOL = 2, 4
@@ -41,6 +36,41 @@ STEP = (STRIDE * POOL) ** len(BLOCKS)  # Samples.
 # Steps 0 and 1 see the edge's padding. Step 2 sees neither that nor anything past step 4.
 STEADY_STEP, SILENT_STEPS = 2, 5
 PATIENCE = 3  # Epochs of pre-training without a lower held-out loss.
+
+
+class LastStep(nn.Module):
+    def __init__(self, width: int, cells: int, outputs: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(Recurrent("gru", inputs, cells) for inputs in (width, cells))
+        self.head = nn.Linear(cells, outputs)
+
+    def forward(self, rows: Tensor, packing: Packing, silence: Tensor, leads: np.ndarray) -> Tensor:
+        """Clip i is the first `leads[i]` rows of `silence`, followed by its own packed rows."""
+        alone = Packing(np.array([len(silence)]))
+        for layer in self.layers:
+            silence = layer(silence, alone)
+            states = torch.cat([torch.zeros_like(silence[:1]), silence])
+            rows = layer(rows, packing, states[leads])
+        return self.head(rows[packing.last])
+
+
+class FrameNetwork(Network):
+    piece_rows = 16384
+
+    def __init__(self, settings: FrameGru, width: int, outputs: int) -> None:
+        super().__init__()
+        self.frames = max(1, round(settings.max_seconds * settings.frames_per_second))
+        self.scale = UnitRange(width)
+        self.recurrent = LastStep(width, settings.cells, outputs)
+
+    def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
+        return super().examples(beginnings(x, self.frames))
+
+    def forward(self, clips: Clips) -> Tensor:
+        packing, frames = clips.packed()
+        leads = self.frames - clips.lengths
+        silence = frames.new_zeros(max(1, leads.max()), frames.shape[1])
+        return self.recurrent(self.scale(frames), packing, silence, leads)
 
 
 class Block(nn.Module):
@@ -114,7 +144,7 @@ class _PowerSums(torch.autograd.Function):
 class RawNetwork(Network):
     piece_rows = 30 * RATE
 
-    def __init__(self, settings: RawGru, outputs: int) -> None:
+    def __init__(self, settings: RawGru, width: int, outputs: int) -> None:
         super().__init__()
         self.settings = settings
         # Whole outputs of the last convolution, and at least one step.
@@ -152,9 +182,9 @@ class RawNetwork(Network):
         def loss_terms(batch: np.ndarray) -> Iterator[Tensor]:
             yield self.spectrogram_loss(clips.take(batch))
 
-        stage = replace(context, progress=context.progress.part(0.5), losses=[])
+        stage = context.stage(0.5, own_losses=True)
         best, best_epoch, kept = np.inf, 0, {}
-        for epoch in training.train(self, loss_terms, drawn, self.settings, stage):
+        for epoch in train_epochs(self, loss_terms, drawn, self.settings, stage):
             with torch.no_grad():
                 groups = [held[group] for group in pieces(clips.lengths[held], self.piece_rows)]
                 loss = sum(
@@ -167,7 +197,7 @@ class RawNetwork(Network):
                 break
         self.load_state_dict(kept)
         stage.progress.reach(1)
-        return replace(context, progress=context.progress.part(0.5))
+        return context.stage(0.5)
 
     def spectrogram_loss(self, clips: Clips) -> Tensor:
         """Return the mean squared error between the blocks' 64 channels and 64 mel bands."""

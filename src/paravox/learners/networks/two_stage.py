@@ -1,93 +1,89 @@
 """Learners in which networks describe each clip by one vector, and an SVM decides."""
 
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 
 from paravox.corpus.splits import stratified_folds
 from paravox.features.batch import FeatureBatch
-from paravox.learners.base import Context, Examples, Params, Scores, State
-from paravox.learners.networks.learners import FrameClassifier
-from paravox.learners.networks.settings import NetworkSettings
+from paravox.learners.base import Bounds, Context, Examples, Params, Predictor, Scores, State
+from paravox.learners.networks.config import (
+    AutoencoderSettings,
+    FrameClassifier,
+    NetworkSettings,
+    Units,
+)
 from paravox.learners.svm import C_GRID, Svm
 
 THRESHOLDS = np.arange(1, 51) / 50
+
+Describer = Callable[[FeatureBatch], np.ndarray]  # Gives a vector for each clip.
 
 
 @dataclass(frozen=True, kw_only=True)
 class DescribingSvm(NetworkSettings):
     """Held-out speakers choose C. The networks train for all their epochs."""
 
-    held_out: ClassVar[Literal["folds", "fifth"]] = "fifth"
-
     C: tuple[float, ...] = C_GRID
 
+    @abstractmethod
     def learn(self, train: Examples, context: Context) -> tuple[State, np.ndarray]:
         """Return the trained networks, and the vectors of the training clips."""
-        raise NotImplementedError
 
-    def describe(self, state: State, x: FeatureBatch) -> np.ndarray:
-        raise NotImplementedError
+    @abstractmethod
+    def describer(self, state: State) -> Describer: ...
 
     def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
         state, described = self._first_stage(train, context)
-        held = FeatureBatch.of(self.describe(state, x_val))
-        return Svm(C=self.C).sweep(described, held, _stage(context, 0.02))
+        held = FeatureBatch.of(self.describer(state)(x_val))
+        return Svm(C=self.C).sweep(described, held, context.stage(0.02))
 
-    def fit(self, train: Examples, choice: Params, context: Context) -> State:
+    def fit(self, train: Examples, params: Params, context: Context) -> State:
         state, described = self._first_stage(train, context)
-        svm = Svm(C=self.C).fit(described, choice, _stage(context, 0.02))
+        svm = Svm(C=self.C).fit(described, params, context.stage(0.02))
         return _named("network", state) | _named("svm", svm)
 
-    def predict(self, state: State, x: FeatureBatch) -> Scores:
-        described = FeatureBatch.of(self.describe(_under("network", state), x))
-        return Svm(C=self.C).predict(_under("svm", state), described)
+    def load(self, state: State) -> Predictor:
+        describe, svm = self.describer(_under("network", state)), Svm().load(_under("svm", state))
+        return lambda x: svm(FeatureBatch.of(describe(x)))
 
     def _first_stage(self, train: Examples, context: Context) -> tuple[State, Examples]:
-        state, vectors = self.learn(train, _stage(context, 0.98))
+        state, vectors = self.learn(train, context.stage(0.98))
         return state, replace(train, x=FeatureBatch.of(vectors))
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuDeep(DescribingSvm):
+class AuDeep(AutoencoderSettings, DescribingSvm):
     """The ComParE 2018 baseline on the codes of autoencoders. It reads the waveform."""
 
-    supports_regression: ClassVar[bool] = True
-    pretrains: ClassVar[bool] = True
-
-    epochs: int = 64
-    batch: int = 256
-    learning_rate: float = 1e-3
-    cells: int = 256
-    dropout: float = 0.2
-    max_seconds: float = 5.0  # The middle of a longer clip is kept.
-    window_seconds: float = 0.08  # The hop is half of it.
     # Relative to the clip's maximum. Each floor has its autoencoder, and the codes are joined.
-    floors_db: tuple[float, ...] = (-30.0, -45.0, -60.0, -75.0)
+    floors_db: tuple[Annotated[float, Bounds("below 0")], ...] = (-30.0, -45.0, -60.0, -75.0)
 
     def learn(self, train: Examples, context: Context) -> tuple[State, np.ndarray]:
-        from paravox.learners.networks import autoencoder
+        from paravox.learners.networks import audeep
 
         audio = [x for x in (train.x, context.unlabelled) if x]
         state: State = {}
         curves = []
         for number, floor_db in enumerate(self.floors_db):
-            stage = replace(_stage(context, 1 / len(self.floors_db)), losses=[])
-            state |= _named(str(number), autoencoder.fit(self, audio, floor_db, stage))
+            stage = context.stage(1 / len(self.floors_db), own_losses=True)
+            state |= _named(str(number), audeep.fit(self, audio, floor_db, stage))
             curves.append(stage.losses)
         context.losses.extend(np.sqrt(curves).mean(axis=0).tolist())
-        return state, self.describe(state, train.x)
+        return state, self.describer(state)(train.x)
 
-    def describe(self, state: State, x: FeatureBatch) -> np.ndarray:
-        from paravox.learners.networks import autoencoder
+    def describer(self, state: State) -> Describer:
+        from paravox.learners.networks import audeep
 
-        return np.hstack(
-            [
-                autoencoder.encode(self, _under(str(number), state), x, floor_db)
-                for number, floor_db in enumerate(self.floors_db)
-            ]
-        )
+        encoders = [
+            audeep.load(self, _under(str(number), state), floor_db)
+            for number, floor_db in enumerate(self.floors_db)
+        ]
+        return lambda x: np.hstack([encode(x) for encode in encoders])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,13 +94,13 @@ class PosteriorSvm(DescribingSvm):
     of networks that did not see the clip's speaker.
     """
 
-    supports_regression: ClassVar[bool] = False
+    supports_regression = False
 
     epochs: int = 10
     batch: int = 256
     learning_rate: float = 1e-3
-    neighbours: int = 7  # Frames on each side.
-    dense: int = 256
+    neighbours: Annotated[int, Bounds(most=100)] = 7  # Frames on each side.
+    dense: Units = 256
 
     def learn(self, train: Examples, context: Context) -> tuple[State, np.ndarray]:
         groups = train.speakers if np.ptp(train.speakers) else np.arange(len(train))
@@ -112,15 +108,16 @@ class PosteriorSvm(DescribingSvm):
         vectors = np.empty((len(train), train.classes * len(THRESHOLDS)))
         for fold in np.unique(folds):
             held, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-            stage = replace(_stage(context, 2 / 9), losses=[])
-            state = self._classifier.fit(train.take(rest), (), stage)
-            vectors[held] = self.describe(state, train.x.take(held))
-        return self._classifier.fit(train, (), _stage(context, 1 / 3)), vectors
+            state = self._classifier.fit(
+                train.take(rest), (), context.stage(2 / 9, own_losses=True)
+            )
+            vectors[held] = self.describer(state)(train.x.take(held))
+        return self._classifier.fit(train, (), context.stage(1 / 3)), vectors
 
-    def describe(self, state: State, x: FeatureBatch) -> np.ndarray:
-        from paravox.learners.networks import supervised
+    def describer(self, state: State) -> Describer:
+        from paravox.learners.networks.supervised import Trained
 
-        return supervised.summaries(self._classifier, state, x, shares_reaching)
+        return partial(Trained(self._classifier, state).summaries, summarise=shares_reaching)
 
     @property
     def _classifier(self) -> FrameClassifier:
@@ -140,10 +137,6 @@ def shares_reaching(posteriors: np.ndarray) -> np.ndarray:
     array([1. , 0.5, 0.5])
     """
     return (posteriors[..., None] >= THRESHOLDS).mean(axis=0).ravel()
-
-
-def _stage(context: Context, share: float) -> Context:
-    return replace(context, progress=context.progress.part(share))
 
 
 def _named(prefix: str, state: State) -> State:

@@ -1,10 +1,7 @@
 """auDeep (Freitag et al. 2017): a recurrent autoencoder whose code describes a spectrogram."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -14,20 +11,26 @@ from paravox.audio import RATE
 from paravox.features import spectrograms
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, State
-from paravox.learners.networks import training
+from paravox.learners.networks.base import (
+    Network,
+    create,
+    one_thread,
+    restore,
+    state_of,
+    train_epochs,
+)
 from paravox.learners.networks.batches import Clips, Packing
+from paravox.learners.networks.config import AutoencoderSettings
 from paravox.learners.networks.layers import Dropout
-from paravox.learners.networks.network import Network, create, one_thread, restore, state_of
 from paravox.learners.networks.recurrent import Recurrent
-
-if TYPE_CHECKING:
-    from paravox.learners.networks.svm_learners import AuDeep
 
 BANDS = 128
 LAYERS = 2
 
 
-def mel_spectrograms(waveforms: FeatureBatch, settings: AuDeep, floor_db: float) -> FeatureBatch:
+def mel_spectrograms(
+    waveforms: FeatureBatch, settings: AutoencoderSettings, floor_db: float
+) -> FeatureBatch:
     """Return the spectrogram of the middle of each clip, scaled by its own extremes to [-1, 1]."""
     window = spectrograms.hann(2 * max(1, round(settings.window_seconds * RATE / 2)))
     bank = spectrograms.triangles(spectrograms.mel_corners(BANDS, 0, RATE / 2), len(window), RATE)
@@ -36,7 +39,7 @@ def mel_spectrograms(waveforms: FeatureBatch, settings: AuDeep, floor_db: float)
     for waveform in waveforms:
         middle = waveform[max(0, len(waveform) - samples) // 2 :][:samples, 0]
         zeros = samples - len(middle)
-        padded = np.pad(middle, (zeros // 2, zeros - zeros // 2))
+        padded = np.pad(np.nan_to_num(middle), (zeros // 2, zeros - zeros // 2))
         power = spectrograms.band_power(padded, window, len(window) // 2, bank)
         level = spectrograms.decibels(power, floor_db)
         low, high = level.min(), level.max()
@@ -47,7 +50,7 @@ def mel_spectrograms(waveforms: FeatureBatch, settings: AuDeep, floor_db: float)
 class Stack(nn.Module):
     """GRU layers over clips of one length, with dropout on each layer's input and output."""
 
-    def __init__(self, settings: AuDeep) -> None:
+    def __init__(self, settings: AutoencoderSettings) -> None:
         super().__init__()
         cells = settings.cells
         self.layers = nn.ModuleList(Recurrent("gru", width, cells) for width in (BANDS, cells))
@@ -68,7 +71,7 @@ class Stack(nn.Module):
 class Encoder(Network):
     """The half that is saved."""
 
-    def __init__(self, settings: AuDeep) -> None:
+    def __init__(self, settings: AutoencoderSettings) -> None:
         super().__init__()
         self.stack = Stack(settings)
         self.code = nn.Linear(LAYERS * settings.cells, 2 * LAYERS * settings.cells)
@@ -78,7 +81,7 @@ class Encoder(Network):
 
 
 class Autoencoder(Network):
-    def __init__(self, settings: AuDeep) -> None:
+    def __init__(self, settings: AutoencoderSettings) -> None:
         super().__init__()
         self.encoder = Encoder(settings)
         self.forwards, self.backwards = Stack(settings), Stack(settings)
@@ -109,7 +112,9 @@ class Autoencoder(Network):
 
 
 @one_thread()
-def fit(settings: AuDeep, audio: list[FeatureBatch], floor_db: float, context: Context) -> State:
+def fit(
+    settings: AutoencoderSettings, audio: list[FeatureBatch], floor_db: float, context: Context
+) -> State:
     """Train an autoencoder on all the waveforms, and return its encoder."""
     x = FeatureBatch.of(
         [clip for part in audio for clip in mel_spectrograms(part, settings, floor_db)]
@@ -120,16 +125,21 @@ def fit(settings: AuDeep, audio: list[FeatureBatch], floor_db: float, context: C
     def loss_terms(batch: np.ndarray) -> Iterator[Tensor]:
         return network.loss_terms(clips.take(batch))
 
-    for _ in training.train(network, loss_terms, np.arange(len(x)), settings, context):
+    for _ in train_epochs(network, loss_terms, np.arange(len(x)), settings, context):
         pass
     return state_of(network.encoder)
 
 
+def load(settings: AutoencoderSettings, state: State, floor_db: float) -> Callable:
+    """Return the function from waveforms to their codes."""
+    return partial(_encode, settings, restore(partial(Encoder, settings), state), floor_db)
+
+
 @one_thread()
 @torch.no_grad()
-def encode(settings: AuDeep, state: State, waveforms: FeatureBatch, floor_db: float) -> np.ndarray:
-    """Return each clip's code."""
-    encoder = restore(partial(Encoder, settings), state)
+def _encode(
+    settings: AutoencoderSettings, encoder: Encoder, floor_db: float, waveforms: FeatureBatch
+) -> np.ndarray:
     codes = []
     for first in range(0, len(waveforms), 64):
         x = mel_spectrograms(waveforms.take(slice(first, first + 64)), settings, floor_db)

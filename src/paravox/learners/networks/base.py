@@ -1,7 +1,7 @@
-"""What all networks share: how one is made from a seed, saved, restored and run."""
+"""What all networks share: how one is made from a seed, trained, saved and restored."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -14,6 +14,8 @@ from paravox.errors import InputError
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, State
 from paravox.learners.networks.batches import Clips, pieces
+from paravox.learners.networks.config import NetworkSettings
+from paravox.runtime.blas import one_torch_thread
 
 
 class Network(nn.Module):
@@ -73,14 +75,12 @@ def one_thread() -> Iterator[None]:
     Gradients fade into that range on their way back through a long clip, where they would cost
     a hundred times as much.
     """
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)
+    with one_torch_thread():
+        torch.set_flush_denormal(True)
+        try:
+            yield
+        finally:
+            torch.set_flush_denormal(False)
 
 
 def create(make: Callable[[], AnyNetwork], x: FeatureBatch, context: Context) -> AnyNetwork:
@@ -129,3 +129,42 @@ def restore(make: Callable[[], AnyNetwork], state: State) -> AnyNetwork:
     tensors = {name: torch.tensor(values, dtype=torch.float32) for name, values in state.items()}
     network.load_state_dict(tensors, assign=True)
     return network.eval()
+
+
+def train_epochs(
+    network: Network,
+    loss_terms: Callable[[np.ndarray], Iterable[Tensor]],
+    examples: np.ndarray,
+    settings: NetworkSettings,
+    context: Context,
+    until: int | None = None,
+) -> Iterator[int]:
+    """Train, yielding each finished epoch's number with the network ready to predict.
+
+    `examples` are numbers, which may repeat. `loss_terms` yields the loss of a batch of them, as
+    terms that add up to it. The epochs up to `until` are the same as those of a full run.
+    """
+    until = until or settings.epochs
+    order = np.random.default_rng(context.seed)
+    optimiser = network.optimiser(settings.learning_rate)
+    # Batches of equal size: a last one of a few clips would take as large a step as the others.
+    batches = math.ceil(len(examples) / settings.batch)
+    for epoch in range(until):
+        network.train()
+        total = torch.zeros((), device=context.device)
+        for number, batch in enumerate(np.array_split(order.permutation(examples), batches), 1):
+            optimiser.zero_grad()
+            for term in loss_terms(batch):
+                term.backward()
+                total += term.detach()
+            network.before_step(optimiser, epoch)
+            optimiser.step()
+            context.progress.reach((epoch + number / batches) / until)
+        if not total.isfinite():
+            raise InputError(
+                f"Training diverged in epoch {epoch + 1}: the loss is {total.item()}. "
+                f"Try a learning_rate below {settings.learning_rate}."
+            )
+        context.losses.append(total.item() / batches)
+        network.eval()
+        yield epoch + 1

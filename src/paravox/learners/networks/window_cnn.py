@@ -1,22 +1,16 @@
 """Networks that classify short windows of frames, each under its clip's label."""
 
-from __future__ import annotations
-
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from paravox.features.batch import FeatureBatch
-from paravox.learners.networks.batches import Clips
+from paravox.learners.networks.base import Network
+from paravox.learners.networks.batches import Clips, windows
+from paravox.learners.networks.config import FrameClassifier, WindowCnn
 from paravox.learners.networks.layers import Dropout, Standardise
-from paravox.learners.networks.network import Network
-from paravox.learners.networks.stretches import windows
-
-if TYPE_CHECKING:
-    from paravox.learners.networks.learners import FrameClassifier, WindowCnn
 
 
 class WindowNetwork(Network):
@@ -51,8 +45,9 @@ class WindowNetwork(Network):
 
     def initialise(self, x: FeatureBatch, generator: torch.Generator) -> None:
         clips = Clips.on("cpu", x)
-        sums = [clips.take(piece).stacked(self.frames).sum(0) for piece in self.pieces(clips)]
-        self.mean.copy_(torch.stack(sums).sum(0) / len(x))
+        read = (clips.take(piece).stacked(self.frames) for piece in self.pieces(clips))
+        sums, counts = zip(*((one.nansum(0), one.isfinite().sum(0)) for one in read), strict=True)
+        self.mean.copy_(torch.stack(sums).sum(0) / torch.stack(counts).sum(0).clamp(min=1))
         # Glorot's initialisation. From PyTorch's smaller weights, SGD starts slowly.
         for name, weights in self.named_parameters():
             if name.endswith("bias"):
@@ -96,7 +91,7 @@ class WindowNetwork(Network):
         return chances.clamp(min=0.001)
 
     def _centred(self, clips: Clips) -> Tensor:
-        return clips.stacked(self.frames).sub_(self.mean)
+        return clips.stacked(self.frames).sub_(self.mean).nan_to_num_()
 
     def _evidence(self, scores: Tensor, clips: Clips) -> Tensor:
         energy = self._centred(clips).square_().sum((1, 2))

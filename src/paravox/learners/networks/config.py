@@ -1,79 +1,95 @@
 """The networks as learners: their settings, with the papers' values as defaults.
 
-PyTorch is imported only when one is trained or applied.
+Modules that need PyTorch are named here by strings, and imported when one is trained or applied.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal, cast
+from pkgutil import resolve_name
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
 from paravox.features.batch import FeatureBatch
-from paravox.learners.base import Context, Examples, Params, Scores, State
-from paravox.learners.class_weights import upsampling_factors
-from paravox.learners.networks.settings import NetworkSettings
+from paravox.learners.base import (
+    Bounds,
+    Context,
+    Examples,
+    Learner,
+    Params,
+    Predictor,
+    Scores,
+    State,
+    upsampling_factors,
+)
 
-if TYPE_CHECKING:
-    from paravox.learners.networks.attention import AttentionNetwork
-    from paravox.learners.networks.network import Network
+# Far above any paper's value. Beyond these, a slip of the finger would exhaust the memory.
+Cells = Annotated[int, Bounds(most=2048)]
+Units = Annotated[int, Bounds(most=8192)]
+Seconds = Annotated[float, Bounds(most=600)]
+DropoutRate = Annotated[float, Bounds("of 0 or more", most=0.99)]
+
+
+def _named(name: str) -> Any:
+    return resolve_name(f"{__package__}.{name}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings(Learner):
+    held_out = "fifth"
+    needs = ("torch",)
+
+    epochs: int
+    batch: int
+    learning_rate: float
+
+    def passes(self, params: Params) -> int:
+        return int(dict(params).get("epoch", self.epochs))
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkLearner(NetworkSettings):
     """A network that learns from the labels end to end. Held-out speakers choose its epoch."""
 
-    held_out: ClassVar[Literal["folds", "fifth"]] = "fifth"
-    supports_regression: ClassVar[bool] = True
+    architecture: ClassVar[str]  # A `Network`, made from these settings, a width and the outputs.
 
     upsample: bool = False  # Whether clips of the smaller classes are repeated.
 
-    def network(self, width: int, outputs: int) -> "Network":
-        raise NotImplementedError
+    def network(self, width: int, outputs: int) -> Any:
+        return _named(self.architecture)(self, width, outputs)
 
     def repeats(self, y: np.ndarray) -> np.ndarray:
         """Return how often up-sampling puts each clip in an epoch."""
         return upsampling_factors(y)
 
     def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
-        from paravox.learners.networks import supervised
+        return _named("supervised:sweep")(self, train, x_val, context)
 
-        return supervised.sweep(self, train, x_val, context)
+    def fit(self, train: Examples, params: Params, context: Context) -> State:
+        return _named("supervised:fit")(self, train, self.passes(params), context)
 
-    def fit(self, train: Examples, choice: Params, context: Context) -> State:
-        from paravox.learners.networks import supervised
-
-        return supervised.fit(self, train, int(dict(choice).get("epoch", self.epochs)), context)
-
-    def predict(self, state: State, x: FeatureBatch) -> Scores:
-        from paravox.learners.networks import supervised
-
-        return supervised.predict(self, state, x)
+    def load(self, state: State) -> Predictor:
+        return _named("supervised:Trained")(self, state)
 
 
 @dataclass(frozen=True, kw_only=True)
 class AttentionRnn(NetworkLearner):
     """Su et al. (2018). The defaults give Model 2."""
 
+    architecture = "su2018:AttentionNetwork"
+
     epochs: int = 250
     batch: int = 256
     learning_rate: float = 5e-4
     cell: Literal["lstm", "gru"] = "lstm"
-    cells: int = 32  # In each direction.
+    cells: Cells = 32  # In each direction.
     modified: bool = False  # Whether a frames × frames layer mixes the attention weights.
-    frames: int = 800  # With `modified`, a longer clip is scored in parts.
+    frames: Annotated[int, Bounds(most=12_000)] = 800  # With `modified`, longer clips go in parts.
     input_layer: bool = False  # Whether each frame first passes a dense layer.
-    dense: int = 64
-    dropout: float = 0.5
-
-    def network(self, width: int, outputs: int) -> "Network":
-        from paravox.learners.networks.attention import AttentionNetwork
-
-        return AttentionNetwork(self, width, outputs)
+    dense: Units = 64
+    dropout: DropoutRate = 0.5
 
     def attention(self, state: State, x: FeatureBatch) -> list[np.ndarray]:
-        from paravox.learners.networks.supervised import trained
-
-        network = cast("AttentionNetwork", trained(self, state, x.width))
+        network = _named("supervised:Trained")(self, state).network(x.width)
         return [network.weights(x.take(slice(clip, clip + 1))) for clip in range(len(x))]
 
 
@@ -85,25 +101,28 @@ class WagnerGru(NetworkLearner):
     batch: int = 32
     learning_rate: float = 1e-3
     upsample: bool = True
-    cells: int = 32
-    max_seconds: float = 10.0  # A longer clip loses its end; a shorter one gets zeros in front.
+    cells: Cells = 32
+    max_seconds: Seconds = 10.0  # A longer clip loses its end; a shorter one gets zeros in front.
+
+    @property
+    def longest_s(self) -> float:
+        return self.max_seconds
 
 
 @dataclass(frozen=True, kw_only=True)
 class FrameGru(WagnerGru):
     """Wagner et al. (2018) on spectrograms or acoustic descriptors."""
 
-    frames_per_second: int = 100  # Of its input.
+    architecture = "wagner2018:FrameNetwork"
 
-    def network(self, width: int, outputs: int) -> "Network":
-        from paravox.learners.networks.last_step import FrameNetwork
-
-        return FrameNetwork(self, width, outputs)
+    frames_per_second: Annotated[int, Bounds(most=1000)] = 100  # Of its input.
 
 
 @dataclass(frozen=True, kw_only=True)
 class RawGru(WagnerGru):
     """Wagner et al. (2018) on the waveform."""
+
+    architecture = "wagner2018:RawNetwork"
 
     # Their raw*: the convolutions first learn the spectrogram, of unlabelled audio if there is any.
     pretrained: bool = False
@@ -111,11 +130,6 @@ class RawGru(WagnerGru):
     @property
     def pretrains(self) -> bool:
         return self.pretrained
-
-    def network(self, width: int, outputs: int) -> "Network":
-        from paravox.learners.networks.raw import RawNetwork
-
-        return RawNetwork(self, outputs)
 
     def filters(self, state: State) -> np.ndarray:
         return state["blocks.0.convolution.weight"][:, 0]
@@ -125,17 +139,14 @@ class RawGru(WagnerGru):
 class End2You(NetworkLearner):
     """The ComParE 2018 baseline on the waveform (Tzirakis et al. 2018)."""
 
+    architecture = "end2you:End2YouNetwork"
+
     epochs: int = 50
     batch: int = 2
     learning_rate: float = 1e-4
     upsample: bool = True
-    cells: int = 128
-    dropout: float = 0.5
-
-    def network(self, width: int, outputs: int) -> "Network":
-        from paravox.learners.networks.chunks import End2YouNetwork
-
-        return End2YouNetwork(self, outputs)
+    cells: Cells = 128
+    dropout: DropoutRate = 0.5
 
     def repeats(self, y: np.ndarray) -> np.ndarray:
         """Cycle through each class until it is as large as the largest.
@@ -152,50 +163,59 @@ class End2You(NetworkLearner):
 class CnnLstm(NetworkLearner):
     """Trigeorgis et al. (2016). The defaults are those of the authors' later, lighter code."""
 
+    architecture = "end2you:CnnLstmNetwork"
+
     epochs: int = 50
     batch: int = 2
     learning_rate: float = 1e-4
-    cells: int = 256
-    dropout: float = 0.5
+    cells: Cells = 256
+    dropout: DropoutRate = 0.5
     part_seconds: float = 6.0  # A longer clip is scored in parts.
     # "paper" has the long filters and both directions, and went with 128 cells, batch 50 and 0.002.
     variant: Literal["light", "paper"] = "light"
-
-    def network(self, width: int, outputs: int) -> "Network":
-        from paravox.learners.networks.chunks import CnnLstmNetwork
-
-        return CnnLstmNetwork(self, outputs)
 
 
 @dataclass(frozen=True, kw_only=True)
 class WindowCnn(NetworkLearner):
     """Milde & Biemann (2015) on 40 log-mel bands."""
 
-    supports_regression: ClassVar[bool] = (
-        False  # A window's weight comes from its class posteriors.
-    )
+    architecture = "window_cnn:WindowNetwork"
+    supports_regression = False  # A window's weight comes from its class posteriors.
 
     epochs: int = 1000
     batch: int = 512  # Windows.
     learning_rate: float = 0.01
-    dense: int = 1000
-    dropout: float = 0.5
-
-    def network(self, width: int, outputs: int) -> "Network":
-        from paravox.learners.networks.windows import WindowNetwork
-
-        return WindowNetwork(self, width, outputs)
+    dense: Units = 1000
+    dropout: DropoutRate = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
 class FrameClassifier(NetworkLearner):
     """The first stage of `PosteriorSvm`, which gives it its settings."""
 
+    architecture = "window_cnn:ContextNetwork"
+
     upsample: bool = True
     neighbours: int
-    dense: int
+    dense: Units
 
-    def network(self, width: int, outputs: int) -> "Network":
-        from paravox.learners.networks.windows import ContextNetwork
 
-        return ContextNetwork(self, width, outputs)
+@dataclass(frozen=True, kw_only=True)
+class AutoencoderSettings(NetworkSettings):
+    """The first stage of `AuDeep`."""
+
+    epochs: int = 64
+    batch: int = 256
+    learning_rate: float = 1e-3
+    cells: Cells = 256
+    dropout: DropoutRate = 0.2
+    max_seconds: Seconds = 5.0  # The middle of a longer clip is kept.
+    window_seconds: Annotated[float, Bounds(most=5)] = 0.08  # The hop is half of it.
+
+    @property
+    def pretrains(self) -> bool:
+        return True
+
+    @property
+    def longest_s(self) -> float:
+        return self.max_seconds

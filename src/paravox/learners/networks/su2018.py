@@ -1,22 +1,15 @@
 """Su et al. (2018), Models 2 to 6: a bidirectional recurrent layer, pooled by attention."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from paravox.features.batch import FeatureBatch
-from paravox.learners.networks.batches import Clips, Packing
+from paravox.learners.networks.base import Network, one_thread
+from paravox.learners.networks.batches import Clips, Packing, parts
+from paravox.learners.networks.config import AttentionRnn
 from paravox.learners.networks.layers import Dropout, Standardise
-from paravox.learners.networks.network import Network, one_thread
 from paravox.learners.networks.recurrent import Recurrent
-from paravox.learners.networks.stretches import parts
-
-if TYPE_CHECKING:
-    from paravox.learners.networks.learners import AttentionRnn
 
 
 class Attention(nn.Module):

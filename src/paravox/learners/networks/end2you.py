@@ -3,10 +3,7 @@
 Both turn every 40 ms of the waveform into one step of two recurrent layers.
 """
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -16,7 +13,9 @@ from torch.utils.checkpoint import checkpoint
 
 from paravox.audio import RATE
 from paravox.features.batch import FeatureBatch
-from paravox.learners.networks.batches import Clips, Packing
+from paravox.learners.networks.base import Network
+from paravox.learners.networks.batches import Clips, Packing, parts
+from paravox.learners.networks.config import CnnLstm, End2You
 from paravox.learners.networks.convolution import (
     ChannelFilter,
     LongFilter,
@@ -25,12 +24,7 @@ from paravox.learners.networks.convolution import (
     max_pool,
 )
 from paravox.learners.networks.layers import Dropout, Noise, Standardise
-from paravox.learners.networks.network import Network
 from paravox.learners.networks.recurrent import Recurrent
-from paravox.learners.networks.stretches import parts
-
-if TYPE_CHECKING:
-    from paravox.learners.networks.learners import CnnLstm, End2You
 
 CHUNK = 640  # Samples.
 FILTERS = 40
@@ -112,8 +106,8 @@ class ChunkNetwork(Network):
 
     def encode(self, clips: Clips) -> tuple[Packing, Tensor]:
         chunks = [
-            functional.pad(clips[clip][:, 0], (0, -int(samples) % CHUNK)).view(-1, CHUNK)
-            for clip, samples in enumerate(clips.lengths)
+            functional.pad(clips[clip][:, 0].nan_to_num_(), (0, -samples % CHUNK)).view(-1, CHUNK)
+            for clip, samples in enumerate(clips.lengths.tolist())
         ]
         packing = Packing(np.array([len(clip) for clip in chunks]))
         rows = self.front(chunks).index_select(0, torch.as_tensor(packing.source).to(clips.device))
@@ -123,7 +117,7 @@ class ChunkNetwork(Network):
 
 
 class End2YouNetwork(ChunkNetwork):
-    def __init__(self, settings: End2You, outputs: int) -> None:
+    def __init__(self, settings: End2You, width: int, outputs: int) -> None:
         super().__init__(ChunkConvolutions(settings.dropout), "gru", settings.cells, outputs)
 
     def forward(self, clips: Clips) -> Tensor:
@@ -140,7 +134,7 @@ class End2YouNetwork(ChunkNetwork):
 
 
 class CnnLstmNetwork(ChunkNetwork):
-    def __init__(self, settings: CnnLstm, outputs: int) -> None:
+    def __init__(self, settings: CnnLstm, width: int, outputs: int) -> None:
         front = LongConvolutions if settings.variant == "paper" else ChunkConvolutions
         super().__init__(front(settings.dropout), "lstm", settings.cells, outputs)
         self.settings = settings

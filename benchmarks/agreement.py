@@ -12,10 +12,17 @@ import opensmile
 import soundfile
 from opensmile.core.lib import OpenSMILE
 
-from paravox.features import acoustic
+from paravox.features import columns
+from paravox.features.acoustic import Acoustic
 from paravox.features.base import Feature
+from paravox.features.registry import FEATURE_SETS
 
-FEATURES = [Feature(name, level) for name, levels in acoustic.LEVELS.items() for level in levels]
+FEATURES = [
+    Feature(name, level)
+    for name, row in FEATURE_SETS.items()
+    if isinstance(row, Acoustic)
+    for level in row.levels
+]
 CORPUS_NAMES = ("emodb", "ravdess", "donateacry")
 
 _SETS = {"compare": "ComParE_2016", "egemaps": "eGeMAPSv02", "gemaps": "GeMAPSv01b"}
@@ -56,7 +63,7 @@ def reference(signal: np.ndarray, rate: int, feature: Feature) -> np.ndarray:
         program.free()
         header, data = table.read_text().split("@data")
     names = re.findall(r"@attribute (\S+)", header)
-    wanted = [names.index(name) for name in acoustic.columns(feature)]
+    wanted = [names.index(name) for name in columns(feature)]
     return np.loadtxt(data.splitlines(), delimiter=",", usecols=wanted, ndmin=2)
 
 
@@ -75,13 +82,11 @@ class Agreement(NamedTuple):
 
     @classmethod
     def on(cls, signals: Sequence[Signal], feature: Feature) -> "Agreement":
-        ours = [acoustic.compute(signal, rate, [feature])[0] for signal, rate in signals]
+        ours = [Acoustic.compute(signal, rate, [feature])[0] for signal, rate in signals]
         theirs = [reference(signal, rate, feature) for signal, rate in signals]
         if [rows.shape for rows in ours] != [rows.shape for rows in theirs]:
             raise ValueError(f"The tables of {feature} differ in shape.")
-        return cls(
-            acoustic.columns(feature), np.vstack(ours, dtype=float), np.vstack(theirs, dtype=float)
-        )
+        return cls(columns(feature), np.vstack(ours, dtype=float), np.vstack(theirs, dtype=float))
 
     def only(self, pattern: str) -> "Agreement":
         kept = [place for place, name in enumerate(self.columns) if re.search(pattern, name)]

@@ -16,7 +16,7 @@ import paravox
 from benchmarks import agreement
 from benchmarks.agreement import CORPUS_NAMES, FEATURES, Agreement, reference, sample_clips
 from benchmarks.common import CORPORA, row, table
-from paravox.features import acoustic
+from paravox.features.acoustic import Acoustic
 from paravox.features.base import Feature
 
 RATES = (8000, 16000, 44100)
@@ -85,7 +85,7 @@ def print_threads() -> None:
     clips = emodb(250)
 
     def wall_s(name: str, threads: int) -> float:
-        compute = partial(acoustic.compute, rate=16000, features=[Feature(name)])
+        compute = partial(Acoustic.compute, rate=16000, features=[Feature(name)])
         with ThreadPoolExecutor(threads) as pool:
             start = time.perf_counter()
             list(pool.map(compute, clips))

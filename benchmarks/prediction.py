@@ -63,17 +63,17 @@ def warnings(folder, model, options):
     from paravox.corpus import load_corpus
     from paravox.corpus.splits import speaker_groups
     from paravox.features import extract_inputs, inspect_clips
-    from paravox.inference.input_checks import FAR, FEATURES, InputChecks
+    from paravox.inference.input_checks import FEATURES, InputChecks, WarningCode
     from paravox.runtime import Runtime
 
     def measured(clips):
-        profiles = inspect_clips(clips, Runtime())
-        usable = [n for n, profile in enumerate(profiles) if not isinstance(profile, str)]
+        stats = inspect_clips(clips, Runtime())
+        usable = [n for n, profile in enumerate(stats) if not isinstance(profile, str)]
         rows = extract_inputs([clips[n] for n in usable], [FEATURES], Runtime())[FEATURES].matrix()
-        return np.array(profiles, object)[usable], rows[:, None]
+        return np.array(stats, object)[usable], rows[:, None]
 
-    def said(guard, profiles, rows):
-        return list(map(guard.warning, profiles, rows))
+    def said(checks, stats, rows):
+        return list(map(checks.warnings, stats, rows))
 
     names = ("emodb", "ravdess", "donateacry")
     clips = {name: load_corpus(CORPORA / name / "labels.csv").clips for name in names}
@@ -84,12 +84,15 @@ def warnings(folder, model, options):
         *(f"{n} ({len(s[0])}): far" for n, s in sounds.items()),
     )
     for name in names:
-        (profiles, rows), groups, held = sounds[name], speaker_groups(clips[name]), []
+        (stats, rows), groups, held = sounds[name], speaker_groups(clips[name]), []
         for out in (groups % FOLDS == fold for fold in range(FOLDS)):
-            guard = InputChecks.fit(rows[~out, 0], profiles[~out], groups[~out])
-            held += said(guard, profiles[out], rows[out])
-        guard = InputChecks.fit(rows[:, 0], profiles, groups)
-        far = {other: np.mean([FAR in w for w in said(guard, *s)]) for other, s in sounds.items()}
+            checks = InputChecks.fit(rows[~out, 0], stats[~out], groups[~out])
+            held += said(checks, stats[out], rows[out])
+        checks = InputChecks.fit(rows[:, 0], stats, groups)
+        far = {
+            other: np.mean([WarningCode.FAR in w for w in said(checks, *s)])
+            for other, s in sounds.items()
+        }
         shares = ("" if other == name else f"{100 * share:.0f} %" for other, share in far.items())
         row(name, f"{100 * np.mean([bool(warning) for warning in held]):.1f} %", *shares)
 
@@ -99,7 +102,7 @@ def _strangers(folder, options):
     import numpy as np
     import soundfile
 
-    from paravox.audio import RATE, probe
+    from paravox.audio import RATE, Recording
     from paravox.corpus import Clip, read_inputs
 
     chance, noise, music = np.random.default_rng(0), [], []
@@ -111,7 +114,7 @@ def _strangers(folder, options):
         soundfile.write(path, signal / signal.std() * 10 ** chance.uniform(-2.5, -1), RATE)
         noise.append(Clip(path.name, path))
     for piece in read_inputs([options.music]).clips if options.music else ():
-        starts = range(0, int(min(probe(piece).seconds, 60)) - CLIP_S, CLIP_S)
+        starts = range(0, int(min(Recording.of(piece).seconds(), 60)) - CLIP_S, CLIP_S)
         music += [Clip(piece.file, piece.path, start, start + CLIP_S) for start in starts]
     return {"noise": noise} | ({"music": music} if music else {})
 

@@ -1,8 +1,11 @@
 """Synthetic recordings for the tests of extraction."""
 
+from dataclasses import replace
+
 import numpy as np
 import soundfile
 
+from paravox.audio import RATE, Recording, Signal
 from paravox.corpus import Clip
 
 
@@ -19,3 +22,11 @@ def voice(seconds=1.0, rate=16000, seed=0):
 def saved(path, signal, rate=16000):
     soundfile.write(path, np.round(signal * 32768).astype(np.int16), rate)
     return Clip(path.name, path)
+
+
+def read(clip, rate=RATE, channel=None):
+    return replace(Recording.of(clip), channel=channel).read(rate)
+
+
+def from_array(signal, sampling_rate, rate=RATE, channel=None):
+    return Recording(Signal(signal, sampling_rate), channel=channel).read(rate)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
+from typing import Self
 
 from paravox.text import listing
 
@@ -11,6 +12,33 @@ EXTRAS = {"torch": "deep", "transformers": "deep", "av": "media", "distributed":
 
 class InputError(Exception):
     """The input is at fault. The message says where, what was found and what to do."""
+
+    code = "invalid_input"  # For programs, which should not have to read the message.
+    subject: str | None = None
+
+    def about(self, subject: str) -> Self:
+        """Make the message start with the name of what is at fault, unless it has one."""
+        self.subject = self.subject or subject
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {super().__str__()}" if self.subject else super().__str__()
+
+
+class UnreadableAudioError(InputError):
+    code = "unreadable"
+
+
+class TooShortError(InputError):
+    code = "too_short"
+
+
+class SilentAudioError(InputError):
+    code = "silent"
+
+
+class MissingExtraError(InputError):
+    code = "missing_extra"
 
 
 def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> InputError:
@@ -31,7 +59,7 @@ def installed(module: str) -> bool:
 def require(module: str, purpose: str) -> None:
     """Name the install command if an extra's module is missing. Imports nothing."""
     if not installed(module):
-        raise InputError(
+        raise MissingExtraError(
             f"{purpose} needs {module}, which is not installed. In Paravox's source folder, "
             f'run: pip install ".[{EXTRAS[module]}]"'
         )

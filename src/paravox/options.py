@@ -200,6 +200,14 @@ class FuseOptions(ScoreOptions, total=False):
     ]
 
 
+class ExtractOptions(FeatureOptions, CorpusOptions, RunOptions, total=False):
+    """All that `extract` takes."""
+
+
+class PredictOptions(WindowOptions, CorpusOptions, RunOptions, total=False):
+    """All that `predict` takes."""
+
+
 @cache
 def declared(group: type) -> dict[str, tuple[Any, Option]]:
     """Return the type and the declaration of each of a group's keywords."""

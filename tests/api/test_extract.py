@@ -15,8 +15,7 @@ from sklearn.svm import SVC
 from paravox import FeatureExtractor, extract, extract_to
 from paravox.audio import sndfile
 from paravox.errors import InputError
-from paravox.features import analysis
-from paravox.features.extraction import pipeline
+from paravox.features import pipeline, segment
 from paravox.runtime import Runtime
 from tests.sounds import saved, voice
 
@@ -32,7 +31,7 @@ def all_long(monkeypatch):
     def switch():
         monkeypatch.setattr(pipeline, "WHOLE_FRAMES_S", 0)
         monkeypatch.setattr(pipeline, "WHOLE_WINDOWS_S", 0)
-        monkeypatch.setattr(analysis, "HELD_S", 0)
+        monkeypatch.setattr(segment, "HELD_S", 0)
         monkeypatch.setattr(sndfile, "BLOCK_VALUES", 7001)
 
     return switch
@@ -112,10 +111,10 @@ def test_the_cache_tells_rates_and_channels_apart(tmp_path):
 def test_a_window_is_the_clip_between_its_times(tmp_path, all_long, jobs):
     signal = voice(4.3)
     path = saved(tmp_path / "a.wav", signal).path
-    segment = pd.DataFrame({"file": [str(path)], "start": [0.1], "end": [4.3]})
-    short = extract(segment, window=1, hop=0.7, jobs=jobs)
+    part = pd.DataFrame({"file": [str(path)], "start": [0.1], "end": [4.3]})
+    short = extract(part, window=1, hop=0.7, jobs=jobs)
     all_long()
-    long = extract(segment, window=1, hop=0.7, jobs=jobs)
+    long = extract(part, window=1, hop=0.7, jobs=jobs)
 
     assert long.index.get_level_values("start").tolist() == [0.1, 0.8, 1.5, 2.2, 2.9, 3.3]
     pd.testing.assert_frame_equal(short, long, check_exact=True)

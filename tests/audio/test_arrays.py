@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from paravox.audio import from_array
 from paravox.errors import InputError
+from tests.sounds import from_array
 
 TONE = (0.5 * np.sin(np.arange(1600) / 5)).astype(np.float32)
 

@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paravox import audio
+from paravox.audio import Recording
 from paravox.corpus import Clip
 from paravox.errors import InputError
+from tests.sounds import from_array, read
 
 
 def sweep(seconds, rate):
@@ -40,7 +42,7 @@ def test_resampling_keeps_a_tone_and_removes_what_16_khz_cannot_hold(tmp_path):
     time = np.arange(44100) / 44100
     both = 0.4 * np.sin(2 * np.pi * 440 * time) + 0.4 * np.sin(2 * np.pi * 12000 * time)
 
-    result = audio.read(saved(tmp_path / "a.wav", both, 44100, subtype="FLOAT"))
+    result = read(saved(tmp_path / "a.wav", both, 44100, subtype="FLOAT"))
 
     assert (result.rate, result.original_rate, result.samples.dtype) == (16000, 44100, np.float32)
     expected = 0.4 * np.sin(2 * np.pi * 440 * np.arange(16000) / 16000)
@@ -56,23 +58,23 @@ def test_every_route_gives_the_same_values(tmp_path, rate, channels):
     padded = saved(tmp_path / "padded.wav", np.pad(pcm, [(rate, 999), (0, 0)]), rate)
     segment = part(padded, 1.0, 1.0 + frames / rate)
 
-    expected = audio.read(alone).samples
+    expected = read(alone).samples
 
     assert abs(expected).max() <= 1
-    np.testing.assert_array_equal(audio.read(segment).samples, expected)
-    np.testing.assert_array_equal(np.concatenate(list(audio.stream(segment))), expected)
-    np.testing.assert_array_equal(audio.from_array(pcm, rate).samples, expected)
-    np.testing.assert_array_equal(audio.from_array(pcm / 32768, rate).samples, expected)
+    np.testing.assert_array_equal(read(segment).samples, expected)
+    np.testing.assert_array_equal(np.concatenate(list(Recording.of(segment).blocks())), expected)
+    np.testing.assert_array_equal(from_array(pcm, rate).samples, expected)
+    np.testing.assert_array_equal(from_array(pcm / 32768, rate).samples, expected)
 
 
 def test_channels_are_averaged_unless_one_is_chosen(tmp_path):
     clip = saved(tmp_path / "a.wav", np.tile([0.5, 0.25], (100, 1)), 8000)
 
-    assert set(audio.read(clip, rate=None).samples) == {0.375}
-    assert set(audio.read(clip, rate=None, channel=1).samples) == {0.25}
-    assert audio.probe(clip) == audio.Header(rate=8000, channels=2, seconds=0.0125)
+    assert set(read(clip, rate=None).samples) == {0.375}
+    assert set(read(clip, rate=None, channel=1).samples) == {0.25}
+    assert Recording.of(clip).probe() == audio.Header(rate=8000, channels=2, seconds=0.0125)
     with pytest.raises(InputError, match="no channel 2"):
-        audio.read(clip, channel=2)
+        read(clip, channel=2)
 
 
 @pytest.mark.parametrize(
@@ -86,10 +88,10 @@ def test_channels_are_averaged_unless_one_is_chosen(tmp_path):
 )
 def test_a_segment_is_that_stretch_of_the_whole(tmp_path, format_, subtype, tolerance):
     clip = saved(tmp_path / "a", sweep(40, 8000), 8000, format=format_, subtype=subtype)
-    whole = audio.read(clip, rate=None).samples
+    whole = read(clip, rate=None).samples
 
     for start, end in [(0, 0.5), (2.125, 3), (33.375, 35), (39.75, 40)]:
-        segment = audio.read(part(clip, start, end), rate=None).samples
+        segment = read(part(clip, start, end), rate=None).samples
         expected = whole[int(start * 8000) : int(end * 8000)]
         np.testing.assert_allclose(segment, expected, rtol=0, atol=tolerance)
 
@@ -97,11 +99,11 @@ def test_a_segment_is_that_stretch_of_the_whole(tmp_path, format_, subtype, tole
 def test_a_segment_must_lie_within_its_file_but_for_rounding(tmp_path):
     clip = saved(tmp_path / "a.wav", sweep(2, 16000), 16000)
 
-    assert len(audio.read(part(clip, 1, 2.01)).samples) == 16000
-    assert audio.probe(part(clip, 0.5, None)).seconds == 1.5
+    assert len(read(part(clip, 1, 2.01)).samples) == 16000
+    assert Recording.of(part(clip, 0.5, None)).seconds() == 1.5
     for start, end in [(2, None), (1, 3), (500, 1500)]:
         with pytest.raises(InputError, match=r"^a\.wav \(.*ends at 2\.000 s"):
-            audio.read(part(clip, start, end))
+            read(part(clip, start, end))
 
 
 @pytest.mark.parametrize(
@@ -110,31 +112,31 @@ def test_a_segment_must_lie_within_its_file_but_for_rounding(tmp_path):
 def test_a_cut_off_file_is_named(tmp_path, format_):
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, 80000)
     clip = saved(tmp_path / "cut", noise, 16000, format=format_)
-    assert len(audio.read(clip).samples) == 80000
+    assert len(read(clip).samples) == 80000
 
     os.truncate(clip.path, clip.path.stat().st_size * 3 // 4)
 
     with pytest.raises(InputError, match=r"^cut: .*(cut off|damaged)"):
-        audio.read(clip)
+        read(clip)
     with pytest.raises(InputError, match=r"^cut: .*(cut off|damaged)"):
-        list(audio.stream(clip))
+        list(Recording.of(clip).blocks())
 
 
 @pytest.mark.parametrize("size", [0xFFFF_FFFF, 0x7FFF_FFFF, 0x7FFF_F000, 0x8000_0000, 0])
 def test_a_wav_written_to_a_pipe_is_whole(tmp_path, size):
     clip = saved(tmp_path / "piped.wav", sweep(1, 16000), 16000)
-    expected = audio.read(clip).samples
+    expected = read(clip).samples
     patch(clip, 4, struct.pack("<I", min(size + 36, 0xFFFF_FFFF)))
     patch(clip, 40, struct.pack("<I", size))
 
-    np.testing.assert_array_equal(audio.read(clip).samples, expected)
+    np.testing.assert_array_equal(read(clip).samples, expected)
 
 
 def test_a_wrong_outer_size_is_no_cut(tmp_path):
     clip = saved(tmp_path / "a.wav", sweep(1, 16000), 16000)
     patch(clip, 4, struct.pack("<I", clip.path.stat().st_size))  # A common slip: 8 too many.
 
-    assert len(audio.read(clip).samples) == 16000
+    assert len(read(clip).samples) == 16000
 
 
 def test_a_header_that_covers_only_the_start_is_refused(tmp_path):
@@ -142,7 +144,7 @@ def test_a_header_that_covers_only_the_start_is_refused(tmp_path):
     os.truncate(clip.path, 10_000_000)
 
     with pytest.raises(InputError, match="covers only 32,036 of its 10,000,000 bytes"):
-        audio.read(clip)
+        read(clip)
 
 
 def claim_flac_frames(clip, frames):
@@ -152,14 +154,14 @@ def claim_flac_frames(clip, frames):
 
 def test_a_flac_without_a_length_is_read_to_its_end(tmp_path):
     clip = saved(tmp_path / "a.flac", sweep(1, 16000), 16000)
-    expected = audio.read(clip).samples
+    expected = read(clip).samples
     claim_flac_frames(clip, 0)
 
-    np.testing.assert_array_equal(audio.read(clip).samples, expected)
-    np.testing.assert_array_equal(audio.read(part(clip, 0.5, None)).samples, expected[8000:])
-    assert audio.probe(clip).seconds == 1
+    np.testing.assert_array_equal(read(clip).samples, expected)
+    np.testing.assert_array_equal(read(part(clip, 0.5, None)).samples, expected[8000:])
+    assert Recording.of(clip).seconds() == 1
     with pytest.raises(InputError, match="segment"):
-        audio.read(part(clip, 2, 3))
+        read(part(clip, 2, 3))
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
@@ -168,7 +170,7 @@ def test_a_sample_that_is_no_number_is_located(tmp_path, bad):
     samples[2000, 1] = bad
 
     with pytest.raises(InputError, match=r"^a\.wav: a sample at 0\.250 s is NaN or infinite"):
-        audio.read(saved(tmp_path / "a.wav", samples, 8000, subtype="FLOAT"))
+        read(saved(tmp_path / "a.wav", samples, 8000, subtype="FLOAT"))
 
 
 def test_channels_that_cancel_are_refused_but_each_can_be_read(tmp_path):
@@ -176,15 +178,15 @@ def test_channels_that_cancel_are_refused_but_each_can_be_read(tmp_path):
     clip = saved(tmp_path / "a.wav", np.column_stack([tone, -0.9 * tone]), 16000, subtype="FLOAT")
 
     with pytest.raises(InputError, match="cancel"):
-        audio.read(clip)
-    np.testing.assert_array_equal(audio.read(clip, channel=0).samples, tone)
+        read(clip)
+    np.testing.assert_array_equal(read(clip, channel=0).samples, tone)
 
 
 def test_a_dead_channel_does_not_count_as_cancelling(tmp_path):
     tone = sweep(1, 16000)
     clip = saved(tmp_path / "a.wav", np.column_stack([tone, 0 * tone]), 16000, subtype="FLOAT")
 
-    np.testing.assert_array_equal(audio.read(clip).samples, tone / 2)
+    np.testing.assert_array_equal(read(clip).samples, tone / 2)
 
 
 @pytest.mark.parametrize(
@@ -201,7 +203,7 @@ def test_what_is_no_recording_gets_a_message(tmp_path, make, message):
     make(tmp_path / "a.au")
 
     with pytest.raises(InputError, match=rf"^a\.au: .*{message}"):
-        audio.read(Clip("a.au", tmp_path / "a.au"))
+        read(Clip("a.au", tmp_path / "a.au"))
 
 
 @given(
@@ -214,7 +216,7 @@ def test_a_damaged_header_gives_samples_or_a_message(tmp_path_factory, format_, 
     patch(clip, offset, junk)
 
     try:
-        outcome = abs(audio.read(clip).samples).max() <= 1
+        outcome = abs(read(clip).samples).max() <= 1
     except InputError as error:
         outcome = str(error).startswith("junk: ")
     assert outcome
@@ -234,9 +236,9 @@ def test_a_recording_too_long_to_hold_streams_and_seeks(tmp_path):
 
     tracemalloc.start()
     with pytest.raises(InputError, match=r"16\.0 hours.*--window"):
-        audio.read(clip)
-    samples = sum(map(len, audio.stream(clip, rate=None)))
-    segment = audio.read(part(clip, 50_000, 50_002))
+        read(clip)
+    samples = sum(map(len, Recording.of(clip).blocks(rate=None)))
+    segment = read(part(clip, 50_000, 50_002))
     _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
@@ -257,12 +259,12 @@ def test_absurd_headers_are_refused_under_a_memory_cap(tmp_path):
     claim_flac_frames(hours_flac, 3 * 3600 * 16000)
     script = """
 import pathlib, resource, sys
-from paravox import audio, corpus, errors
+from paravox import errors, audio
 used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 200_000_000,) * 2)
 for name in sys.argv[1:]:
     try:
-        audio.read(corpus.Clip(name, pathlib.Path(name)))
+        audio.Recording(pathlib.Path(name), name).read()
     except errors.InputError as error:
         print(error)
 """

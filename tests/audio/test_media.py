@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from paravox import audio, errors
+from paravox import errors
+from paravox.audio import Recording
 from paravox.corpus import Clip
 from paravox.errors import InputError
+from tests.sounds import read
 
 av = pytest.importorskip("av")
 
@@ -37,10 +39,10 @@ def test_segments_are_found_early_and_late_in_a_phone_format(tmp_path, name, cod
     clip = encoded(tmp_path / name, samples, codec, codec_options={"aac_coder": "fast"})
 
     for start in (1.25, 33.5):
-        segment = audio.read(Clip(name, clip.path, start, start + 1)).samples
+        segment = read(Clip(name, clip.path, start, start + 1)).samples
         expected = samples[int(start * RATE) :][:RATE]
         np.testing.assert_allclose(segment, expected, atol=tolerance)
-    assert audio.probe(clip).seconds == pytest.approx(36, abs=0.07)
+    assert Recording.of(clip).seconds() == pytest.approx(36, abs=0.07)
 
 
 @pytest.mark.parametrize(
@@ -51,8 +53,8 @@ def test_a_late_segment_is_not_shifted_by_the_codecs_delay(tmp_path, name, codec
     samples[31 * RATE + 8000] = 0.9
     clip = encoded(tmp_path / name, samples, codec, codec_options={"b": "32000"})
 
-    click = abs(audio.read(clip).samples).argmax()
-    click_in_segment = abs(audio.read(Clip(name, clip.path, 31, 32)).samples).argmax()
+    click = abs(read(clip).samples).argmax()
+    click_in_segment = abs(read(Clip(name, clip.path, 31, 32)).samples).argmax()
 
     assert 31 * RATE + click_in_segment == pytest.approx(click, abs=RATE / 1000)
 
@@ -67,7 +69,7 @@ def test_sound_that_ends_before_the_picture_is_not_cut_off(tmp_path):
         frame.rate, frame.pts = RATE, 0
         container.mux(picture.encode(None) + sound.encode(frame) + sound.encode(None))
 
-    samples = audio.read(Clip("a.mkv", tmp_path / "a.mkv")).samples
+    samples = read(Clip("a.mkv", tmp_path / "a.mkv")).samples
 
     assert len(samples) == pytest.approx(2 * RATE, abs=2048)
 
@@ -84,12 +86,12 @@ def test_sound_that_ends_before_the_picture_is_not_cut_off(tmp_path):
 )
 def test_a_cut_off_phone_recording_is_named(tmp_path, name, codec, options):
     clip = encoded(tmp_path / name, sweep(3), codec, options=options)
-    assert len(audio.read(clip).samples) == pytest.approx(3 * RATE, abs=1024)
+    assert len(read(clip).samples) == pytest.approx(3 * RATE, abs=1024)
 
     os.truncate(clip.path, clip.path.stat().st_size * 2 // 3)
 
     with pytest.raises(InputError, match=rf"^{name}: .*(cut off|damaged)"):
-        audio.read(clip)
+        read(clip)
 
 
 def test_an_mp3_of_variable_rate_and_no_length_is_read_to_its_end(tmp_path):
@@ -101,7 +103,7 @@ def test_an_mp3_of_variable_rate_and_no_length_is_read_to_its_end(tmp_path):
     clip = encoded(path, samples, "libmp3lame", options={"write_xing": "0"}, codec_options=variable)
     assert soundfile.info(path).duration < 5
 
-    assert len(audio.read(clip).samples) == pytest.approx(10 * RATE, abs=2000)
+    assert len(read(clip).samples) == pytest.approx(10 * RATE, abs=2000)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +120,7 @@ def test_a_playlist_does_not_open_other_files(tmp_path, name, script):
         assert unguarded.streams.audio
 
     with pytest.raises(InputError, match="not audio in a known format"):
-        audio.read(Clip(name, tmp_path / name))
+        read(Clip(name, tmp_path / name))
 
 
 def test_without_the_extra_the_message_gives_the_install_command(tmp_path, monkeypatch):
@@ -126,4 +128,4 @@ def test_without_the_extra_the_message_gives_the_install_command(tmp_path, monke
     monkeypatch.setattr(errors, "installed", lambda module: False)
 
     with pytest.raises(InputError, match=r"^a\.m4a: .*pip install .*\[media\]"):
-        audio.read(clip)
+        read(clip)

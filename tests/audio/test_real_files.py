@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from paravox import audio
+from paravox.audio import Recording
 from paravox.corpus import Clip
+from tests.sounds import read
 
 
 @pytest.fixture
@@ -39,12 +40,12 @@ def real(shared):
 def test_each_format_has_its_known_length_and_peak(real, name, rate, frames, peak):
     clip = real(name)
 
-    result = audio.read(clip, rate=None)
+    result = read(clip, rate=None)
 
     assert (result.rate, len(result.samples)) == (rate, frames)
     assert peak is None or abs(result.samples).max() == pytest.approx(peak, abs=0.005)
-    assert audio.probe(clip).seconds == pytest.approx(frames / rate, abs=0.03)
-    second_half = audio.read(Clip(name, clip.path, frames // 2 / rate), rate=None)
+    assert Recording.of(clip).seconds() == pytest.approx(frames / rate, abs=0.03)
+    second_half = read(Clip(name, clip.path, frames // 2 / rate), rate=None)
     np.testing.assert_array_equal(second_half.samples, result.samples[frames // 2 :])
 
 
@@ -52,14 +53,14 @@ def test_each_format_has_its_known_length_and_peak(real, name, rate, frames, pea
     "ending", ["_8bit.wav", "_24bit.wav", "_32bit.wav", "_stereo.wav", ".aiff", ".flac"]
 )
 def test_one_recording_reads_the_same_in_each_encoding(real, ending):
-    expected = audio.read(real("count_16bit.wav"), rate=None).samples
+    expected = read(real("count_16bit.wav"), rate=None).samples
 
-    samples = audio.read(real(f"count{ending}"), rate=None).samples
+    samples = read(real(f"count{ending}"), rate=None).samples
 
     np.testing.assert_allclose(samples, expected, atol=0.009 if "8bit" in ending else 0.0005)
 
 
 def test_the_channels_of_a_sphere_file_stay_apart(real):
-    channels = [audio.read(real("stereo.sph"), rate=None, channel=c).samples for c in (0, 1)]
+    channels = [read(real("stereo.sph"), rate=None, channel=c).samples for c in (0, 1)]
 
     assert [abs(samples).max() for samples in channels] == pytest.approx([0.488, 0.732], abs=0.001)

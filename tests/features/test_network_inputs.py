@@ -2,7 +2,7 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
-from paravox.features import Feature, network_inputs
+from paravox.features import Feature, columns, compute
 
 
 def test_log_mel_bands_and_mfccs_follow_their_definitions():
@@ -14,7 +14,7 @@ def test_log_mel_bands_and_mfccs_follow_their_definitions():
     corners, hz = 700 * (10 ** (mels / 2595) - 1), np.arange(257) * 31.25
     third_frame = [power @ np.interp(hz, corners[b : b + 3], [0, 1, 0]) for b in range(40)]
 
-    waveform, bands, mfcc = arrays = network_inputs.compute(signal, 16000, features)
+    waveform, bands, mfcc = arrays = compute(signal, 16000, features)
 
     np.testing.assert_array_equal(waveform[:, 0], signal)
     np.testing.assert_allclose(bands[2], np.log(third_frame), atol=1e-3)
@@ -23,4 +23,4 @@ def test_log_mel_bands_and_mfccs_follow_their_definitions():
     slopes = np.polyfit(np.arange(5), mfcc[8:13, :26], 1)[0]
     np.testing.assert_allclose(mfcc[10, 13:], slopes, atol=1e-4)
     for feature, array in zip(features, arrays, strict=True):
-        assert (array.dtype, array.shape[1]) == (np.float32, len(network_inputs.columns(feature)))
+        assert (array.dtype, array.shape[1]) == (np.float32, len(columns(feature)))

@@ -48,7 +48,7 @@ SIGNAL = voice(6) * np.linspace(0.1, 1, 96000, dtype=np.float32)
 
 @given(st.lists(st.integers(0, len(SIGNAL)), max_size=6))
 def test_a_stream_has_no_seams_wherever_its_blocks_are_cut(cuts):
-    pieces = spectrograms.stream(np.split(SIGNAL, sorted(cuts)), 16000, [MEL, LIN])
+    pieces = spectrograms.Spectrogram.stream(np.split(SIGNAL, sorted(cuts)), 16000, [MEL, LIN])
     mel, lin = map(np.concatenate, zip(*pieces, strict=True))
 
     np.testing.assert_array_equal(mel, compute(SIGNAL, 16000, [MEL])[0])

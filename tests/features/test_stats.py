@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 import soxr
 
-from paravox.audio import Audio, from_array
+from paravox.audio import Audio
 from paravox.errors import InputError
-from paravox.features import profile
-from tests.sounds import voice
+from paravox.features.stats import measure
+from tests.sounds import from_array, voice
 
 
 def described(signal):
-    return profile(Audio(np.asarray(signal, np.float32), 16000, 16000), "a.wav")
+    return measure(Audio(np.asarray(signal, np.float32), 16000, 16000))
 
 
 def test_a_profile_finds_the_planted_length_level_and_silence():
@@ -33,7 +33,7 @@ def test_telephone_audio_is_narrow_however_it_is_stored(gain):
     stored = np.round(soxr.resample(phone, 8000, 16000) * 32768) / 32768
 
     assert 3500 < described(stored).bandwidth_hz <= 4100
-    assert 3500 < profile(from_array(phone, 8000), "a.wav").bandwidth_hz <= 4000
+    assert 3500 < measure(from_array(phone, 8000)).bandwidth_hz <= 4000
     assert described(gain * voice(2)).bandwidth_hz > 7500
 
 
@@ -53,11 +53,11 @@ def test_the_digest_follows_the_samples():
     ],
 )
 def test_what_cannot_be_analysed_is_named(signal, reason):
-    with pytest.raises(InputError, match=f"^a.wav: .*{reason}"):
+    with pytest.raises(InputError, match=reason):
         described(signal)
 
 
-def test_one_click_in_silence_has_a_finite_profile():
+def test_one_click_in_silence_has_a_finite_measure():
     click = np.zeros(100_001)
     click[-1] = 0.5
     found = described(click)

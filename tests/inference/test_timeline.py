@@ -1,7 +1,6 @@
 import io
 import tracemalloc
 from itertools import pairwise
-from pathlib import Path
 
 import matplotlib.image
 import numpy as np
@@ -12,27 +11,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 from praatio import textgrid
 
-from paravox import InputError
-from paravox.corpus import Clip
+from paravox import InputError, WarningCode
 from paravox.corpus.task import Task
-from paravox.inference.predict import SILENT, Prediction
+from paravox.inference.predict import Prediction
 from paravox.inference.stretches import stretches
 from paravox.outputs.timeline.labels import write_audacity, write_textgrid
 
+SILENT = WarningCode.SILENT
 TASK = Task("mood", ("glad", 'so "so"', "wü\ttend"))
 
 
 def windows(classes, length, hop):
     """An answer per window. None stands for silence."""
-    clip = Clip("a.wav", Path("a.wav"))
     for place, number in enumerate(classes):
-        said = (SILENT, None) if number is None else ("", np.eye(3)[number])
-        yield Prediction(clip, round(place * hop, 9), round(place * hop + length, 9), *said)
+        said = ((SILENT,),) if number is None else ((), np.eye(3)[number], TASK.classes[number])
+        yield Prediction("a.wav", round(place * hop, 9), round(place * hop + length, 9), *said)
 
 
 def audacity(answers):
     file = io.BytesIO()
-    write_audacity(file, stretches(answers, TASK))
+    write_audacity(file, stretches(answers))
     rows = [line.split("\t") for line in file.getvalue().decode().splitlines()]
     return [(float(start), float(end), text) for start, end, text in rows]
 
@@ -72,7 +70,7 @@ def test_a_textgrid_tiles_the_time_and_agrees_with_the_windows(
         tmp_path_factory.getbasetemp() / "a.TextGrid",
     )
     with path.open("wb") as file:
-        write_textgrid(file, stretches(answers, TASK), TASK.label, answers[-1].end + 1)
+        write_textgrid(file, stretches(answers), TASK.label, answers[-1].end + 1)
     intervals = tiers(path)["mood"]
 
     assert (intervals[0][0], intervals[-1][1]) == (0, pytest.approx(answers[-1].end + 1))
@@ -84,7 +82,7 @@ def test_a_textgrid_tiles_the_time_and_agrees_with_the_windows(
             assert text == ""
         else:
             nearest = min(over, key=lambda answer: abs(answer.start + length / 2 - time))
-            assert text == nearest.label(TASK).replace("\t", " ")
+            assert text == nearest.label.replace("\t", " ")
 
 
 def test_a_window_scores_as_that_segment_does_and_silence_gets_no_class(model, interview):

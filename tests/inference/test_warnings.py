@@ -4,9 +4,8 @@ import soxr
 
 import paravox
 from paravox.demo import USUAL_VOICE, babble
-from paravox.inference.input_checks import CLIPPED, FAR, NARROW, SHORT
-from paravox.inference.novelty import OodDetector
-from paravox.inference.silence import is_silent
+from paravox.features.stats import is_silent
+from paravox.inference.input_checks import OodDetector, WarningCode
 
 TIME_S = np.arange(32000) / 16000
 HISS = np.random.default_rng(0).normal(0, 1, len(TIME_S))
@@ -27,31 +26,31 @@ def test_clipping_is_told_from_a_peak_at_full_scale(model, speech, rate):
     signal = soxr.resample(speech[0], 16000, rate)
     signal /= np.abs(signal).max()
 
-    assert CLIPPED not in warning(model, signal, rate)
-    assert CLIPPED in warning(model, np.clip(3 * signal, -1, 1), rate)
+    assert WarningCode.CLIPPED not in warning(model, signal, rate)
+    assert WarningCode.CLIPPED in warning(model, np.clip(3 * signal, -1, 1), rate)
 
 
 def test_a_fragment_is_much_shorter(model, speech):
-    assert SHORT in warning(model, speech[0][:6400])
-    assert SHORT not in warning(model, speech[0][:16000])
+    assert WarningCode.SHORT in warning(model, speech[0][:6400])
+    assert WarningCode.SHORT not in warning(model, speech[0][:16000])
 
 
 def test_telephone_audio_is_narrower_at_whatever_rate_it_is_stored(model, speech):
     narrow = soxr.resample(speech[0], 16000, 8000)
 
-    assert NARROW in warning(model, narrow, 8000)
-    assert NARROW in warning(model, soxr.resample(narrow, 8000, 44100), 44100)
+    assert WarningCode.NARROW in warning(model, narrow, 8000)
+    assert WarningCode.NARROW in warning(model, soxr.resample(narrow, 8000, 44100), 44100)
 
 
 @pytest.mark.parametrize("sound", [HISS, CHORD, WAIL], ids=["noise", "chord", "wail"])
 def test_other_sounds_at_the_level_of_speech_are_far(model, sound):
-    assert FAR in warning(model, 0.06 * sound / sound.std())
+    assert WarningCode.FAR in warning(model, 0.06 * sound / sound.std())
 
 
 def test_a_model_whose_systems_read_other_features_warns_too(corpus, speech):
     model = paravox.train(corpus, "compare-svm")
 
-    assert [warning(model, signal) for signal in (speech[0], 0.06 * HISS)] == ["", FAR]
+    assert [warning(model, signal) for signal in (speech[0], 0.06 * HISS)] == ["", WarningCode.FAR]
 
 
 def speakers(count, chance):
@@ -105,4 +104,4 @@ def test_real_speech_passes_and_real_music_and_cries_do_not(shared):
     others += sorted((shared / "corpora/donateacry/tired").iterdir())
 
     assert np.mean(model.predict(corpus.take(np.flatnonzero(new))).warning != "") < 0.03
-    assert model.predict(others).warning.str.contains(FAR).all()
+    assert model.predict(others).warning.str.contains(WarningCode.FAR).all()

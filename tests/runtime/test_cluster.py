@@ -1,5 +1,6 @@
 """Against real `dask scheduler` and `dask worker` processes, on loopback."""
 
+import gc
 import socket
 import subprocess
 import sys
@@ -36,6 +37,7 @@ def dask(tmp_path):
                 lambda name: start("worker", "--no-nanny", "--nthreads", "1", "--name", name),
             )
     finally:
+        gc.collect()  # A runtime that a traceback still holds would try to reconnect.
         for process in processes:
             process.kill()
             process.wait()

@@ -6,19 +6,19 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
-from paravox.api.settings import RunOptions, runtime
+from paravox.api.settings import runtime
 from paravox.api.sources import Sources
-from paravox.audio import RATE
-from paravox.errors import InputError
-from paravox.features.extraction import (
-    ExtractionConfig,
-    Rows,
-    extract_batches,
-    extract_rows,
-    signal_rows,
+from paravox.features.extraction import ExtractionConfig, FeatureRows, extract_batches, extract_rows
+from paravox.options import (
+    CorpusOptions,
+    ExtractOptions,
+    FeatureOptions,
+    RunOptions,
+    keywords,
+    pick,
 )
-from paravox.features.recordings import Signal
 from paravox.outputs.feature_table import FeatureColumns, data_frame
+from paravox.runtime import Runtime
 from paravox.runtime.outputs import output_path, refuse_overwriting
 from paravox.tables.writers import Batch, table_format, write_table
 
@@ -28,17 +28,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
+@keywords
 def extract(
-    source: Any,
-    sampling_rate: int | None = None,
-    *,
-    features: str | Iterable[str] = "compare",
-    level: str | None = None,
-    window: float | None = None,
-    hop: float | None = None,
-    sample_rate: int | str = RATE,
-    channel: int | None = None,
-    **options: Unpack[RunOptions],
+    source: Any, sampling_rate: int | None = None, **options: Unpack[ExtractOptions]
 ) -> "pd.DataFrame":
     """Return features under openSMILE's names, indexed by file, start and end in seconds.
 
@@ -56,37 +48,28 @@ def extract(
     >>> table.shape, 215 < float(table["F0final_sma"].median()) < 225
     ((96, 65), True)
     """
-    request = ExtractionConfig.of(features, level, window, hop, sample_rate, channel)
-    sources = Sources.of(source, sampling_rate)
-    if sources.lone and isinstance(signal := sources.items[0], Signal) and not request.windowing:
-        device = runtime(**options).device if options else "cpu"
-        return data_frame(request, [signal_rows(signal, request, device)])
-
-    def reported() -> Iterator[Rows]:
-        for rows in extract_rows(sources.items, request, runtime(**options)):
-            if rows.problem and sources.lone:
-                raise InputError(rows.problem)
-            if rows.problem:
-                logger.warning("%s", rows.problem)
-            yield rows
-
-    return data_frame(request, reported())
+    config, sources, run = _prepare(source, sampling_rate, options)
+    return data_frame(config, _logged(extract_rows(sources.recordings, config, run), sources.lone))
 
 
+@keywords
+def iter_extract(
+    source: Any, sampling_rate: int | None = None, **options: Unpack[ExtractOptions]
+) -> Iterator[FeatureRows]:
+    """Yield the rows of `extract` as they come, as arrays: each clip's, or a part of them."""
+    config, sources, run = _prepare(source, sampling_rate, options)
+    return _logged(extract_rows(sources.recordings, config, run), sources.lone)
+
+
+@keywords
 def extract_to(
     output: str | os.PathLike[str] | None,
     source: Any,
     sampling_rate: int | None = None,
     *,
-    features: str | Iterable[str] = "compare",
-    level: str | None = None,
-    window: float | None = None,
-    hop: float | None = None,
-    sample_rate: int | str = RATE,
-    channel: int | None = None,
     format: str | None = None,
     task: str | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[ExtractOptions],
 ) -> list[str]:
     """Write the rows of `extract` as they come, so that their number is not bounded by memory.
 
@@ -94,18 +77,16 @@ def extract_to(
     A corpus's label, if it has one, is the last column: classes, or numbers if `task` is
     "regression". Returns why each input that has an empty row could not be analysed.
     """
-    request = ExtractionConfig.of(features, level, window, hop, sample_rate, channel)
-    run = runtime(**options)
+    config, sources, run = _prepare(source, sampling_rate, options)
     path = output_path(output)
     format = table_format(path, format)
-    sources = Sources.of(source, sampling_rate)
     refuse_overwriting(path, sources.files())
 
-    columns = FeatureColumns.of(request, format, sources.corpus, task)
+    columns = FeatureColumns.of(config, format, sources.corpus, task)
     problems: list[str] = []
     with write_table(path, [*columns.shown.values()], format) as table:
         finish = partial(_encoded, table.encode, columns)
-        for encoded, found in extract_batches(sources.items, request, run, finish):
+        for encoded, found in extract_batches(sources.recordings, config, run, finish):
             table.write(encoded)
             for problem in found:
                 logger.warning("%s", problem)
@@ -113,8 +94,25 @@ def extract_to(
     return problems
 
 
+def _prepare(
+    source: Any, sampling_rate: int | None, options: ExtractOptions
+) -> tuple[ExtractionConfig, Sources, Runtime]:
+    config = ExtractionConfig.of(**pick(FeatureOptions, options))
+    sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+    return config, sources, runtime(**pick(RunOptions, options))
+
+
+def _logged(made: Iterable[FeatureRows], lone: bool) -> Iterator[FeatureRows]:
+    for rows in made:
+        if rows.error and lone:
+            raise rows.error
+        if rows.error:
+            logger.warning("%s", rows.error)
+        yield rows
+
+
 def _encoded(
-    encode: Callable[[Batch], Any], columns: FeatureColumns, made: list[Rows]
+    encode: Callable[[Batch], Any], columns: FeatureColumns, made: list[FeatureRows]
 ) -> tuple[Any, list[str]]:
     """Return a batch as the file takes it, and the problems of its empty rows."""
-    return encode(columns.batch(made)), [rows.problem for rows in made if rows.problem]
+    return encode(columns.batch(made)), [str(rows.error) for rows in made if rows.error]

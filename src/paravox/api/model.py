@@ -2,22 +2,21 @@
 
 import logging
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from paravox.api.prediction import PredictionRun, Summary
-from paravox.api.settings import RunOptions, runtime
+from paravox.api.prediction import Predictions, Summary
 from paravox.api.sources import Sources
-from paravox.audio.windows import Windowing
-from paravox.errors import InputError
 from paravox.inference import file
+from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
-from paravox.inference.predict import UNREADABLE
 from paravox.inference.validation import validate_model
-from paravox.outputs.prediction_table import data_frame
+from paravox.options import CorpusOptions, PredictOptions, keywords, pick
+from paravox.outputs import timeline
+from paravox.outputs.prediction_table import data_frame, write_predictions
 from paravox.report.model_card import describe
-from paravox.runtime.outputs import destination, from_home
+from paravox.runtime.outputs import destination, from_home, output_path, refuse_overwriting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +29,7 @@ class Model:
     """A trained model. It never changes, so any number of threads may call it at once."""
 
     saved: SavedModel
+    path: Path | None = None  # Where it was loaded from.
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -39,15 +39,9 @@ class Model:
     def __repr__(self) -> str:
         return describe(self.saved)
 
+    @keywords
     def predict(
-        self,
-        source: Any,
-        sampling_rate: int | None = None,
-        *,
-        window: float | None = None,
-        hop: float | None = None,
-        label: str | None = None,
-        **options: Unpack[RunOptions],
+        self, source: Any, sampling_rate: int | None = None, **options: Unpack[PredictOptions]
     ) -> "pd.DataFrame":
         """Return file, start, end, prediction, warning and a score per class, a row per clip.
 
@@ -60,38 +54,54 @@ class Model:
         If a corpus has labels (its own, the model's column, or the column `label`), the table's
         `attrs["assessment"]` holds the score and its interval.
         """
-        windowing, sources = Windowing.of(window, hop), Sources.of(source, sampling_rate)
-        call = PredictionRun(self.saved, sources, windowing, label, runtime(**options))
-        rows = [answer for batch in call.batches() for answer in batch]
-        if sources.lone and rows[-1].warning == UNREADABLE:
-            raise InputError(rows[-1].problem)
+        sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+        rows = list(predictions := Predictions(self.saved, sources, options))
+        if (
+            sources.lone
+            and (error := rows[-1].error)
+            and WarningCode.UNREADABLE in rows[-1].warnings
+        ):
+            raise error
         table = data_frame(self.saved.task, rows)
-        if assessment := call.summary.assessment:
+        if assessment := predictions.summary.assessment:
             level = logging.WARNING if assessment.seen_clips else logging.INFO
             logger.log(level, "%s", assessment.text)
             table.attrs["assessment"] = asdict(assessment)
         return table
 
+    @keywords
+    def iter_predict(
+        self, source: Any, sampling_rate: int | None = None, **options: Unpack[PredictOptions]
+    ) -> Predictions:
+        """Yield the rows of `predict` as they come. A bad input's row has its `error`."""
+        sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+        return Predictions(self.saved, sources, options)
+
+    @keywords
     def predict_to(
         self,
         output: str | os.PathLike[str] | None,
         source: Any,
         sampling_rate: int | None = None,
-        *,
-        window: float | None = None,
-        hop: float | None = None,
-        label: str | None = None,
-        **options: Unpack[RunOptions],
+        **options: Unpack[PredictOptions],
     ) -> Summary:
         """Write the rows of `predict` as they come, so that memory does not bound their number.
 
         The extension of `output` picks a table, Audacity's labels (.txt), a TextGrid or a picture.
         None is CSV on standard output.
         """
-        windowing, sources = Windowing.of(window, hop), Sources.of(source, sampling_rate)
-        call = PredictionRun(self.saved, sources, windowing, label, runtime(**options))
-        call.write(output)
-        return call.summary
+        sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+        path, task = output_path(output), self.saved.task
+        refuse_overwriting(path, [*sources.files(), *filter(None, [self.path])])
+        if path and timeline.is_timeline(path):
+            sources = sources.take(timeline.time_order(path, sources.recordings))
+            predictions = Predictions(self.saved, sources, options)
+            whole = replace(sources.recordings[0], start=0.0, end=None)
+            timeline.write_timeline(path, task, whole, predictions)
+        else:
+            predictions = Predictions(self.saved, sources, options)
+            write_predictions(path, task, predictions.batches)
+        return predictions.summary
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as one file, which appears whole or not at all."""
@@ -106,4 +116,9 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     path = from_home(path)
     saved = file.read(path)
     validate_model(saved, path)
-    return Model(saved)
+    return Model(saved, path)
+
+
+def info(path: str | os.PathLike[str]) -> str:
+    """Describe a saved model. Unlike `load_model`, this needs no extra and downloads nothing."""
+    return describe(file.read(from_home(path)))

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from paravox.api.settings import runtime
-from paravox.api.sources import clip_or_signal, is_path
+from paravox.api.sources import is_path, recording
 from paravox.corpus import Corpus
 from paravox.errors import InputError
 from paravox.features.extraction import ExtractionConfig, extract_rows
@@ -41,26 +41,26 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         self.cache = cache
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
-        self._request()
+        self._config()
         return self
 
     def transform(self, X: Any) -> np.ndarray:  # noqa: N803
-        request = self._request()
+        config = self._config()
         items = _samples(X)
-        sources = [clip_or_signal(item, i, self.sampling_rate) for i, item in enumerate(items)]
+        sources = [recording(item, i, self.sampling_rate) for i, item in enumerate(items)]
         run = runtime(jobs=self.jobs, cache=self.cache, quiet=True)
-        values = np.empty((len(sources), len(request.columns)), np.float32)
+        values = np.empty((len(sources), len(config.columns)), np.float32)
         problems = []
-        for place, rows in enumerate(extract_rows(sources, request, run)):
+        for place, rows in enumerate(extract_rows(sources, config, run)):
             values[place] = rows.values[0]
-            if rows.problem:
-                problems.append(rows.problem)
+            if rows.error:
+                problems.append(str(rows.error))
         if problems:
             raise InputError(f"Some recordings cannot be analysed: {listing(problems)}")
         return values
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.array(self._request().columns, object)
+        return np.array(self._config().columns, object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -69,8 +69,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def _request(self) -> ExtractionConfig:
-        return ExtractionConfig.of(self.features, "functionals")
+    def _config(self) -> ExtractionConfig:
+        return ExtractionConfig.of(features=self.features, level="functionals")
 
 
 def _samples(table: Any) -> Sequence[Any]:

@@ -1,7 +1,7 @@
-"""A clip or an array to mono float32 samples at one rate."""
+"""Any recording to mono float32 samples at one rate."""
 
-from paravox.audio.arrays import from_array
-from paravox.audio.reading import MOST_SECONDS, Header, probe, read, stream
+from paravox.audio.arrays import Signal
+from paravox.audio.recording import MOST_SECONDS, Header, Recording
 from paravox.audio.samples import RATE, Audio
 
-__all__ = ["MOST_SECONDS", "RATE", "Audio", "Header", "from_array", "probe", "read", "stream"]
+__all__ = ["MOST_SECONDS", "RATE", "Audio", "Header", "Recording", "Signal"]

@@ -1,42 +1,43 @@
 """Samples that are already in memory."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from paravox.audio.decoder import BLOCK_VALUES
-from paravox.audio.samples import RATE, Audio, checked_rate, convert, join
+from paravox.audio.samples import checked_rate
 from paravox.errors import InputError
 
 _MOST_CHANNELS = 8
 
 
-def from_array(
-    signal: ArrayLike,
-    sampling_rate: int,
-    *,
-    rate: int | None = RATE,
-    channel: int | None = None,
-    name: str = "The signal",
-) -> Audio:
-    """Bring a signal to mono float32 at `rate` (None: as it is), exactly as if it were a file.
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """An array as a user gave it: (samples,), (samples, channels) or (channels, samples).
 
-    The shape is (samples,), (samples, channels) or (channels, samples). Floats have full scale
-    at 1, and integers are scaled by their type. Messages start with `name`.
-
-    >>> from_array(np.array([0, 16384, -32768], np.int16), 16000).samples
-    array([ 0. ,  0.5, -1. ], dtype=float32)
+    Floats have full scale at 1, and integers are scaled by their type.
     """
-    try:
-        original_rate = checked_rate(sampling_rate)
-        rate = original_rate if rate is None else checked_rate(rate)
-        frames = _by_frame(_numbers(signal), channel)
-        is_ready = frames.dtype == np.float32 and frames.shape[1] == 1 and rate == original_rate
-        blocks = [frames] if is_ready else _float_blocks(frames)
-        return Audio(join(convert(blocks, original_rate, rate, channel)), rate, original_rate)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+
+    array: ArrayLike
+    sampling_rate: int
+
+
+class ArrayDecoder:
+    def __init__(self, signal: Signal, channel: int | None) -> None:
+        self.rate = checked_rate(signal.sampling_rate)
+        self._frames = _by_frame(_numbers(signal.array), channel)
+        self.frames: int | None = len(self._frames)
+        self.channels = self._frames.shape[1]
+
+    def blocks(self, first: int, last: int | None) -> Iterator[np.ndarray]:
+        frames = self._frames[first:last]
+        is_ready = frames.dtype == np.float32 and self.channels == 1
+        return iter([frames]) if is_ready else _float_blocks(frames)
+
+    def close(self) -> None:
+        pass
 
 
 def _numbers(signal: ArrayLike) -> np.ndarray:

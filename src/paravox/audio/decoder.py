@@ -1,11 +1,15 @@
-"""What the two decoding libraries have in common."""
+"""What the decoders have in common."""
 
+import io
 from collections.abc import Iterator
-from typing import Protocol
+from pathlib import Path
+from typing import BinaryIO, Protocol
 
 import numpy as np
 
 from paravox.errors import InputError
+
+Encoded = Path | bytes  # A file, or its content.
 
 BLOCK_VALUES = 1 << 19  # Samples of all channels in one block: 2 MB.
 
@@ -33,6 +37,10 @@ class Decoder(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+def open_encoded(source: Encoded) -> BinaryIO:
+    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb", buffering=0)
 
 
 def entry_point(first: int, rate: int) -> int:

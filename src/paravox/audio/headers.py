@@ -2,18 +2,17 @@
 
 import os
 import re
-from pathlib import Path
 
-from paravox.audio.decoder import damaged
+from paravox.audio.decoder import Encoded, damaged, open_encoded
 
 _MOST_BYTES_IN_OGG_PAGE = 27 + 255 + 255 * 255
 _END_OF_STREAM = 0b100
 
 
-def check_last_ogg_page(path: Path) -> None:
+def check_last_ogg_page(source: Encoded) -> None:
     """Ogg has no length. Live recorders leave out its end mark too, but they finish the page."""
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - _MOST_BYTES_IN_OGG_PAGE, 0))
+    with open_encoded(source) as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _MOST_BYTES_IN_OGG_PAGE, 0))
         tail = file.read()
     if (start := tail.rfind(b"OggS\0")) < 0:
         return  # A large tag follows the audio.
@@ -24,17 +23,17 @@ def check_last_ogg_page(path: Path) -> None:
         raise damaged("it ends in the middle of a page")
 
 
-def mp3_counts_its_frames(path: Path) -> bool:
+def mp3_counts_its_frames(source: Encoded) -> bool:
     """Return whether an MP3 starts with the frame in which encoders note its length."""
-    with path.open("rb") as file:
+    with open_encoded(source) as file:
         while (head := file.read(10)).startswith(b"ID3"):
             tag_size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
             file.seek(tag_size, os.SEEK_CUR)
         return re.search(rb"Xing|Info", file.read(40)) is not None
 
 
-def sphere_frames(path: Path) -> int:
-    with path.open("rb") as file:
+def sphere_frames(source: Encoded) -> int:
+    with open_encoded(source) as file:
         count = re.search(rb"sample_count -i (\d+)", file.read(1024))
     return int(count[1]) if count else 0
 

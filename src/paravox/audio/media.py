@@ -3,12 +3,18 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
-from pathlib import Path
 
 import av
 import numpy as np
 
-from paravox.audio.decoder import UnsupportedError, cut_off, damaged, entry_point
+from paravox.audio.decoder import (
+    Encoded,
+    UnsupportedError,
+    cut_off,
+    damaged,
+    entry_point,
+    open_encoded,
+)
 from paravox.audio.headers import check_last_ogg_page
 from paravox.errors import InputError
 from paravox.tables.cells import seconds
@@ -25,9 +31,9 @@ _BLOCK_FRAMES = 1 << 15
 
 
 class MediaDecoder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, source: Encoded) -> None:
         with ExitStack() as opened:
-            file = opened.enter_context(path.open("rb"))
+            file = opened.enter_context(open_encoded(source))
             try:
                 container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
             except (av.FFmpegError, OSError):
@@ -40,7 +46,7 @@ class MediaDecoder:
             if codec is None or not codec.sample_rate or not codec.channels:
                 raise UnsupportedError
             if container.format.name == "ogg":
-                check_last_ogg_page(path)
+                check_last_ogg_page(source)
             codec.thread_count = 1
             self.rate: int = codec.sample_rate
             self.channels: int = codec.channels

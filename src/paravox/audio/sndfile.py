@@ -6,13 +6,20 @@ libsndfile reads most cut-off files short and reports no error, so the lengths a
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from paravox.audio import headers
-from paravox.audio.decoder import BLOCK_VALUES, UnsupportedError, cut_off, damaged, entry_point
+from paravox.audio.decoder import (
+    BLOCK_VALUES,
+    Encoded,
+    UnsupportedError,
+    cut_off,
+    damaged,
+    entry_point,
+    open_encoded,
+)
 from paravox.errors import InputError
 
 _UNKNOWN_FRAMES = 2**63 - 1
@@ -36,18 +43,21 @@ class _ForwardFile(soundfile.SoundFile):
 
 
 class SndfileDecoder:
-    def __init__(self, path: Path, size: int) -> None:
+    def __init__(self, source: Encoded, size: int) -> None:
         # Given a name, libsndfile would take any bytes in an .au or .vox file for samples.
-        self._descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        self._raw = open_encoded(source)
         try:
-            self._file = _ForwardFile(self._descriptor)
+            self._file = _ForwardFile(
+                self._raw if isinstance(source, bytes) else os.dup(self._raw.fileno())
+            )
         except soundfile.LibsndfileError as error:
+            self._raw.close()
             raise UnsupportedError(error.error_string) from None
         self._format = self._file.format
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels
         try:
-            self.frames = self._checked_frames(path, size)
+            self.frames = self._checked_frames(source, size)
         except BaseException:
             self.close()
             raise
@@ -71,6 +81,7 @@ class SndfileDecoder:
 
     def close(self) -> None:
         self._file.close()
+        self._raw.close()
 
     def _seek(self, first: int) -> int:
         """Move to frame `first` or to one before it, and return that frame."""
@@ -85,20 +96,20 @@ class SndfileDecoder:
             return 0
         return self._file.seek(min(first, self._file.frames))
 
-    def _checked_frames(self, path: Path, size: int) -> int | None:
+    def _checked_frames(self, source: Encoded, size: int) -> int | None:
         frames = self._file.frames
         if frames == 0 and size <= _MOST_BYTES_IN_HEADER:
             raise InputError("it holds no samples.")
         if frames == 0:
             raise UnsupportedError("Its header gives a length of 0.")
         if self._format == "MP3":
-            if not headers.mp3_counts_its_frames(path):
+            if not headers.mp3_counts_its_frames(source):
                 self._check_guess_covers_file(size)
                 return None
         elif self._format == "OGG":
-            headers.check_last_ogg_page(path)
+            headers.check_last_ogg_page(source)
         elif self._format == "NIST":
-            if (claimed := headers.sphere_frames(path)) > frames:
+            if (claimed := headers.sphere_frames(source)) > frames:
                 raise cut_off(frames / self.rate, claimed / self.rate, "seconds")
         elif self._format != "FLAC":
             self._check_chunk_sizes(size)
@@ -122,7 +133,7 @@ class SndfileDecoder:
         """libsndfile stops at the length that it guessed from an MP3's first bit rate."""
         try:
             self._file.seek(self._file.frames)
-            unread = size - os.lseek(self._descriptor, 0, os.SEEK_CUR)
+            unread = size - self._raw.tell()
             self._file.seek(0)
         except soundfile.LibsndfileError as error:
             raise UnsupportedError(error.error_string) from None

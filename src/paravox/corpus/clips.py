@@ -38,14 +38,6 @@ class Clip:
         end = "end" if self.end is None else f"{self.end:g} s"
         return f"{self.file} ({self.start:g} s to {end})"
 
-    def file_time(self, seconds: float) -> float:
-        """Turn a time in the clip into a time in its file, rounded so that 0.1 + 0.2 gives 0.3."""
-        return round(self.start + float(seconds), 9)
-
-    def end_time(self, seconds: float) -> float:
-        """Return the end of a clip this long. A segment keeps its own, so tables can be joined."""
-        return self.end or self.file_time(seconds)
-
 
 @dataclass(frozen=True)
 class Challenge:

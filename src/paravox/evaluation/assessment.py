@@ -33,8 +33,8 @@ def assess(
     scored = labelled & [one.scores is not None for one in predictions]
     if not scored.any():
         return None
-    named = scored & model.roster.has_speakers(clips)
-    heard = scored & model.roster.has_audio(one.digest for one in predictions)
+    named = scored & model.fingerprints.has_speakers(clips)
+    heard = scored & model.fingerprints.has_audio(one.digest for one in predictions)
     # A training clip under another speaker's name gives that whole speaker away.
     voices = {clips[row].speaker for row in np.flatnonzero(heard)} - {None}
     seen = named | heard | (scored & [clip.speaker in voices for clip in clips])

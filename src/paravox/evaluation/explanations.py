@@ -9,7 +9,7 @@ import numpy as np
 from paravox import audio, features
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.protocol import Fold
-from paravox.features import Feature, FeatureBatch, FeatureSpec, acoustic
+from paravox.features import Feature, FeatureBatch, FeatureSpec, feature_set
 from paravox.learners.base import Attends, LearnsFilters, Scores
 from paravox.learners.scaling import Scaler
 from paravox.systems.dataset import Dataset
@@ -35,7 +35,9 @@ def explainable(ensemble: Ensemble, headline: str) -> str | None:
     """Return the headline, or else the first system, whose features all have a kind."""
     for name in (headline, *(member.system.name for member in ensemble.members)):
         members = ensemble.subset(name).members
-        if all(one.name in acoustic.LEVELS for member in members for one in member.system.features):
+        if all(
+            feature_set(name).kinds(level) for one in members for name, level in one.system.features
+        ):
             return name
     return None
 
@@ -72,7 +74,7 @@ class FeatureAblation:
 
 @cache
 def _kinds(wanted: FeatureSpec) -> np.ndarray:
-    return np.array([acoustic.kind(column) for one in wanted for column in features.columns(one)])
+    return np.array([kind for name, level in wanted for kind in feature_set(name).kinds(level)])
 
 
 def attention_examples(
@@ -93,7 +95,7 @@ def attention_examples(
         }
         if weights:
             clip = audited.corpus.clips[row]
-            samples = audio.read(clip).samples
+            samples = audio.Recording.of(clip).read().samples
             (mel,) = features.compute(samples, audio.RATE, [Feature("mel", "frames")])
             yield AttentionExample(clip.name, clip.label or "", mel, weights)
 

@@ -1,6 +1,14 @@
-"""Naming a feature."""
+"""What a feature set is, and how one is named."""
 
-from typing import Literal, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from paravox.audio.samples import HIGHEST_RATE, LOWEST_RATE, SHORTEST_S
+from paravox.errors import InputError
 
 Level = Literal["functionals", "frames", "deltas"]
 
@@ -12,3 +20,76 @@ class Feature(NamedTuple):
 
 # What a system reads: features side by side, cut to the shortest.
 FeatureSpec = tuple[Feature, ...]
+
+
+@dataclass(frozen=True)
+class FeatureSet(ABC):
+    """A row of the registry. Sets of one class are computed together, so that they share work."""
+
+    name: str
+    levels: tuple[Level, ...] = ("functionals",)  # The default first.
+    shortest_s: float = SHORTEST_S
+    frame_grid: str = ""  # Frames can stand side by side if their sets have the same.
+    # A released set's values never change, since saved models rest on them.
+    version: int = 1
+
+    rates: ClassVar[tuple[int, int]] = LOWEST_RATE, HIGHEST_RATE
+    streams: ClassVar[bool] = False  # Whether it has `stream`.
+    offered: ClassVar[bool] = True  # Whether `extract` offers it.
+    # Beside decoding the audio. What is cheap is cached for corpora; what is costly, always.
+    cost: ClassVar[Literal["negligible", "cheap", "costly"]] = "cheap"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The modules that it takes beyond the base install."""
+        return ()
+
+    @abstractmethod
+    def columns(self, level: Level) -> Sequence[str]: ...
+
+    @classmethod
+    @abstractmethod
+    def compute(
+        cls, signal: np.ndarray, rate: int, features: Sequence[Feature], device: str
+    ) -> list[np.ndarray]:
+        """Return a float32 (rows, columns) array per feature, with NaN for what is undefined.
+
+        The signal is mono float32 within [-1, 1]. Several threads may call at once.
+        """
+
+    @classmethod
+    def stream(
+        cls, blocks: Iterable[np.ndarray], rate: int, features: Sequence[Feature]
+    ) -> Iterator[list[np.ndarray]]:
+        """Yield the rows of `compute` piecemeal, bit for bit, without holding the signal."""
+        raise NotImplementedError
+
+    def row_times(
+        self, level: Level, rows: range, samples: int, rate: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the starts and ends of some frames, once so many samples have been read."""
+        raise NotImplementedError
+
+    def kinds(self, level: Level) -> Sequence[str]:
+        """Return the side of the voice that each column describes, or nothing if unknown."""
+        return ()
+
+    def check(self, level: Level, rate: int, samples: int = 0) -> None:
+        """Refuse what a file's header already shows that the set cannot take."""
+        if not self.rates[0] <= rate <= self.rates[1]:
+            raise InputError(
+                f"The sample rate is {rate} Hz, but {self.name} is defined from {self.rates[0]} "
+                f"to {self.rates[1]} Hz. Resample the audio, for example to 16000 Hz."
+            )
+
+    def pin(self) -> str:
+        """Fetch whatever it needs, and return a name that will always mean the same values."""
+        return self.name
+
+    def downloads(self) -> str:
+        """Say what a pinned set fetches, if anything."""
+        return ""
+
+    def cache_key(self, device: str) -> object:
+        """Return what its values depend on, beside the audio, its name and Paravox's code."""
+        return self.version

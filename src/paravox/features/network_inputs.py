@@ -1,11 +1,12 @@
 """Inputs that only networks read: the waveform, 40 log-mel bands, and MFCCs with their deltas."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from paravox.audio.samples import span
-from paravox.features.base import Feature, Level
+from paravox.features.base import Feature, FeatureSet, Level
 from paravox.features.spectrograms import band_power, mel_corners, triangles
 from paravox.runtime import one_blas_thread
 
@@ -14,22 +15,29 @@ CEPSTRA = 13
 WINDOW_S = 0.0256
 HOP_S = 0.010
 
-_WIDTHS = {"waveform": 1, "log-mel": BANDS, "mfcc": 3 * CEPSTRA}
-LEVELS: dict[str, tuple[Level, ...]] = dict.fromkeys(_WIDTHS, ("frames",))
 
+@dataclass(frozen=True)
+class NetworkInput(FeatureSet):
+    levels: tuple[Level, ...] = ("frames",)
+    width: int = 1
 
-def columns(feature: Feature) -> list[str]:
-    return [f"{feature.name}[{column}]" for column in range(_WIDTHS[feature.name])]
+    offered = False
+    cost = "negligible"
 
+    def columns(self, level: Level) -> list[str]:
+        return [f"{self.name}[{column}]" for column in range(self.width)]
 
-def compute(signal: np.ndarray, rate: int, features: Sequence[Feature]) -> list[np.ndarray]:
-    arrays = {"waveform": signal[:, None]}
-    names = [feature.name for feature in features]
-    if set(names) - {"waveform"}:
-        arrays["log-mel"] = log_mel(signal, rate)
-    if "mfcc" in names:
-        arrays["mfcc"] = mfcc(arrays["log-mel"])
-    return [arrays[name] for name in names]
+    @classmethod
+    def compute(
+        cls, signal: np.ndarray, rate: int, features: Sequence[Feature], device: str
+    ) -> list[np.ndarray]:
+        arrays = {"waveform": signal[:, None]}
+        names = [feature.name for feature in features]
+        if set(names) - {"waveform"}:
+            arrays["log-mel"] = log_mel(signal, rate)
+        if "mfcc" in names:
+            arrays["mfcc"] = mfcc(arrays["log-mel"])
+        return [arrays[name] for name in names]
 
 
 def log_mel(signal: np.ndarray, rate: int) -> np.ndarray:

@@ -1,122 +1,109 @@
-"""The table of feature families, and the functions that work for any of them."""
+"""The table of feature sets, and the functions that work for any of them."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
-from paravox.audio import RATE
 from paravox.errors import InputError, unknown
-from paravox.features.acoustic.timing import LONG_FRAME_S
-from paravox.features.base import Feature, FeatureSpec, Level
+from paravox.features import encoders
+from paravox.features.acoustic import Acoustic
+from paravox.features.acoustic.timing import VOC_FRAME_S
+from paravox.features.base import Feature, FeatureSet, FeatureSpec
+from paravox.features.network_inputs import NetworkInput
+from paravox.features.spectrograms import Spectrogram
 
-# Raised whenever a value changes, so that a model is never fed features it was not trained on.
-VERSION = 1
-
-
-@dataclass(frozen=True, eq=False)
-class Family:
-    """A module that computes related feature sets, and shares work between them. It has:
-
-    - `LEVELS`: the levels of each of its sets, the default first.
-    - `columns(feature)` and `compute(signal, rate, features)`, like the functions below. The signal
-      is mono float32 within [-1, 1], and several threads may call at once.
-    - `stream` and `row_times`, if `extract` offers its frames.
-    - `shortest_s(feature)`, if that is not one long frame.
-    """
-
-    module_name: str
-    cached: bool  # Whether reading it back is cheaper than making it; a waveform's is not.
-    offered: bool = True  # Whether `extract` offers it.
-
-    @cached_property
-    def module(self) -> ModuleType:
-        return import_module(f"paravox.features.{self.module_name}")
-
-
-FAMILIES = (
-    Family("acoustic", cached=True),
-    Family("spectrograms", cached=True),
-    Family("network_inputs", cached=False, offered=False),
-)
-# Any other name is a pretrained encoder's: a short name, a hub name or a folder.
-ENCODERS = Family("encoders", cached=True)
-OFFERED = tuple(name for family in FAMILIES if family.offered for name in family.module.LEVELS)
+FEATURE_SETS: dict[str, FeatureSet] = {
+    row.name: row
+    for row in (
+        Acoustic("compare", ("functionals", "frames", "deltas")),
+        Acoustic("egemaps", ("functionals", "frames")),
+        Acoustic("gemaps", ("functionals", "frames")),
+        Acoustic("voc", ("frames",), VOC_FRAME_S, frame_grid="voc"),
+        Spectrogram("lin"),
+        Spectrogram("mel"),
+        NetworkInput("waveform", width=1),
+        NetworkInput("log-mel", width=40),
+        NetworkInput("mfcc", width=39),
+    )
+}
+OFFERED = tuple(name for name, row in FEATURE_SETS.items() if row.offered)
+VERSION = max(row.version for row in FEATURE_SETS.values())
 
 
 @cache
-def family(name: str) -> Family:
-    return next((family for family in FAMILIES if name in family.module.LEVELS), ENCODERS)
-
-
-def levels(name: str) -> tuple[Level, ...]:
-    """Return the levels at which a set exists, its default first."""
-    if family(name) is not ENCODERS:
-        return family(name).module.LEVELS[name]
-    if ENCODERS.module.claims(name):
-        return ("functionals",)
+def feature_set(name: str) -> FeatureSet:
+    """Return a row of the table or, for any other name, the pretrained encoder that it names."""
+    if name in FEATURE_SETS:
+        return FEATURE_SETS[name]
+    if encoders.claims(name):
+        return encoders.Encoder(name)
     raise unknown_set(name)
 
 
 def unknown_set(name: str) -> InputError:
-    return unknown("feature set", name, [*OFFERED, *ENCODERS.module.NAMES])
+    return unknown("feature set", name, [*OFFERED, *encoders.NAMES])
 
 
 def resolve(feature: Feature) -> Feature:
-    """Check a feature's name, level and extras, and pin an encoder to one revision."""
+    """Check a feature's name, level and extras, and pin it."""
     name, level = feature
-    if level not in (known := levels(name)):
+    if level not in (known := feature_set(name).levels):
         raise InputError(f"{name} has no level {level!r}. Ask for {' or '.join(known)}.")
-    return Feature(ENCODERS.module.pin(name), level) if family(name) is ENCODERS else feature
+    return Feature(feature_set(name).pin(), level)
+
+
+def sets_of(features: Iterable[Feature]) -> list[FeatureSet]:
+    return [feature_set(feature.name) for feature in features]
 
 
 def columns(feature: Feature) -> Sequence[str]:
-    return family(feature.name).module.columns(feature)
+    return feature_set(feature.name).columns(feature.level)
 
 
-def shortest_s(features: Sequence[Feature]) -> float:
+def shortest_s(features: Iterable[Feature]) -> float:
     """Return the duration of the shortest signal that gives all of these features."""
-    return max(
-        getattr(family(feature.name).module, "shortest_s", lambda _: LONG_FRAME_S)(feature)
-        for feature in features
-    )
+    return max(one.shortest_s for one in sets_of(features))
+
+
+def check(features: Iterable[Feature], rate: int, samples: int = 0) -> None:
+    for name, level in features:
+        feature_set(name).check(level, rate, samples)
 
 
 def compute(
     signal: np.ndarray, rate: int, features: Sequence[Feature], device: str = "cpu"
 ) -> list[np.ndarray]:
-    """Return a float32 (rows, columns) array per feature. Each family does its common work once."""
-    by_family: dict[Family, list[Feature]] = {}
-    for feature in dict.fromkeys(features):
-        by_family.setdefault(family(feature.name), []).append(feature)
+    """Return a float32 (rows, columns) array per feature."""
     arrays: dict[Feature, np.ndarray] = {}
-    for owner, members in by_family.items():
-        where = {"device": device} if owner is ENCODERS else {}
-        computed = owner.module.compute(signal, rate, members, **where)
-        arrays.update(zip(members, computed, strict=True))
+    for kind, members in _by_class(features).items():
+        arrays.update(zip(members, kind.compute(signal, rate, members, device), strict=True))
     return [arrays[feature] for feature in features]
 
 
-def compute_inputs(
-    signal: np.ndarray, wanted: Collection[FeatureSpec]
-) -> dict[FeatureSpec, np.ndarray]:
-    """Return each input of one clip at 16 kHz, as a (rows, width) array."""
-    return assemble(wanted, compute(signal, RATE, features_of(wanted)))
+def can_stream(features: Sequence[Feature]) -> bool:
+    first, *others = _by_class(features)
+    return first.streams and not others
 
 
-def features_of(wanted: Collection[FeatureSpec]) -> list[Feature]:
-    return list(dict.fromkeys(feature for features in wanted for feature in features))
+def stream(
+    blocks: Iterable[np.ndarray], rate: int, features: Sequence[Feature]
+) -> Iterator[tuple[list[np.ndarray], int]]:
+    """Yield the next rows of features that `can_stream`, and the number of samples read so far."""
+    samples = 0
+
+    def counted() -> Iterator[np.ndarray]:
+        nonlocal samples
+        for block in blocks:
+            samples += len(block)
+            yield block
+
+    for arrays in feature_set(features[0].name).stream(counted(), rate, features):
+        yield arrays, samples
 
 
-def assemble(
-    wanted: Collection[FeatureSpec], arrays: list[np.ndarray]
-) -> dict[FeatureSpec, np.ndarray]:
-    """Make the inputs from the arrays of `features_of(wanted)`."""
-    by_feature = dict(zip(features_of(wanted), arrays, strict=True))
-    return {features: side_by_side([by_feature[one] for one in features]) for features in wanted}
+def features_of(specs: Iterable[FeatureSpec]) -> list[Feature]:
+    return list(dict.fromkeys(feature for spec in specs for feature in spec))
 
 
 def side_by_side(arrays: Sequence[np.ndarray]) -> np.ndarray:
@@ -125,3 +112,10 @@ def side_by_side(arrays: Sequence[np.ndarray]) -> np.ndarray:
         return arrays[0]
     rows = min(len(array) for array in arrays)
     return np.concatenate([array[:rows] for array in arrays], axis=1)
+
+
+def _by_class(features: Iterable[Feature]) -> dict[type[FeatureSet], list[Feature]]:
+    groups: dict[type[FeatureSet], list[Feature]] = {}
+    for feature in dict.fromkeys(features):
+        groups.setdefault(type(feature_set(feature.name)), []).append(feature)
+    return groups

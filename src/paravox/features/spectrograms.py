@@ -5,16 +5,17 @@ decibels relative to the clip's maximum, floored at -75.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
+from tempfile import TemporaryFile
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from paravox.audio.samples import span
-from paravox.features.base import Feature, Level
+from paravox.features.base import Feature, FeatureSet, Level
 from paravox.runtime import one_blas_thread
 
-LEVELS: dict[str, tuple[Level, ...]] = {"lin": ("frames",), "mel": ("frames",)}
 BANDS = 64
 WINDOW_S = 0.040
 HOP_S = 0.020
@@ -76,35 +77,42 @@ def decibels(power: np.ndarray, floor_db: float, peak: float | None = None) -> n
         return np.maximum(10 * np.log10(power / peak), floor_db)
 
 
-@cache
-def columns(feature: Feature) -> tuple[str, ...]:
-    return tuple(f"{feature.name}[{band}]" for band in range(BANDS))
+@dataclass(frozen=True)
+class Spectrogram(FeatureSet):
+    levels: tuple[Level, ...] = ("frames",)
+    shortest_s: float = WINDOW_S
+    frame_grid: str = "spectrogram"
 
+    streams = True
 
-def shortest_s(feature: Feature) -> float:
-    return WINDOW_S
+    def columns(self, level: Level) -> list[str]:
+        return [f"{self.name}[{band}]" for band in range(BANDS)]
 
+    def row_times(
+        self, level: Level, rows: range, samples: int, rate: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        starts = np.arange(rows.start, rows.stop) * span(HOP_S, rate)
+        return starts / rate, (starts + span(WINDOW_S, rate)) / rate
 
-def row_times(
-    feature: Feature, rows: range, samples: int, rate: int
-) -> tuple[np.ndarray, np.ndarray]:
-    starts = np.arange(rows.start, rows.stop) * span(HOP_S, rate)
-    return starts / rate, (starts + span(WINDOW_S, rate)) / rate
+    @classmethod
+    def compute(
+        cls, signal: np.ndarray, rate: int, features: Sequence[Feature], device: str
+    ) -> list[np.ndarray]:
+        return [decibels(power, FLOOR_DB) for power in _powers(signal, rate, features)]
 
-
-def compute(signal: np.ndarray, rate: int, features: Sequence[Feature]) -> list[np.ndarray]:
-    return [decibels(power, FLOOR_DB) for power in _powers(signal, rate, features)]
-
-
-def stream(
-    blocks: Iterable[np.ndarray], rate: int, features: Sequence[Feature]
-) -> Iterator[list[np.ndarray]]:
-    """Yield the rows of `compute` piecemeal. `blocks` is read twice: first for the peak."""
-    peaks = np.zeros(len(features))
-    for powers in _stream_powers(blocks, rate, features):
-        peaks = np.maximum(peaks, [power.max(initial=0) for power in powers])
-    for powers in _stream_powers(blocks, rate, features):
-        yield [decibels(p, FLOOR_DB, float(peak)) for p, peak in zip(powers, peaks, strict=True)]
+    @classmethod
+    def stream(
+        cls, blocks: Iterable[np.ndarray], rate: int, features: Sequence[Feature]
+    ) -> Iterator[list[np.ndarray]]:
+        peaks, pieces = np.zeros(len(features)), 0
+        with TemporaryFile() as waiting:  # No decibel is known until the peak is.
+            for powers in _stream_powers(blocks, rate, features):
+                peaks, pieces = np.maximum(peaks, np.max(powers, (1, 2), initial=0)), pieces + 1
+                np.save(waiting, powers)
+            waiting.seek(0)
+            for _ in range(pieces):
+                pairs = zip(np.load(waiting), peaks.tolist(), strict=True)
+                yield [decibels(power, FLOOR_DB, peak) for power, peak in pairs]
 
 
 def _stream_powers(
@@ -125,7 +133,7 @@ def _stream_powers(
 def _powers(signal: np.ndarray, rate: int, features: Sequence[Feature]) -> list[np.ndarray]:
     window, bank = _analysis(rate)
     power = band_power(signal, window, span(HOP_S, rate), bank)
-    by_name = dict(zip(LEVELS, np.hsplit(power, len(LEVELS)), strict=True))
+    by_name = dict(zip(("lin", "mel"), np.hsplit(power, 2), strict=True))
     return [by_name[feature.name] for feature in features]
 
 

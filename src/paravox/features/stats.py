@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from paravox.audio import Audio
-from paravox.audio.samples import span
-from paravox.errors import InputError
-from paravox.features.acoustic.timing import LONG_FRAME_S
+from paravox.audio.samples import RATE, SHORTEST_S, span
+from paravox.errors import SilentAudioError, TooShortError
 from paravox.features.spectrograms import band_power, hann
 from paravox.runtime import digest
 
@@ -17,6 +16,10 @@ _SILENCE_DB = -40  # Relative to the loudest block.
 _FULL_SCALE = 0.999
 _BAND_DB = -60  # Relative to the peak of the mean spectrum.
 _BAND_FRAMES = 64
+_MOMENT = RATE // 20
+_ZERO_DB = -110.0  # Below the rounding noise of 16-bit audio.
+_FAINT_DB = 20.0  # This far below `quiet_db`, a window is silent even if it is not steady.
+_SWING_DB = 6.0  # Speech swings by more than this. The noise of a room, clicks aside, does not.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,22 +33,22 @@ class AudioStats:
     digest: str  # Of the decoded samples, so the same in any lossless format.
 
 
-def require_length(samples: int, rate: int, name: str, shortest_s: float = LONG_FRAME_S) -> None:
-    if samples < span(shortest_s, rate):
-        raise InputError(
-            f"{name}: {samples / rate:.3g} s of audio is too short to analyse. "
+def require_length(audio: Audio, shortest_s: float = SHORTEST_S) -> None:
+    if len(audio.samples) < span(shortest_s, audio.rate):
+        raise TooShortError(
+            f"{len(audio.samples) / audio.rate:.3g} s of audio is too short to analyse. "
             f"It takes at least {shortest_s:g} s."
         )
 
 
-def profile(audio: Audio, name: str) -> AudioStats:
-    """Describe a clip. Raises `InputError` if it is too short to analyse or digitally silent."""
+def measure(audio: Audio) -> AudioStats:
+    """Describe a clip. Raises an error if it is too short to analyse or digitally silent."""
     signal = audio.samples
-    require_length(len(signal), audio.rate, name)
+    require_length(audio)
     low, high = float(signal.min()), float(signal.max())
     peak = max(-low, high)
     if peak < _STEP or low == high:
-        raise InputError(f"{name}: it holds only digital silence. Check the recording.")
+        raise SilentAudioError("it holds only digital silence. Check the recording.")
 
     blocks = signal[: len(signal) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
     energy = np.einsum("ij,ij->i", blocks, blocks)
@@ -71,3 +74,26 @@ def _bandwidth_hz(signal: np.ndarray, rate: int) -> float:
     dither = _STEP**2 / 2 * float(window @ window)  # Rounding to 16 bits fills the whole band.
     floor = np.clip(dither, power.max() * 10 ** (_BAND_DB / 10), power.max() / 100)
     return float(np.flatnonzero(power >= floor)[-1] + 2) * rate / _BLOCK
+
+
+def is_silent(samples: np.ndarray, quiet_db: float) -> bool:
+    """Tell whether a window stays below `quiet_db`, and is either steady or far below it.
+
+    Level alone would not do: speech on a quiet recording is as faint as the noise on a loud one.
+    """
+    count = max(1, len(samples) // _MOMENT)
+    starts = np.linspace(0, len(samples), count, endpoint=False).astype(int)
+    loudest_db = _levels_db(samples - samples.mean(dtype=float), starts).max()
+    if loudest_db >= quiet_db:
+        return False
+    if loudest_db < quiet_db - _FAINT_DB:
+        return True
+    # Differencing removes rumble, whose level wanders. Gaps of zeros must not count as a swing.
+    levels_db = _levels_db(np.diff(samples, prepend=samples[0]), starts)
+    heard_db = levels_db[levels_db > _ZERO_DB]
+    return not len(heard_db) or np.ptp(np.quantile(heard_db, [0.15, 0.85])) < _SWING_DB
+
+
+def _levels_db(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    power = np.add.reduceat(np.square(samples, dtype=float), starts) * len(starts) / len(samples)
+    return 10 * np.log10(power + 1e-20)

@@ -11,9 +11,8 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.features import Feature, FeatureSpec
-from paravox.inference.input_checks import InputChecks, Thresholds
+from paravox.inference.input_checks import InputChecks, OodDetector, Thresholds
 from paravox.inference.model import SavedModel
-from paravox.inference.novelty import OodDetector
 from paravox.inference.provenance import Provenance, TrainingFingerprints
 from paravox.learners.base import State
 from paravox.systems.catalog import SYSTEMS
@@ -58,7 +57,7 @@ class Description:
 
 
 def to_state(model: SavedModel) -> tuple[Description, State]:
-    ensemble, guard = model.ensemble, model.guard
+    ensemble, checks = model.ensemble, model.input_checks
     members = tuple(
         MemberEntry(
             system=member.system.name,
@@ -77,12 +76,12 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
         members=members,
         weights=dict(ensemble.weights),
         fusion=settings_of(ensemble.fusion),
-        guard_features=guard.features,
-        guard_limits=guard.limits,
+        guard_features=checks.features,
+        guard_limits=checks.thresholds,
         trained_on=model.provenance,
     )
     parts = {member.system.name: member.state for member in ensemble.members}
-    parts |= {"guard": vars(guard.novelty), "roster": vars(model.roster)}
+    parts |= {"guard": vars(checks.detector), "roster": vars(model.fingerprints)}
     return description, {
         f"{owner}/{name}": array for owner, part in parts.items() for name, array in part.items()
     }
@@ -110,9 +109,9 @@ def from_state(about: object, arrays: State) -> SavedModel:
     return SavedModel(
         task=description.task,
         ensemble=Ensemble(members, description.weights, fusion),
-        guard=InputChecks(features, limits, record(OodDetector, "guard")),
+        input_checks=InputChecks(features, limits, record(OodDetector, "guard")),
         provenance=description.trained_on,
-        roster=record(TrainingFingerprints, "roster"),
+        fingerprints=record(TrainingFingerprints, "roster"),
         feature_version=description.feature_version,
     )
 

@@ -17,9 +17,9 @@ from paravox.systems.ensemble import Ensemble
 class SavedModel:
     task: Task
     ensemble: Ensemble  # A fusion, or else one member.
-    guard: InputChecks
+    input_checks: InputChecks
     provenance: Provenance
-    roster: TrainingFingerprints
+    fingerprints: TrainingFingerprints
     feature_version: int = features.VERSION
 
     @classmethod
@@ -44,9 +44,9 @@ class SavedModel:
 
     @property
     def inputs(self) -> tuple[FeatureSpec, ...]:
-        """What the members and the guard read."""
+        """What the members and the input checks read."""
         read = [member.system.features for member in self.ensemble.members]
-        return tuple(dict.fromkeys([*read, self.guard.features]))
+        return tuple(dict.fromkeys([*read, self.input_checks.features]))
 
     @property
     def width(self) -> int:

@@ -55,8 +55,8 @@ class TrainingFingerprints:
     clips: np.ndarray  # uint64.
 
     @classmethod
-    def of(cls, clips: Sequence[Clip], profiles: Sequence[AudioStats]) -> "TrainingFingerprints":
-        digests = sorted(profile.digest for profile in profiles)
+    def of(cls, clips: Sequence[Clip], stats: Sequence[AudioStats]) -> "TrainingFingerprints":
+        digests = sorted(one.digest for one in stats)
         # A salt made from the audio cannot be guessed, and is the same when training is repeated.
         salt = np.frombuffer(hashlib.sha256("".join(digests).encode()).digest(), np.uint8)
         names = filter(None, map(_speaker, clips))

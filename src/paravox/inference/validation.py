@@ -46,7 +46,7 @@ def _blank(wanted: FeatureSpec) -> FeatureBatch:
 def _try_out(model: SavedModel, inputs: dict[FeatureSpec, FeatureBatch]) -> None:
     """Only a learner knows which arrays it needs, so each is made to score one clip."""
     with np.errstate(all="ignore"):
-        model.guard.novelty.distances(inputs[model.guard.features][0]).item()
+        model.input_checks.detector.distances(inputs[model.input_checks.features][0]).item()
         for scores in model.ensemble.scores(inputs).values():
             if scores.shape != (1, model.width) or not np.isfinite(scores).all():
                 raise ValueError

@@ -11,8 +11,7 @@ from paravox.corpus import Corpus
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.features.base import Feature
-from paravox.features.extraction import ExtractionConfig, Rows
-from paravox.features.extraction.request import joined_columns
+from paravox.features.extraction import ExtractionConfig, FeatureRows, joined_columns
 from paravox.tables.writers import Batch, Column, Matrix, Number, Text
 
 if TYPE_CHECKING:
@@ -28,14 +27,14 @@ class FeatureColumns:
 
     @classmethod
     def of(
-        cls, request: ExtractionConfig, format: str, corpus: Corpus | None, task: str | None
+        cls, config: ExtractionConfig, format: str, corpus: Corpus | None, task: str | None
     ) -> "FeatureColumns":
-        features = Matrix("features", request.columns)
+        features = Matrix("features", config.columns)
         shown: dict[str, Column]
         if format in ("arff", "opensmile"):
             shown = {"file": Text("name"), "start": Number("frameTime"), "values": features}
             whole_files = not (corpus and any(clip.start or clip.end for clip in corpus.clips))
-            timed = request.level != "functionals" or request.windowing or not whole_files
+            timed = config.level != "functionals" or config.windowing or not whole_files
             if format == "arff" and not timed:
                 del shown["start"]
             label_name = "class"
@@ -59,13 +58,15 @@ class FeatureColumns:
             shown["label"] = Number(label_name)
         return cls(shown, ratings)
 
-    def batch(self, made: list[Rows]) -> Batch:
+    def batch(self, made: list[FeatureRows]) -> Batch:
         counts = [len(rows.values) for rows in made]
-        labels: list = [rows.clip.label for rows in made]
+        labels: list = [rows.recording.clip and rows.recording.clip.label for rows in made]
         if isinstance(self.shown.get("label"), Number):
             labels = [self.ratings.get(label, np.nan) for label in labels]
         cells = {
-            "file": np.array([rows.clip.file for rows in made], object).repeat(counts).tolist(),
+            "file": np.array([rows.recording.file for rows in made], object)
+            .repeat(counts)
+            .tolist(),
             "start": np.concatenate([rows.starts for rows in made]),
             "end": np.concatenate([rows.ends for rows in made]),
             "values": np.concatenate([rows.values for rows in made]),
@@ -88,25 +89,25 @@ def _classes(corpus: Corpus, task: str | None) -> tuple[str, ...]:
     return () if numbered and task == "regression" else tuple(labels)
 
 
-def data_frame(request: ExtractionConfig, made: Iterable[Rows]) -> "pd.DataFrame":
+def data_frame(config: ExtractionConfig, made: Iterable[FeatureRows]) -> "pd.DataFrame":
     import pandas as pd
 
     buffer = bytearray()  # It grows in place, where np.concatenate would hold everything twice.
     files, counts, starts, ends = [], [], [np.empty(0)], [np.empty(0)]
     for rows in made:
         buffer += np.ascontiguousarray(rows.values).data
-        files.append(rows.clip.file)
+        files.append(rows.recording.file)
         counts.append(len(rows.values))
         starts.append(rows.starts)
         ends.append(rows.ends)
-    values = np.frombuffer(buffer, np.float32).reshape(-1, len(request.columns))
+    values = np.frombuffer(buffer, np.float32).reshape(-1, len(config.columns))
     if counts == [1] and not np.isnan(ends[1][0]):
         # Building an index anew would take a tenth as long as computing a clip's functionals.
         index = _one_row(files[0], starts[1][0])
         index = index.set_levels(pd.Index(ends[1], copy=False), level=2, verify_integrity=False)
     else:
         index = _index(files, counts, np.concatenate(starts), np.concatenate(ends))
-    return pd.DataFrame(values, index, _column_index(request.features).view(), copy=False)
+    return pd.DataFrame(values, index, _column_index(config.features).view(), copy=False)
 
 
 def _index(

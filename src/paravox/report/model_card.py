@@ -1,13 +1,12 @@
 """A model in words: what it predicts, from what, trained on what, and what it needs."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from paravox import features
 from paravox.audio import RATE
 from paravox.errors import EXTRAS, installed
 from paravox.features import FeatureSpec
-from paravox.features.registry import ENCODERS, family, features_of
+from paravox.features.registry import features_of, sets_of
 from paravox.inference.model import SavedModel
 from paravox.metrics import wording
 from paravox.systems.fusion import RULES
@@ -67,7 +66,7 @@ def _training(model: SavedModel) -> Iterator[str]:
 
 
 def _limits(model: SavedModel) -> Iterator[str]:
-    limits = model.guard.limits
+    limits = model.input_checks.thresholds
     yield f"clips under {limits.seconds:.2g} s, or with a band under {limits.bandwidth_hz:,.0f} Hz"
     yield f"clips with over {100 * limits.clipped_share:.2g} % of their samples at full scale"
     yield "clips that are far from the training data"
@@ -75,8 +74,7 @@ def _limits(model: SavedModel) -> Iterator[str]:
 
 def _needs(model: SavedModel) -> Iterator[str]:
     modules = [module for member in model.ensemble.members for module in member.system.needs]
-    if _encoders(model):
-        modules += ["torch", "transformers"]
+    modules += [module for one in sets_of(features_of(model.inputs)) for module in one.needs]
     for extra in sorted({EXTRAS[module] for module in modules}):
         present = all(installed(module) for module in modules if EXTRAS[module] == extra)
         advice = "installed" if present else f'in the source folder, run: pip install ".[{extra}]"'
@@ -88,15 +86,5 @@ def _needs(model: SavedModel) -> Iterator[str]:
 
 
 def _downloads(model: SavedModel) -> list[str]:
-    # A pinned encoder is owner/model@commit, or else an absolute folder with a digest.
-    sources = dict.fromkeys(name.removesuffix(":units") for name in _encoders(model))
-    return [
-        f"nothing for the encoder in {source.rpartition('@')[0]}, which must be there"
-        if Path(source).is_absolute()
-        else f"{source} from the Hugging Face hub, unless it is in that hub's cache"
-        for source in sources
-    ] or ["nothing"]
-
-
-def _encoders(model: SavedModel) -> list[str]:
-    return [one.name for one in features_of(model.inputs) if family(one.name) is ENCODERS]
+    downloads = (one.downloads() for one in sets_of(features_of(model.inputs)))
+    return [*dict.fromkeys(filter(None, downloads))] or ["nothing"]

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -26,27 +27,33 @@ CONNECT_S = 10
 FEWEST_WORKERS_PLANNED = 8
 
 
-@contextmanager
-def connect(address: str) -> Iterator[tuple[Executor, int]]:
-    """Yield the cluster's executor, and the number of threads to keep busy."""
-    try:
-        client = Client(address, timeout=CONNECT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {address!r} ({error}). Start one with "
-            "'dask scheduler', and give the address that it prints."
-        ) from None
-    # A job carries its own clips, so that it can be run again if its worker dies.
-    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        if not (threads := sum(client.nthreads().values())):
-            logger.warning("Waiting for a worker to join the scheduler at %s.", address)
+class Cluster:
+    def __init__(self, address: str) -> None:
+        self._address = address
         try:
-            yield client.get_executor(pure=False), max(threads, FEWEST_WORKERS_PLANNED)
-        except KilledWorker as error:
+            self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
+        except (OSError, ValueError) as error:
             raise InputError(
-                f"One job brought down several workers in a row, last {error.last_worker.address}. "
-                "They probably ran out of memory: give them more, or fewer threads."
+                f"No Dask scheduler answers at {address!r} ({error}). Start one with "
+                "'dask scheduler', and give the address that it prints."
             ) from None
+        weakref.finalize(self, self._client.close)
+
+    @contextmanager
+    def working(self) -> Iterator[tuple[Executor, int]]:
+        """Yield the cluster's executor, and the number of threads to keep busy."""
+        if not (threads := sum(self._client.nthreads().values())):
+            logger.warning("Waiting for a worker to join the scheduler at %s.", self._address)
+        # A job carries its own clips, so that it can be run again if its worker dies.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            try:
+                yield self._client.get_executor(pure=False), max(threads, FEWEST_WORKERS_PLANNED)
+            except KilledWorker as error:
+                raise InputError(
+                    "One job brought down several workers in a row, last "
+                    f"{error.last_worker.address}. They probably ran out of memory: give them "
+                    "more, or fewer threads."
+                ) from None
 
 
 def shipped(

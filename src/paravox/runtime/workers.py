@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from paravox.runtime.blas import one_blas_thread
 from paravox.runtime.cache import Cache
 from paravox.runtime.progress import Display, Tracker, no_display
+
+if TYPE_CHECKING:
+    from paravox.runtime.cluster import Cluster
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -29,7 +32,8 @@ class Runtime:
     """Every job takes one thread, so a result is the same for any number of `jobs`.
 
     Local workers are threads: the kernels, BLAS, libsvm and PyTorch release the interpreter lock,
-    and all jobs share one copy of the features.
+    and all jobs share one copy of the features. Workers start at their first job, and last as long
+    as the runtime.
     """
 
     jobs: int | None = None  # None: every core.
@@ -55,17 +59,21 @@ class Runtime:
         On a cluster, `work` and the jobs are sent to the workers, so they must not hold `self`,
         and the workers must see the files that a job `reads`.
         """
-        with self._executor() as (executor, workers):
+        with self._working() as (executor, workers):
             if executor is None:
                 yield from map(work, jobs)
                 return
             begun: deque[Future[Outcome]] = deque()
-            for job in jobs:
-                begun.append(executor.submit(self._task(work, job, reads)))
-                if len(begun) >= ahead * workers:
+            try:
+                for job in jobs:
+                    begun.append(executor.submit(self._task(work, job, reads)))
+                    if len(begun) >= ahead * workers:
+                        yield begun.popleft().result()
+                while begun:
                     yield begun.popleft().result()
-            while begun:
-                yield begun.popleft().result()
+            finally:
+                for future in begun:
+                    future.cancel()
 
     @contextmanager
     def track(self, title: str, total: float) -> Iterator[Tracker]:
@@ -86,19 +94,20 @@ class Runtime:
         return shipped(work, job, reads(job))
 
     @contextmanager
-    def _executor(self) -> Iterator[tuple[Executor | None, int]]:
+    def _working(self) -> Iterator[tuple[Executor | None, int]]:
         if self.scheduler:
-            from paravox.runtime.cluster import connect
-
-            with connect(self.scheduler) as cluster:
+            with self._cluster.working() as cluster:
                 yield cluster
-            return
-        with one_blas_thread():
-            if self.cores == 1:
-                yield None, 1
-                return
-            executor = ThreadPoolExecutor(self.cores)
-            try:
-                yield executor, self.cores
-            finally:
-                executor.shutdown(wait=False, cancel_futures=True)
+        else:
+            with one_blas_thread():
+                yield (self._threads if self.cores > 1 else None), self.cores
+
+    @cached_property
+    def _threads(self) -> Executor:
+        return ThreadPoolExecutor(self.cores)
+
+    @cached_property
+    def _cluster(self) -> "Cluster":
+        from paravox.runtime.cluster import Cluster
+
+        return Cluster(str(self.scheduler))

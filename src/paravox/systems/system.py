@@ -24,8 +24,8 @@ class System:
     @property
     def needs(self) -> tuple[str, ...]:
         """The modules that its learner and its features take beyond the base install."""
-        encoded = any(registry.family(one.name) is registry.ENCODERS for one in self.features)
-        return (*self.learner.needs, *(("torch", "transformers") if encoded else ()))
+        sets = registry.sets_of(self.features)
+        return (*self.learner.needs, *(module for one in sets for module in one.needs))
 
 
 @dataclass(frozen=True)

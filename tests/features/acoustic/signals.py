@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from paravox.audio import from_array
 from paravox.demo import CLIP_SPREAD, USUAL_VOICE, Voice, babble
-from paravox.features import acoustic
+from paravox.features import feature_set
+from paravox.features.acoustic import Acoustic, names
 from paravox.features.base import Feature
+from tests.sounds import from_array
 
-EVERYTHING = [Feature(name, level) for name, levels in acoustic.LEVELS.items() for level in levels]
+EVERYTHING = [
+    Feature(name, level)
+    for name in ("compare", "egemaps", "gemaps", "voc")
+    for level in feature_set(name).levels
+]
 
 
 def speech(seconds, *, rate=16000, seed=0):
@@ -37,5 +42,5 @@ def duet(seconds):
 def table(signal, name, level="frames", rate=16000):
     """Return the engine's values by column name."""
     feature = Feature(name, level)
-    (rows,) = acoustic.compute(signal, rate, [feature])
-    return dict(zip(acoustic.columns(feature), rows.T, strict=True))
+    (rows,) = Acoustic.compute(signal, rate, [feature])
+    return dict(zip(names.columns(feature), rows.T, strict=True))

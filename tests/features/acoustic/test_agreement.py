@@ -6,8 +6,8 @@ Shares of cells are tested, never the largest error: a tie in float32 can move a
 import numpy as np
 import pytest
 
-from paravox.features import acoustic
-from paravox.features.acoustic import pitch
+from paravox.features import columns, feature_set
+from paravox.features.acoustic import Acoustic, pitch, timing
 from paravox.features.base import Feature
 from tests.features.acoustic.signals import EVERYTHING, buzz, duet, speech
 
@@ -94,9 +94,9 @@ def test_columns_and_times_are_opensmiles(feature):
     # Where the pitch search ends with several frames open, openSMILE's deltas repeat a time early.
     signal, rate = np.zeros(6000, np.float32), 22050
     theirs = smile(feature).process_signal(signal, rate)
-    starts, ends = acoustic.row_times(feature, len(theirs), len(signal), rate)
+    starts, ends = timing.row_times(feature, len(theirs), len(signal), rate)
 
-    assert acoustic.columns(feature) == tuple(theirs.columns)
+    assert columns(feature) == tuple(theirs.columns)
     assert starts == pytest.approx(theirs.index.get_level_values("start").total_seconds(), abs=1e-6)
     assert ends == pytest.approx(theirs.index.get_level_values("end").total_seconds(), abs=1e-6)
 
@@ -105,9 +105,9 @@ def test_columns_and_times_are_opensmiles(feature):
 def test_gemaps_picks_opensmiles_columns_of_egemaps(level):
     signal = speech(1)
     small, large = Feature("gemaps", level), Feature("egemaps", level)
-    places = [acoustic.columns(large).index(name) for name in acoustic.columns(small)]
+    places = [columns(large).index(name) for name in columns(small)]
 
-    for run in (reference, lambda *given: acoustic.compute(*given[:2], [given[2]])[0]):
+    for run in (reference, lambda *given: Acoustic.compute(*given[:2], [given[2]])[0]):
         assert np.array_equal(run(signal, 16000, small), run(signal, 16000, large)[:, places])
 
 
@@ -157,7 +157,7 @@ def test_a_signal_that_ends_on_forced_decisions_agrees(name, horizon, monkeypatc
         pitch.Tracker, "advance", lambda *given: (trackers.add(given[0]), advance(*given))
     )
 
-    for level in acoustic.LEVELS[name]:
+    for level in feature_set(name).levels:
         pattern = NOT_LPC if name == "compare" else FREE_OF_FORMANTS
         assert close_cells(signal, Feature(name, level), pattern).mean() >= 0.99, level
     frames = (len(signal) - 960) // 160 + 1

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from paravox.features import acoustic
+from paravox.features import feature_set
+from paravox.features.acoustic import names
 from paravox.features.base import Feature
 from tests.features.acoustic.signals import buzz, table
 
@@ -125,13 +126,13 @@ def test_samples_beyond_full_scale_are_clipped_not_wrapped():
     ],
 )
 def test_a_column_has_its_kind(column, kind):
-    assert acoustic.kind(column) == kind
+    assert names.kind(column) == kind
 
 
 def test_the_sets_have_their_published_sizes():
     sizes = {
-        name: [len(set(acoustic.columns(Feature(name, level)))) for level in levels]
-        for name, levels in acoustic.LEVELS.items()
+        name: [len(set(names.columns(Feature(name, level)))) for level in feature_set(name).levels]
+        for name in ("compare", "egemaps", "gemaps", "voc")
     }
 
     assert sizes == {

@@ -12,7 +12,7 @@ pytest.importorskip("transformers")
 import huggingface_hub
 
 from paravox.errors import InputError
-from paravox.features import Feature, encoders, resolve
+from paravox.features import Feature, feature_set, resolve
 from tests.features.encoders.tiny import save
 
 COMMIT = "0123456789" * 4
@@ -44,27 +44,27 @@ def test_a_hub_name_is_pinned_to_its_commit_and_works_offline(hub_cache, folder,
     (repository / "refs").mkdir()
     (repository / "refs/main").write_text(COMMIT)
 
-    pinned = encoders.pin("someone/tiny:units")
+    pinned = feature_set("someone/tiny:units").pin()
 
-    assert pinned == encoders.pin(pinned) == f"someone/tiny@{COMMIT}:units"
+    assert pinned == feature_set(pinned).pin() == f"someone/tiny@{COMMIT}:units"
     assert np.array_equal(encode(pinned, noise), encode(f"{folder}:units", noise))
 
 
 def test_a_model_that_cannot_be_fetched_says_how_to_work_offline():
     with pytest.raises(InputError, match=r"someone/absent.*could not be downloaded.*name a folder"):
-        encoders.pin("someone/absent")
+        feature_set("someone/absent").pin()
 
 
 def test_a_folder_is_pinned_to_its_place_and_its_content(folder, monkeypatch, noise, encode):
     monkeypatch.chdir(folder.parent)
-    pinned, vector = encoders.pin("model"), encode("model", noise)
+    pinned, vector = feature_set("model").pin(), encode("model", noise)
     assert pinned.startswith(f"{folder.resolve()}@")
 
     save("whisper", folder)
-    assert encoders.pin(pinned) == pinned
+    assert feature_set(pinned).pin() == pinned
 
     save("whisper", folder, seed=1)
-    assert encoders.pin(pinned) != pinned
+    assert feature_set(pinned).pin() != pinned
     assert not np.allclose(encode("model", noise), vector)
 
 
@@ -121,7 +121,7 @@ def test_an_image_network_has_no_units(tmp_path):
     save("resnet", tmp_path)
 
     with pytest.raises(InputError, match="image network"):
-        encoders.pin(f"{tmp_path}:units")
+        feature_set(f"{tmp_path}:units").pin()
 
 
 def test_naming_an_encoder_and_its_columns_does_not_import_torch(folder):

@@ -7,33 +7,41 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from paravox.features.acoustic.limits import check
-from paravox.features.acoustic.names import LEVELS, columns, kind
-from paravox.features.acoustic.timing import row_times, shortest_s
-from paravox.features.base import Feature
-
-__all__ = ["LEVELS", "check", "columns", "compute", "kind", "row_times", "shortest_s", "stream"]
+from paravox.features.acoustic import limits, names, timing
+from paravox.features.base import Feature, FeatureSet, Level
 
 
-def compute(signal: np.ndarray, rate: int, features: Sequence[Feature]) -> list[np.ndarray]:
-    """Return a float32 (rows, columns) array for each feature. Their common work is done once.
+class Acoustic(FeatureSet):
+    rates = limits.LOWEST_RATE, limits.HIGHEST_RATE
+    streams = True
 
-    `signal` is mono; samples beyond ±1 are clipped. Raises InputError as `check` does, and for
-    samples that are not finite.
-    """
-    pieces = zip(*stream([signal], rate, features), strict=True)
-    return [np.concatenate(rows) if len(rows) > 1 else rows[0] for rows in pieces]
+    def columns(self, level: Level) -> Sequence[str]:
+        return names.columns(Feature(self.name, level))
 
+    def kinds(self, level: Level) -> list[str]:
+        return [names.kind(column) for column in self.columns(level)]
 
-def stream(
-    blocks: Iterable[np.ndarray], rate: int, features: Sequence[Feature]
-) -> Iterator[list[np.ndarray]]:
-    """Yield the next rows of each feature, perhaps none, as the blocks of a signal arrive.
+    def check(self, level: Level, rate: int, samples: int = 0) -> None:
+        limits.check(samples, rate, [Feature(self.name, level)], complete=False)
 
-    Joined up they are those of `compute`, bit for bit, however the signal is cut into blocks.
-    Frames and deltas take constant memory. Functionals and the rows of `voc` come at the end.
-    """
-    check(0, rate, features, complete=False)
-    from paravox.features.acoustic import engine
+    def row_times(
+        self, level: Level, rows: range, samples: int, rate: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return timing.row_times(Feature(self.name, level), rows, samples, rate)
 
-    return engine.stream(blocks, rate, features) if features else iter(())
+    @classmethod
+    def compute(
+        cls, signal: np.ndarray, rate: int, features: Sequence[Feature], device: str = "cpu"
+    ) -> list[np.ndarray]:
+        pieces = zip(*cls.stream([signal], rate, features), strict=True)
+        return [np.concatenate(rows) if len(rows) > 1 else rows[0] for rows in pieces]
+
+    @classmethod
+    def stream(
+        cls, blocks: Iterable[np.ndarray], rate: int, features: Sequence[Feature]
+    ) -> Iterator[list[np.ndarray]]:
+        """Frames and deltas take constant memory. Functionals and `voc` come at the end."""
+        limits.check(0, rate, features, complete=False)
+        from paravox.features.acoustic import engine
+
+        return engine.stream(blocks, rate, features) if features else iter(())

@@ -5,13 +5,6 @@ from typing import Literal, NamedTuple
 
 from paravox.features.base import Feature, Level
 
-LEVELS: dict[str, tuple[Level, ...]] = {
-    "compare": ("functionals", "frames", "deltas"),
-    "egemaps": ("functionals", "frames"),
-    "gemaps": ("functionals", "frames"),
-    "voc": ("frames",),
-}
-
 Names = tuple[str, ...]
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from paravox.corpus import Clip
+from paravox.audio import Recording
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.features.recordings import Recording
 from paravox.inference.predict import Prediction
 from paravox.inference.stretches import stretches
 from paravox.outputs.timeline import labels
@@ -21,7 +20,7 @@ def is_timeline(path: Path) -> bool:
     return path.suffix.lower() in map(str.lower, SUFFIXES)
 
 
-def time_order(path: Path, clips: Sequence[Clip]) -> list[int]:
+def time_order(path: Path, clips: Sequence[Recording]) -> list[int]:
     """Return the clips' places by their start. Raises `InputError` unless one axis holds them."""
     if len(files := dict.fromkeys(clip.file for clip in clips)) != 1:
         raise InputError(
@@ -40,8 +39,8 @@ def time_order(path: Path, clips: Sequence[Clip]) -> list[int]:
 
 def write_timeline(path: Path, task: Task, whole: Recording, answers: Iterable[Prediction]) -> None:
     """Write the answers, which come in order of time, in the form that the extension asks for."""
-    seconds, _ = whole.measure()
-    suffix, shown = path.suffix.lower(), stretches(answers, task)
+    seconds = whole.seconds()
+    suffix, shown = path.suffix.lower(), stretches(answers)
     with destination(path) as file:
         if suffix == ".txt":
             labels.write_audacity(file, shown)

@@ -10,13 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.image import AxesImage
 
-from paravox.audio import RATE
+from paravox.audio import RATE, Recording
 from paravox.audio.windows import Windowing
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.features.recordings import Recording
 from paravox.features.spectrograms import band_power, decibels, hann
-from paravox.inference.predict import SILENT
+from paravox.inference.input_checks import WarningCode
 from paravox.inference.stretches import Stretch
 from paravox.outputs.canvas import BLUE, LONGEST_NAME, blank, styled
 from paravox.text import shorten
@@ -44,7 +43,7 @@ def write_picture(
     with styled():
         figure = blank(sum(heights) + 1.1, 9.0)
         sound, scored, warnings = figure.subplots(3, sharex=True, height_ratios=heights)
-        sound.set_title(shorten(PurePath(whole.clip.file).name, 100))
+        sound.set_title(shorten(PurePath(whole.file).name, 100))
         _strip(
             sound, spectrogram[::-1], span, (0, RATE / 2000), cmap="Greys", vmin=_FLOOR_DB, vmax=0
         )
@@ -92,7 +91,7 @@ def _pooled(
     for stretch in stretches:
         first = min(round(stretch.start / seconds * COLUMNS), COLUMNS - 1)
         columns = slice(first, max(first + 1, round(stretch.end / seconds * COLUMNS)))
-        if stretch.warning not in ("", SILENT):
+        if stretch.warning not in ("", WarningCode.SILENT):
             warned[columns] = 1
         if stretch.scores is not None:
             sums[:, columns] += stretch.scores[:, None]
@@ -106,7 +105,7 @@ def _spectrogram(whole: Recording, seconds: float) -> np.ndarray:
     power = np.zeros((max(1, round(seconds / step_s)), _FRAME // 2 + 1))
     window, columns = hann(_FRAME), Windowing(max(step_s, _FRAME / RATE), step_s)
     with suppress(InputError):  # The predictions have told of a file that breaks off.
-        for column, (_, samples) in zip(power, columns.cut(whole, RATE), strict=False):
+        for column, (_, samples) in zip(power, columns.cut(whole.blocks(), RATE), strict=False):
             hop = max(_FRAME // 2, len(samples) // _FRAMES_PER_COLUMN)
             frames = band_power(samples, window, hop, None)
             column += frames.sum(axis=0) / max(1, len(frames))

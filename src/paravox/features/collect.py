@@ -1,25 +1,24 @@
-"""Profiles and inputs of a whole corpus, made by every worker at once."""
+"""A whole corpus through the pipeline: for its audit, and as the systems' inputs."""
 
 import tempfile
 import weakref
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 
 import numpy as np
 
+from paravox.audio import Recording
 from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features.base import FeatureSpec
 from paravox.features.batch import FeatureBatch
-from paravox.features.cache import FeatureCache
-from paravox.features.jobs import Piece, rough_seconds, share_out
-from paravox.features.registry import assemble, columns, features_of
+from paravox.features.pipeline import Failure, Pipeline
+from paravox.features.registry import columns
+from paravox.features.segment import Segment
 from paravox.features.stats import AudioStats
 from paravox.runtime import Cache, Runtime
-
-Item = TypeVar("Item")
 
 # Frames beyond this go to a memory-mapped file. The operating system keeps as much of that in
 # memory as it can spare, so a low bound costs a large machine nothing.
@@ -27,51 +26,28 @@ HELD_BYTES = 1 << 30
 
 
 def inspect_clips(clips: Sequence[Clip], runtime: Runtime) -> list[AudioStats | str]:
-    """Return each clip's profile, or the reason why it cannot be analysed."""
-    work = partial(_inspect, FeatureCache(runtime.cache))
-    return list(_each("Reading audio", work, clips, runtime))
+    """Return each clip's statistics, or the reason why it cannot be analysed."""
+    found = Pipeline(Segment.stats, "Reading audio").results([*map(Recording.of, clips)], runtime)
+    return [str(one.error) if isinstance(one, Failure) else one for one in found]
 
 
 def extract_inputs(
-    clips: Sequence[Clip], wanted: Collection[FeatureSpec], runtime: Runtime
+    clips: Sequence[Clip], specs: Collection[FeatureSpec], runtime: Runtime
 ) -> dict[FeatureSpec, FeatureBatch]:
     """Return each input of every clip. The values are read-only, and held once."""
-    if not wanted:
+    if not specs:
         return {}
-    buffers = {features: _RowBuffer(features, runtime) for features in wanted}
-    framed = [buffer for features, buffer in buffers.items() if features[0].level != "functionals"]
-    work = partial(_extract, FeatureCache(runtime.cache, device=runtime.device), tuple(buffers))
-    for arrays in _each("Extracting features", work, clips, runtime):
-        for features, buffer in buffers.items():
-            buffer.add(arrays[features])
+    buffers = {spec: _RowBuffer(spec, runtime) for spec in specs}
+    framed = [buffer for spec, buffer in buffers.items() if spec[0].level != "functionals"]
+    pipeline = Pipeline(partial(Segment.inputs, specs=tuple(specs)), "Extracting features")
+    for arrays in pipeline.results([*map(Recording.of, clips)], runtime):
+        if isinstance(arrays, Failure):
+            raise arrays.error
+        for spec, buffer in buffers.items():
+            buffer.add(arrays[spec])
         if sum(len(buffer.held) for buffer in framed) > HELD_BYTES:
             max(framed, key=lambda buffer: len(buffer.held)).spill()
-    return {features: buffer.finish() for features, buffer in buffers.items()}
-
-
-def _each(
-    title: str, work: Callable[[list[Clip]], list[Item]], clips: Sequence[Clip], runtime: Runtime
-) -> Iterator[Item]:
-    pieces = (Piece(clip, clip, rough_seconds(clip)) for clip in clips)
-    for outcomes in share_out(work, pieces, runtime, title=title, recordings=len(clips)):
-        yield from outcomes
-
-
-def _inspect(store: FeatureCache, clips: list[Clip]) -> list[AudioStats | str]:
-    found: list[AudioStats | str] = []
-    for clip in clips:
-        try:
-            found.append(store.profile(clip))
-        except InputError as error:
-            found.append(str(error))
-    return found
-
-
-def _extract(
-    store: FeatureCache, wanted: Collection[FeatureSpec], clips: list[Clip]
-) -> list[dict[FeatureSpec, np.ndarray]]:
-    features = features_of(wanted)
-    return [assemble(wanted, store.features(clip, features).arrays) for clip in clips]
+    return {spec: buffer.finish() for spec, buffer in buffers.items()}
 
 
 class _RowBuffer:

@@ -5,20 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from paravox import audio
+from paravox.audio import Recording, Signal
 from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features import (
     Feature,
     FeatureBatch,
     cache,
-    collection,
+    collect,
     compute,
-    compute_inputs,
     extract_inputs,
     inspect_clips,
+    registry,
     resolve,
 )
+from paravox.features.segment import Segment
 from paravox.runtime import Cache, Runtime
 from tests.sounds import saved, voice
 
@@ -40,9 +41,13 @@ def cached(tmp_path):
 @pytest.fixture
 def decoded(monkeypatch):
     """The clips that have been decoded."""
-    seen, read = [], audio.read
-    monkeypatch.setattr(audio, "read", lambda clip, **how: seen.append(clip) or read(clip, **how))
+    seen, read = [], Recording.read
+    monkeypatch.setattr(Recording, "read", lambda one, rate: seen.append(one) or read(one, rate))
     return seen
+
+
+def compute_inputs(signal, specs):
+    return Segment(Recording(Signal(signal, 16000))).inputs(specs)
 
 
 def vector_of(signal):
@@ -57,11 +62,11 @@ def test_an_input_is_its_features_side_by_side_cut_to_the_shortest():
     np.testing.assert_array_equal(joined, np.hstack([frames, deltas[: len(frames)]]))
 
 
-@pytest.mark.parametrize("held_bytes", [collection.HELD_BYTES, 70_000])
+@pytest.mark.parametrize("held_bytes", [collect.HELD_BYTES, 70_000])
 def test_a_corpus_gives_each_clips_own_values_in_memory_or_on_disk(
     clips, cached, monkeypatch, held_bytes
 ):
-    monkeypatch.setattr(collection, "HELD_BYTES", held_bytes)
+    monkeypatch.setattr(collect, "HELD_BYTES", held_bytes)
     for runtime in (Runtime(jobs=1), cached, cached):
         inputs = extract_inputs(clips, [VECTOR, FRAMES, MEL], runtime)
 
@@ -83,7 +88,7 @@ def test_inputs_sent_to_a_worker_leave_the_other_clips_behind():
 def test_on_a_cluster_a_map_travels_as_its_path_and_goes_with_its_last_user(
     clips, cached, monkeypatch
 ):
-    monkeypatch.setattr(collection, "HELD_BYTES", 0)
+    monkeypatch.setattr(collect, "HELD_BYTES", 0)
     monkeypatch.setattr(Runtime, "map", lambda self, work, jobs, **_: map(work, jobs))
     last = extract_inputs(clips, [MEL], replace(cached, scheduler="a"))[MEL].take(slice(4, 5))
     sent = pickle.dumps(last)
@@ -118,9 +123,9 @@ def test_new_audio_under_the_old_name_size_and_date_is_not_stale(tmp_path, cache
 
 
 def test_a_file_that_changes_while_it_is_read_leaves_no_entry(tmp_path, cached, monkeypatch):
-    clip, read = saved(tmp_path / "a.wav", voice(1)), audio.read
+    clip, read = saved(tmp_path / "a.wav", voice(1)), Recording.read
     with monkeypatch.context() as patch:
-        patch.setattr(audio, "read", lambda _, **how: read(saved(clip.path, voice(2)), **how))
+        patch.setattr(Recording, "read", lambda *call: saved(clip.path, voice(2)) and read(*call))
         extract_inputs([clip], [VECTOR], cached)
     saved(clip.path, voice(1))
 
@@ -130,8 +135,8 @@ def test_a_file_that_changes_while_it_is_read_leaves_no_entry(tmp_path, cached, 
 
 def test_a_new_feature_version_computes_afresh(clips, cached, decoded, monkeypatch):
     extract_inputs(clips, [VECTOR], cached)
-    monkeypatch.setattr(cache, "VERSION", cache.VERSION + 1)
-    monkeypatch.setattr(cache, "_code_version", cache._code_version.__wrapped__)
+    newer = replace(registry.feature_set("compare"), version=2)
+    monkeypatch.setattr(registry, "feature_set", lambda name: newer)
     extract_inputs(clips, [VECTOR], cached)
 
     assert len(decoded) == 2 * len(clips)

@@ -1,0 +1,185 @@
+"""Rows of features with their times, as `extract` gives them."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import chain
+from typing import NamedTuple, Unpack, cast
+
+import numpy as np
+
+from paravox.audio import RATE, Recording
+from paravox.audio.windows import Windowing
+from paravox.errors import InputError
+from paravox.features import registry
+from paravox.features.base import Feature, Level
+from paravox.features.pipeline import Batch, Failure, Pipeline
+from paravox.features.registry import OFFERED, columns, feature_set, sets_of, side_by_side
+from paravox.features.segment import Segment
+from paravox.options import FeatureOptions, pick
+from paravox.runtime import Runtime
+
+
+class FeatureRows(NamedTuple):
+    """Successive rows of one recording. Times are seconds from the start of its file."""
+
+    recording: Recording
+    starts: np.ndarray
+    ends: np.ndarray
+    values: np.ndarray  # (rows, columns).
+    columns: Sequence[str]
+    error: InputError | None = None  # Why this is one empty row.
+
+
+@dataclass(frozen=True)
+class ExtractionConfig:
+    """What `extract` is asked for, checked before any work starts."""
+
+    features: tuple[Feature, ...]  # All of one level, and with the same rows.
+    windowing: Windowing | None = None
+    rate: int | None = RATE  # None: each recording's own.
+    channel: int | None = None  # None: the mean of all.
+
+    @classmethod
+    def of(cls, **given: Unpack[FeatureOptions]) -> "ExtractionConfig":
+        options = pick(FeatureOptions, given)
+        features = _features(options["features"], options["level"])
+        windowing = Windowing.of(options["window"], options["hop"])
+        sample_rate, channel = options["sample_rate"], options["channel"]
+        if windowing and features[0].level != "functionals":
+            raise InputError(
+                f"--window gives functionals along a recording, but {features[0].name} is asked "
+                f"for as {features[0].level}, which run along it already. Leave --window out."
+            )
+        if str(sample_rate) not in ("native", str(RATE)):
+            raise InputError(
+                f"--sample-rate is {sample_rate}. Audio is analysed at {RATE} Hz or, given "
+                "'native', at its own rate. In Python, an array's own rate is sampling_rate=."
+            )
+        native = sample_rate == "native"
+        if native and (fixed := [one for one in sets_of(features) if one.rates == (RATE, RATE)]):
+            raise InputError(f"{fixed[0].name} works at {RATE} Hz. Leave --sample-rate out.")
+        if channel is not None and channel < 0:
+            raise InputError(f"--channel is {channel}. Channels count from 0.")
+        return cls(features, windowing, None if native else RATE, channel)
+
+    @property
+    def level(self) -> Level:
+        return self.features[0].level
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return joined_columns(self.features)
+
+
+@lru_cache(maxsize=32)
+def joined_columns(features: tuple[Feature, ...]) -> tuple[str, ...]:
+    """Return the names of sets side by side. A name that several have becomes `set:name`."""
+    uses = Counter(name for feature in features for name in columns(feature))
+    return tuple(
+        name if uses[name] == 1 else f"{feature.name}:{name}"
+        for feature in features
+        for name in columns(feature)
+    )
+
+
+def _features(sets: str | Iterable[str], level: str | None) -> tuple[Feature, ...]:
+    names = [name.strip() for name in (sets.split(",") if isinstance(sets, str) else sets)]
+    names = [name.lower() if name.lower() in OFFERED else name for name in names if name]
+    if not names:
+        raise InputError(f"Name a feature set: {', '.join(OFFERED)} or a pretrained encoder.")
+    chosen = [feature_set(name) for name in names]
+    for one in chosen:
+        if not one.offered:
+            raise registry.unknown_set(one.name)
+    if level is None:  # The first that all sets have; if there is none, `resolve` says so.
+        usual = chosen[0].levels
+        level = next((own for own in usual if all(own in one.levels for one in chosen)), usual[0])
+    resolved = [registry.resolve(Feature(name, cast(Level, level))) for name in names]
+    if level != "functionals" and len({one.frame_grid for one in chosen}) > 1:
+        raise InputError(
+            f"The {level} of {' and '.join(names)} do not line up in time. Extract them one by one."
+        )
+    return tuple(dict.fromkeys(resolved))
+
+
+def extract_rows(
+    recordings: Sequence[Recording], config: ExtractionConfig, runtime: Runtime
+) -> Iterator[FeatureRows]:
+    return chain.from_iterable(extract_batches(recordings, config, runtime, list))
+
+
+def extract_batches(
+    recordings: Sequence[Recording],
+    config: ExtractionConfig,
+    runtime: Runtime,
+    finish: Callable[[list[FeatureRows]], Batch],
+) -> Iterator[Batch]:
+    """Yield `finish` of each batch of rows. The workers run it, so it may be costly."""
+    if config.channel is not None:
+        recordings = [replace(recording, channel=config.channel) for recording in recordings]
+    streams = config.level != "functionals" and registry.can_stream(config.features)
+    pipeline = Pipeline(
+        partial(_rows, config),
+        "Extracting features",
+        config.features,
+        config.rate,
+        config.windowing,
+        partial(_streamed_rows, config) if streams else None,
+    )
+    return pipeline.batches(recordings, runtime, partial(_finished, config, finish))
+
+
+def _rows(config: ExtractionConfig, segment: Segment) -> FeatureRows:
+    values = side_by_side([*segment.features(config.features).values()])
+    if config.level == "functionals":
+        starts, ends = np.array(segment.span)[:, None]
+        return FeatureRows(segment.recording, starts, ends, values, config.columns)
+    return _frames(config, segment.recording, values, 0, segment.samples or 0, segment.rate or 0)
+
+
+def _streamed_rows(
+    config: ExtractionConfig, recording: Recording, blocks: Iterable[np.ndarray], rate: int
+) -> Iterator[tuple[FeatureRows, float]]:
+    waiting: list[np.ndarray] = []
+    first = 0
+    for arrays, samples in registry.stream(blocks, rate, config.features):
+        if any(len(rows) for rows in waiting):  # One set has run ahead of another.
+            arrays = [np.concatenate(pair) for pair in zip(waiting, arrays, strict=True)]
+        values = side_by_side(arrays)
+        waiting = [rows[len(values) :] for rows in arrays]
+        if len(values):
+            rows = _frames(config, recording, values, first, samples, rate)
+            yield rows, rows.ends[-1] - recording.start
+            first += len(values)
+
+
+def _frames(
+    config: ExtractionConfig,
+    recording: Recording,
+    values: np.ndarray,
+    first: int,
+    samples: int,
+    rate: int,
+) -> FeatureRows:
+    name, level = config.features[0]
+    times = feature_set(name).row_times(level, range(first, first + len(values)), samples, rate)
+    starts, ends = ((recording.start + seconds).round(9) for seconds in times)
+    return FeatureRows(recording, starts, ends, values, config.columns)
+
+
+def _finished(
+    config: ExtractionConfig,
+    finish: Callable[[list[FeatureRows]], Batch],
+    results: list[FeatureRows | Failure],
+) -> Batch:
+    return finish([_empty(config, one) if isinstance(one, Failure) else one for one in results])
+
+
+def _empty(config: ExtractionConfig, failure: Failure) -> FeatureRows:
+    recording, start, _, error = failure
+    starts, ends = np.array([[start], [recording.end or math.nan]])
+    values = np.full((1, len(config.columns)), np.nan, np.float32)
+    return FeatureRows(recording, starts, ends, values, config.columns, error)

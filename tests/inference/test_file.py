@@ -233,5 +233,5 @@ def test_any_description_and_arrays_give_a_message_or_a_model_that_works(scratch
         assert str(scratch) in str(error)  # noqa: PT017
     else:
         assert model.predict(speech[0], 16000).prediction[0] in model.classes
-        assert model.saved.roster.has_audio(["a digest"]).tolist() == [False]
+        assert model.saved.fingerprints.has_audio(["a digest"]).tolist() == [False]
         assert repr(model).startswith("Predicts")

@@ -15,7 +15,7 @@ from paravox import InputError, WarningCode
 from paravox.corpus.task import Task
 from paravox.inference.predict import Prediction
 from paravox.inference.stretches import stretches
-from paravox.outputs.timeline.labels import write_audacity, write_textgrid
+from paravox.outputs.timeline import write_audacity, write_textgrid
 
 SILENT = WarningCode.SILENT
 TASK = Task("mood", ("glad", 'so "so"', "wü\ttend"))

@@ -6,12 +6,11 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Unpack
 
-from paravox.api.arguments import as_list, call_text, checked_corpus
 from paravox.api.model import Model
 from paravox.api.result import Result
-from paravox.api.settings import runtime
 from paravox.corpus import Corpus, read_predictions
 from paravox.corpus.task import Task
+from paravox.errors import InputError
 from paravox.evaluation import external, run
 from paravox.evaluation.prepare import audit_corpus
 from paravox.evaluation.record import Evaluation
@@ -27,7 +26,7 @@ from paravox.options import (
     pick,
 )
 from paravox.report.folder import PREDICTIONS, check_folder
-from paravox.runtime import require_writable
+from paravox.runtime import Runtime, require_writable
 from paravox.runtime.outputs import from_home, refuse_overwriting
 
 
@@ -43,8 +42,8 @@ class _Evaluate(EvaluateOptions, RunOptions): ...
 @keywords
 def check(corpus: Corpus, **options: Unpack[_Check]) -> list[AuditIssue]:
     """Return what would make a result on this corpus untrustworthy, faults first."""
-    corpus, task = checked_corpus(corpus), options.get("task")
-    return audit_corpus(corpus, Task.of(corpus, task), runtime(**pick(RunOptions, options))).audit
+    corpus, task = _checked_corpus(corpus), options.get("task")
+    return audit_corpus(corpus, Task.of(corpus, task), Runtime.of(options)).audit
 
 
 @keywords
@@ -63,10 +62,12 @@ def evaluate(
     predict. `settings` looks like {"compare-svm.C": [0.01, 0.1]}. The result is saved in the folder
     `output`, if one is given, and records `command` as the way to repeat it, or else this call.
     """
-    corpora = [checked_corpus(one) for one in (corpus, test) if one is not None]
+    corpora = [_checked_corpus(one) for one in (corpus, test) if one is not None]
     folder = _folder(output, [table for one in corpora for table in one.tables])
-    command = command or call_text("evaluate", corpus=corpus, systems=systems, test=test, **options)
-    how, given = runtime(**pick(RunOptions, options)), pick(EvaluateOptions, options)
+    command = command or _call_text(
+        "evaluate", corpus=corpus, systems=systems, test=test, **options
+    )
+    how, given = Runtime.of(options), pick(EvaluateOptions, options)
     return _result(run.evaluate(corpus, systems, test, given, how), command, folder)
 
 
@@ -82,8 +83,8 @@ def train(
 
     A test partition is left out. The model is saved as `output`, if that is given.
     """
-    corpus, given = checked_corpus(corpus), pick(TrainOptions, options)
-    how = runtime(**pick(RunOptions, options))
+    corpus, given = _checked_corpus(corpus), pick(TrainOptions, options)
+    how = Runtime.of(options)
     if output is not None:
         refuse_overwriting(from_home(output), [*corpus.tables, *(c.path for c in corpus.clips)])
         require_writable(from_home(output))
@@ -107,9 +108,9 @@ def fuse(
 
     A tied vote goes to the file named first. `output` and `command` are as for `evaluate`.
     """
-    paths = [fspath(path) for path in as_list(predictions)]
-    folder = _folder(output, [*checked_corpus(corpus).tables, *paths])
-    command = command or call_text(
+    paths = [fspath(path) for path in _as_list(predictions)]
+    folder = _folder(output, [*_checked_corpus(corpus).tables, *paths])
+    command = command or _call_text(
         "fuse", predictions=predictions, corpus=corpus, encoding=encoding, **options
     )
     files = [one for path in paths for one in read_predictions(path, encoding=encoding)]
@@ -130,3 +131,30 @@ def _result(evaluation: Evaluation, command: str, folder: Path | None) -> Result
     if folder:
         result.save(folder)
     return result
+
+
+def _as_list(paths: Paths) -> list[str | PathLike[str]]:
+    return [paths] if isinstance(paths, str | PathLike) else list(paths)
+
+
+def _checked_corpus(corpus: Corpus) -> Corpus:
+    if not isinstance(corpus, Corpus):
+        raise InputError(
+            f"Expected a corpus, but got a {type(corpus).__name__}. "
+            "Read it first, with paravox.load_corpus(..., label=...)."
+        )
+    return corpus
+
+
+def _call_text(function: str, **arguments: object) -> str:
+    """Return the Python call that repeats a run."""
+    given = (f"{name}={_spelled(value)}" for name, value in arguments.items() if value is not None)
+    return f"paravox.{function}({', '.join(given)})"
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, Corpus):
+        return value.loaded_by
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_spelled, value))}]"
+    return repr(fspath(value) if isinstance(value, PathLike) else value)

@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
-from paravox.api.settings import runtime
 from paravox.api.sources import Sources
 from paravox.features.extraction import ExtractionConfig, FeatureRows, extract_batches, extract_rows
 from paravox.options import (
     CorpusOptions,
     ExtractOptions,
     FeatureOptions,
-    RunOptions,
     keywords,
     pick,
 )
@@ -99,7 +97,7 @@ def _prepare(
 ) -> tuple[ExtractionConfig, Sources, Runtime]:
     config = ExtractionConfig.of(**pick(FeatureOptions, options))
     sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
-    return config, sources, runtime(**pick(RunOptions, options))
+    return config, sources, Runtime.of(options)
 
 
 def _logged(made: Iterable[FeatureRows], lone: bool) -> Iterator[FeatureRows]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Self
 
-from paravox.api.settings import runtime
 from paravox.api.sources import Sources
 from paravox.audio.windows import Windowing
 from paravox.corpus.task import with_labels
@@ -16,7 +15,8 @@ from paravox.evaluation.assessment import Assessment, assess
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.predict import Prediction, predict
-from paravox.options import PredictOptions, RunOptions, pick
+from paravox.options import PredictOptions
+from paravox.runtime import Runtime
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class Predictions:
             raise InputError(
                 "--label scores a corpus's whole clips, not windows or signals. Leave it out."
             )
-        run = runtime(**pick(RunOptions, options))
+        run = Runtime.of(options)
         self.batches = self._counted(predict(model, sources.recordings, windowing, run))
         self._rows = chain.from_iterable(self.batches)
 

@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from paravox.api.settings import runtime
 from paravox.api.sources import is_path, recording
 from paravox.corpus import Corpus
 from paravox.errors import InputError
 from paravox.features.extraction import ExtractionConfig, extract_rows
+from paravox.runtime import Runtime
 from paravox.text import listing
 
 
@@ -48,7 +48,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         config = self._config()
         items = _samples(X)
         sources = [recording(item, i, self.sampling_rate) for i, item in enumerate(items)]
-        run = runtime(jobs=self.jobs, cache=self.cache, quiet=True)
+        run = Runtime.of({"jobs": self.jobs, "cache": self.cache, "quiet": True})
         values = np.empty((len(sources), len(config.columns)), np.float32)
         problems = []
         for place, rows in enumerate(extract_rows(sources, config, run)):

@@ -6,11 +6,10 @@ import sys
 
 import typer
 
+import paravox
 from paravox.cli import evaluate, extract, predict
 from paravox.cli.console import say
 from paravox.cli.parameters import with_groups
-from paravox.errors import InputError
-from paravox.version import __version__
 
 app = typer.Typer(
     add_completion=False,
@@ -35,12 +34,12 @@ for command in (
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(__version__)
+        print(paravox.__version__)
         raise typer.Exit
 
 
 @app.callback()
-def paravox(
+def _options(
     version: bool = typer.Option(
         False, "--version", callback=_print_version, is_eager=True, help="Show the version."
     ),
@@ -56,7 +55,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
-    except InputError as error:
+    except paravox.InputError as error:
         say(f"Error: {error}")
         sys.exit(2)
     except OSError as error:

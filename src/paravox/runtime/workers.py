@@ -1,8 +1,9 @@
 """Running jobs side by side, on this machine's cores or on a Dask cluster."""
 
 import os
+import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,9 +11,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from paravox.errors import InputError, require
+from paravox.options import RunOptions, pick
 from paravox.runtime.blas import one_blas_thread
-from paravox.runtime.cache import Cache
-from paravox.runtime.progress import Display, Tracker, no_display
+from paravox.runtime.cache import Cache, cache_root
+from paravox.runtime.progress import Display, Tracker, no_display, on_stderr
 
 if TYPE_CHECKING:
     from paravox.runtime.cluster import Cluster
@@ -41,6 +44,25 @@ class Runtime:
     cache: Cache | None = None
     device: str = "cpu"
     display: Display = no_display
+
+    @classmethod
+    def of(cls, given: Mapping[str, object]) -> "Runtime":
+        """Check the `RunOptions` among a function's keywords."""
+        options = pick(RunOptions, given)
+        jobs, scheduler, cache = options["jobs"], options["scheduler"], options["cache"]
+        if jobs is not None and jobs < 1:
+            raise InputError(f"--jobs is {jobs}. Give 1 or more, or leave it out for every core.")
+        if scheduler:
+            require("distributed", "--scheduler")
+        if not isinstance(cache, bool) and cache and Path(cache).is_file():
+            raise InputError(f"--cache names {cache}, which is a file. Name a folder.")
+        return cls(
+            jobs=jobs,
+            scheduler=scheduler,
+            cache=Cache(cache_root() if cache is True else Path(cache)) if cache else None,
+            device=_checked_device(options["device"], remote=bool(scheduler)),
+            display=no_display if options["quiet"] else on_stderr,
+        )
 
     @property
     def cores(self) -> int:
@@ -111,3 +133,19 @@ class Runtime:
         from paravox.runtime.cluster import Cluster
 
         return Cluster(str(self.scheduler))
+
+
+def _checked_device(device: str, *, remote: bool) -> str:
+    if device == "cpu":
+        return device
+    if not (match := re.fullmatch(r"cuda(?::(\d+))?", device)):
+        raise InputError(f"--device is {device!r}. Give cpu, cuda or cuda:N.")
+    require("torch", "--device cuda")
+    import torch
+
+    if not remote and int(match[1] or 0) >= (found := torch.cuda.device_count()):
+        raise InputError(
+            f"--device is {device}, but PyTorch {torch.__version__} sees {found} CUDA devices. "
+            "Leave --device out to use the CPU."
+        )
+    return device

@@ -131,7 +131,10 @@ def test_a_file_names_no_speaker_and_no_folder_even_of_skipped_clips(table, tmp_
     [
         (lambda about, _: about.update(format=2), "newer Paravox: it uses format 2"),
         (lambda about, _: about["members"][0]["settings"].update(kernel="rbf"), "newer.*kernel"),
-        (lambda about, _: about.update(feature_version=0), "version 0 of the features"),
+        (
+            lambda about, _: about.update(feature_version=99),
+            "newer Paravox: it uses version 99 of the features",
+        ),
         (lambda about, _: about["members"][0].update(temperature=0), "not positive"),
         (lambda about, _: about["members"][0].update(features=[["os", "frames"]]), "no feature"),
         (lambda about, _: about["members"].pop(), "members are not those"),

@@ -30,7 +30,8 @@ class FeatureSet(ABC):
     levels: tuple[Level, ...] = ("functionals",)  # The default first.
     shortest_s: float = SHORTEST_S
     frame_grid: str = ""  # Frames can stand side by side if their sets have the same.
-    # A released set's values never change, since saved models rest on them.
+    # Raised when a set gains a level or a setting. Its released values never change, since saved
+    # models rest on them.
     version: int = 1
 
     rates: ClassVar[tuple[int, int]] = LOWEST_RATE, HIGHEST_RATE

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.features import Feature, FeatureSpec
+from paravox.features import VERSION, Feature, FeatureSpec
 from paravox.inference.input_checks import InputChecks, OodDetector, Thresholds
 from paravox.inference.model import SavedModel
 from paravox.inference.provenance import Provenance, TrainingFingerprints
@@ -71,7 +71,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
     )
     description = Description(
         format=FORMAT,
-        feature_version=model.feature_version,
+        feature_version=VERSION,
         task=model.task,
         members=members,
         weights=dict(ensemble.weights),
@@ -91,6 +91,8 @@ def from_state(about: object, arrays: State) -> SavedModel:
     """Rebuild a model from parsed JSON. Raises `ValueError` for what no release would write."""
     description: Description = _typed(about, Description, "description")
     _check(description)
+    if description.feature_version > VERSION:
+        raise NewerError(f"version {description.feature_version} of the features")
 
     def part(owner: str) -> State:
         prefix = f"{owner}/"
@@ -112,7 +114,6 @@ def from_state(about: object, arrays: State) -> SavedModel:
         input_checks=InputChecks(features, limits, record(OodDetector, "guard")),
         provenance=description.trained_on,
         fingerprints=record(TrainingFingerprints, "roster"),
-        feature_version=description.feature_version,
     )
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from paravox import features
 from paravox.corpus import Corpus
 from paravox.corpus.task import Task
 from paravox.features import AudioStats, FeatureSpec
@@ -20,7 +19,6 @@ class SavedModel:
     input_checks: InputChecks
     provenance: Provenance
     fingerprints: TrainingFingerprints
-    feature_version: int = features.VERSION
 
     @classmethod
     def fitted(

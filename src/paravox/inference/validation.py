@@ -14,12 +14,6 @@ _TRIAL_FRAMES = 1000  # Even of a waveform, that is as long as the shortest clip
 
 
 def validate_model(model: SavedModel, path: Path) -> None:
-    if model.feature_version != features.VERSION:
-        raise InputError(
-            f"{path} was trained on version {model.feature_version} of the features, and this "
-            f"release computes version {features.VERSION}, so its scores would be wrong. "
-            f"Use Paravox {model.provenance.release}, or train the model again."
-        )
     for member in model.ensemble.members:
         for module in member.system.needs:
             require(module, f"{path}: its system {member.system.name}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from paravox import features
 from paravox.audio import RATE
 from paravox.errors import EXTRAS, installed
 from paravox.features import FeatureSpec
@@ -81,8 +80,6 @@ def _needs(model: SavedModel) -> Iterator[str]:
         yield f"the extra {extra} ({advice})"
     if not modules:
         yield "only the base install"
-    if model.feature_version != features.VERSION:
-        yield f"Paravox {model.provenance.release}: this release computes other features"
 
 
 def _downloads(model: SavedModel) -> list[str]:

@@ -1,4 +1,5 @@
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -173,3 +174,14 @@ def test_the_cap_comes_from_the_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("PARAVOX_CACHE_GB", "2 GB")
     with pytest.raises(InputError, match="PARAVOX_CACHE_GB"):
         Cache(tmp_path)
+
+
+def test_a_relative_cache_is_the_same_folder_for_a_worker_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sent = pickle.dumps(Cache(Path("cache")))
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+
+    pickle.loads(sent).put("key", {"a": np.ones(1)})
+
+    assert Cache(tmp_path / "cache").get("key")

@@ -49,7 +49,12 @@ def _options(
 
 def main() -> None:
     # Each job takes one thread, so the libraries need not start pools of their own.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    for variable in (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+    ):
         os.environ[variable] = "1"
     # A batch system's request to stop cleans up like Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

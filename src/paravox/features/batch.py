@@ -1,12 +1,18 @@
 """One feature of many clips, in one array."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from paravox.errors import InputError
+
+# A worker's jobs share one map of a file. Dask would count the pages of each as memory in use.
+_maps: WeakValueDictionary[str, np.ndarray] = WeakValueDictionary()
+_mapping = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +71,10 @@ class FeatureBatch:
 
 def _mapped(path: str, width: int, spans: np.ndarray) -> FeatureBatch:
     try:
-        return FeatureBatch(np.memmap(path, np.float32, "r").reshape(-1, width), spans)
+        with _mapping:
+            if (values := _maps.get(path)) is None:
+                values = _maps[path] = np.memmap(path, np.float32, "r")
+        return FeatureBatch(values.reshape(-1, width), spans)
     except FileNotFoundError:
         raise InputError(
             f"{path} holds the frames, but the cluster cannot see it. With --cache, name a folder "

@@ -1,5 +1,6 @@
 """Holding BLAS and PyTorch to one thread: how a product is split changes its last bits."""
 
+import ctypes
 import sys
 import threading
 from collections.abc import Iterator
@@ -8,27 +9,40 @@ from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
+_ACCELERATE = "/System/Library/Frameworks/Accelerate.framework/Accelerate"
+_SINGLE_THREADED = 1
+
 _lock = threading.Lock()
 _limit = ExitStack()
 _holders = 0
+_limited: ThreadpoolController | None = None
 _torch_holders: list[tuple[int, int]] = []  # Each one's thread, and the count to go back to.
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first to come sets it and the last lifts it."""
-    global _holders
+    """Most libraries' limit is the whole process's, so the last to leave lifts it.
+
+    Apple's Accelerate has a limit for each thread, so every job must come here.
+    """
+    global _holders, _limited
     with _lock:
-        if not _holders:
-            _limit.enter_context(_libraries(len(sys.modules)).limit(limits=1))
-        _holders += 1
+        if (libraries := _libraries(len(sys.modules))) is not _limited:
+            _limit.enter_context(libraries.limit(limits=1))
+        _holders, _limited = _holders + 1, libraries
+    if accelerate := _accelerate():
+        usual = accelerate.BLASGetThreading()
+        accelerate.BLASSetThreading(_SINGLE_THREADED)
     try:
         yield
     finally:
+        if accelerate:
+            accelerate.BLASSetThreading(usual)
         with _lock:
             _holders -= 1
             if not _holders:
                 _limit.close()
+                _limited = None
 
 
 @contextmanager
@@ -56,3 +70,10 @@ def one_torch_thread() -> Iterator[None]:
 def _libraries(modules: int) -> ThreadpoolController:
     """Finding them takes milliseconds, and only an import brings new ones."""
     return ThreadpoolController().select(user_api="blas")
+
+
+@lru_cache(maxsize=1)
+def _accelerate() -> ctypes.CDLL | None:
+    """NumPy's BLAS on macOS, which threadpoolctl does not know. Its switch came with macOS 15."""
+    library = ctypes.CDLL(_ACCELERATE) if sys.platform == "darwin" else None
+    return library if hasattr(library, "BLASSetThreading") else None

@@ -68,9 +68,9 @@ class Cache:
     """
 
     def __init__(self, root: Path, most_bytes: int | None = None) -> None:
-        self.root = root
+        self.root = root.absolute()  # A cluster's workers run in other folders.
         self.most_bytes = _configured_bytes() if most_bytes is None else most_bytes
-        self._entries = root / "entries"
+        self._entries = self.root / "entries"
         self._tally = self._entries / f"tally{_SUFFIX}"
 
     def get(self, key: str) -> Arrays | None:

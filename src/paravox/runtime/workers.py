@@ -110,7 +110,7 @@ class Runtime:
         self, work: Callable[[Job], Outcome], job: Job, reads: Callable[[Job], Iterable[Path]]
     ) -> Callable[[], Outcome]:
         if not self.scheduler:
-            return partial(work, job)
+            return partial(one_blas_thread()(work), job)
         from paravox.runtime.cluster import shipped
 
         return shipped(work, job, reads(job))

@@ -238,3 +238,13 @@ def test_any_description_and_arrays_give_a_message_or_a_model_that_works(scratch
         assert model.predict(speech[0], 16000).prediction[0] in model.classes
         assert model.saved.fingerprints.has_audio(["a digest"]).tolist() == [False]
         assert repr(model).startswith("Predicts")
+
+
+def test_a_fusions_temperature_and_a_members_range_come_back(model, scratch):
+    members = tuple(replace(one, rating_range=(0.25, 0.5)) for one in model.saved.ensemble.members)
+    ensemble = replace(model.saved.ensemble, members=members, temperature=0.4)
+    scratch.write_bytes(file.to_bytes(replace(model.saved, ensemble=ensemble)))
+
+    read = file.read(scratch).ensemble
+
+    assert (read.temperature, read.members[0].rating_range) == (0.4, (0.25, 0.5))

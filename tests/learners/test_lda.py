@@ -1,12 +1,9 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn.linear_model import Ridge
 
 from paravox.features import FeatureBatch
 from paravox.learners.base import Context, Examples, balanced_weights
-from paravox.learners.lda import ShrinkageLda, ridge
+from paravox.learners.lda import ShrinkageLda
 
 CHOICE = (("shrinkage", 0.3),)
 
@@ -25,26 +22,6 @@ def planted(sizes, width, seed=0):
 
 def scores(learner, train, vectors):
     return learner.load(learner.fit(train, CHOICE, Context()))(FeatureBatch.of(vectors))
-
-
-@given(st.integers(6, 30), st.integers(1, 40), st.integers(0, 99))
-def test_ridge_equals_scikit_learn_refitted_without_each_speaker(clips, width, seed):
-    rng = np.random.default_rng(seed)
-    weights, speakers = rng.uniform(0.5, 2, clips), np.arange(clips) % 4
-    vectors, targets = (
-        rows - np.average(rows, axis=0, weights=weights)
-        for rows in (rng.normal(size=(clips, width)), rng.normal(size=(clips, 2)))
-    )
-    squared_length = np.mean(weights * np.square(vectors).sum(axis=1))
-
-    found = ridge(vectors.astype(np.float32), targets, weights, speakers, (0.3, 3))
-
-    for shrinkage, coefficients, outputs in zip((0.3, 3), *found, strict=True):
-        peer = Ridge(shrinkage * squared_length)
-        assert coefficients == pytest.approx(peer.fit(vectors, targets, weights).coef_.T, abs=1e-4)
-        for own in speakers == np.arange(4)[:, None]:
-            peer.fit(vectors[~own], targets[~own], weights[~own])
-            assert outputs[own] == pytest.approx(vectors[own] @ peer.coef_.T, abs=2e-3)
 
 
 @pytest.mark.parametrize("width", [6, 120])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,9 @@ from paravox.features import FeatureBatch
 from paravox.learners.base import Context, Examples
 from paravox.learners.svm import Svm
 from paravox.learners.svm.probabilities import couple, fit_platt
+from paravox.runtime import Runtime
+from paravox.systems.dataset import TrainSplit
+from paravox.systems.fitting import fit
 from tests import planted
 
 
@@ -55,6 +60,57 @@ def test_coordinate_descent_stands_in_for_the_exact_solver_and_says_so(c, rating
     assert cosines(exact["normals"], rough["normals"]).min() > 0.97
     assert np.abs(Svm().load(exact)(train.x) - Svm().load(rough)(train.x)).mean() < 0.04
     assert "coordinate descent" in context.notes[0]
+
+
+@pytest.mark.parametrize("c", [1e-6, 1e-4, 1e-3])
+def test_both_solvers_leave_the_bias_free(c):
+    train = examples((1400, 400, 200))  # Unequal, so that the bias has far to go.
+
+    exact, rough = (
+        Svm(upsample=False, exact_up_to=most).fit(train, (("C", c),), Context())["normals"]
+        for most in (4000, 100)
+    )
+
+    assert cosines(exact, rough).min() > 0.97
+
+
+def test_a_sweep_takes_the_solver_that_its_refit_will():
+    speakers, y = np.arange(120) // 12, np.arange(120) % 2
+    dataset = planted.dataset(planted.vectors(speakers, y, signal=3), y, speakers, 2)
+
+    def held_out_scores(most):
+        recipe = planted.recipe(Svm(exact_up_to=most))
+        (fitted,) = fit(recipe, dataset, [TrainSplit(np.arange(120))], 0, Runtime(jobs=1))
+        return fitted.tunings["s0"].scores.tolist()
+
+    assert held_out_scores(1) == held_out_scores(119) != held_out_scores(120)
+
+
+def test_recentring_recalls_a_rare_class_as_well_as_a_common_one():
+    def clips(sizes, seed):
+        y = np.repeat([0, 1], sizes)
+        x = np.random.default_rng(seed).normal(size=(len(y), 300)) + 0.15 * y[:, None]
+        return Examples(FeatureBatch.of(x), y, np.arange(len(y)) % 10, 2)
+
+    def recalls(learner, context):
+        predict = learner.load(learner.fit(clips((360, 40), 0), (("C", 0.01),), context))
+        return (predict(held.x).argmax(axis=1) == held.y).reshape(2, -1).mean(axis=1)
+
+    held, context = clips((1000, 1000), 1), Context()
+
+    assert recalls(Svm(recentre=True), context) == pytest.approx([0.8, 0.8], abs=0.1)
+    assert not context.notes
+    assert recalls(Svm(), context)[1] < 0.5  # As published, and the report says so.
+    assert "leans to the common" in context.notes[0]
+
+
+def test_a_rare_class_of_one_speaker_is_not_recentred():
+    train = examples((60, 5))
+    train = replace(train, speakers=np.arange(65) // 5)
+
+    states = (Svm(recentre=on).fit(train, (("C", 0.01),), Context()) for on in (True, False))
+
+    np.testing.assert_array_equal(*(state["biases"] for state in states))
 
 
 @pytest.mark.parametrize("learner", [Svm(), Svm(upsample=False, noise=0.1)])

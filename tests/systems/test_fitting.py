@@ -1,4 +1,6 @@
 import pickle
+import threading
+import time
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
@@ -7,13 +9,15 @@ import pytest
 
 from paravox import metrics
 from paravox.evaluation.protocol import plan
-from paravox.features import FeatureBatch
+from paravox.features import Feature, FeatureBatch
 from paravox.learners.base import Learner
+from paravox.learners.lda import ShrinkageLda
 from paravox.learners.svm import Svm
 from paravox.runtime import Cache, Runtime, source_digest
 from paravox.systems import fitting, jobs
 from paravox.systems.dataset import NOBODY, WITHHELD, TrainSplit
 from paravox.systems.fitting import fit
+from paravox.systems.fusion import Fusion
 from tests import planted
 
 ALONE = Runtime(jobs=1)
@@ -143,6 +147,62 @@ def test_a_fit_depends_on_its_clips_alone_not_on_their_order_company_or_jobs():
     expected = in_fold.ensemble.scores(held)
     assert trained.ensemble.scores(held)["fusion"] == pytest.approx(expected["fusion"], abs=1e-9)
     assert expected["fusion"] == pytest.approx((expected["s0"] + expected["s1"]) / 2)
+
+
+def test_ratings_stay_in_the_range_of_training_also_on_held_out_speakers():
+    x = X.copy()
+    x[::12, 0] = np.where(SPEAKERS[::12] % 2, 30, -30)  # One wild clip of each speaker.
+    dataset = planted.dataset(x, np.clip(36 + 10 * X[:, 0], 14, 58), SPEAKERS, 0)
+
+    recipe = planted.recipe(Svm(C=(0.1,)), ShrinkageLda(), fused=True)
+    (fitted,) = fit(recipe, dataset, [WITHOUT_SPEAKER_9], 0, ALONE)
+
+    scores = fitted.ensemble.scores({planted.FEATURES: FeatureBatch.of(50 * x)})
+    assert (scores["s0"].min(), scores["s0"].max()) == (14, 58)
+    for own in *scores.values(), *(tuning.scores for tuning in fitted.tunings.values()):
+        assert 14 <= own.min() < own.max() <= 58
+
+
+def test_a_calibrated_fusion_is_as_sure_as_it_is_right_and_decides_the_same():
+    speakers, y = np.arange(1500) // 50, np.arange(1500) % 3
+    views = {
+        (Feature(str(n)),): planted.vectors(speakers, y, signal=2, seed=n, width=3)
+        for n in range(3)
+    }
+    dataset = planted.dataset(next(iter(views.values())), y, speakers, 3)
+    dataset = replace(dataset, inputs={spec: FeatureBatch.of(x) for spec, x in views.items()})
+    plain = planted.recipe(*[ShrinkageLda()] * 3, fused=True)
+    systems = tuple(
+        replace(one, features=spec) for one, spec in zip(plain.systems, views, strict=True)
+    )
+
+    def fused(fusion):
+        recipe = replace(plain, systems=systems, fusion=fusion)
+        (fitted,) = fit(recipe, dataset, [TrainSplit(np.arange(750))], 0, ALONE)
+        return fitted.ensemble.scores(dataset.inputs)["fusion"][750:]
+
+    mean, calibrated = fused(Fusion()), fused(Fusion(calibrate=True))
+
+    accuracy = np.mean(mean.argmax(axis=1) == y[750:])
+    assert (mean.argmax(axis=1) == calibrated.argmax(axis=1)).all()
+    assert mean.max(axis=1).mean() < accuracy - 0.12
+    assert calibrated.max(axis=1).mean() == pytest.approx(accuracy, abs=0.05)
+
+
+def test_networks_take_turns_on_a_gpu(monkeypatch):
+    running, overlaps, note = threading.Lock(), [], Spy._note
+
+    def slowly(*arguments):
+        overlaps.append(running.locked())
+        with running:
+            time.sleep(0.02)
+            note(*arguments)
+
+    monkeypatch.setattr(Spy, "_note", slowly)
+    monkeypatch.setattr(Spy, "needs", ("torch",))
+    fit(planted.recipe(Spy()), SPIED, [WITHOUT_SPEAKER_9], 0, Runtime(jobs=3, device="cuda"))
+
+    assert overlaps == [False] * 4
 
 
 def test_arbitrary_labels_on_seven_and_five_speakers_score_chance():

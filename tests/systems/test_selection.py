@@ -1,6 +1,7 @@
 import pytest
 
 from paravox import InputError, errors
+from paravox.systems.catalog import PRESETS
 from paravox.systems.selection import select
 from tests.features.encoders import tiny
 
@@ -73,3 +74,11 @@ def test_a_systems_needs_follow_its_features(tmp_path):
     encoded, acoustic = select("egemaps-svm,wav2vec2-svm", settings=settings).systems
 
     assert ("transformers" in encoded.needs, acoustic.needs) == (True, ())
+
+
+def test_only_our_own_presets_depart_from_the_papers_to_be_calibrated():
+    assert [name for name in PRESETS if PRESETS[name].recipe.fusion.calibrate] == [
+        "standard",
+        "best",
+    ]
+    assert [one.learner.equal_priors for one in select("su2018").systems] == [False, True, False]

@@ -130,8 +130,8 @@ def _predict(
 def _from_tuning(fold: Fold, fitted: FitResult) -> FoldScores:
     """Return the scores that chose the settings: those of the fits on train alone."""
     scores = {name: one.scores_of(fold.test) for name, one in fitted.tunings.items()}
-    if weights := fitted.ensemble.weights:
-        scores[FUSION] = fitted.ensemble.fusion.fuse(scores, weights)
+    if fitted.ensemble.weights:
+        scores[FUSION] = fitted.ensemble.fuse(scores)
     return fold.name, fold.test, scores
 
 

@@ -24,7 +24,13 @@ FORMAT = 1
 
 # A file holds every setting, so a changed default cannot reach it. A setting that is added later
 # is entered here, as "Svm.kernel": "linear", with the value that does what older files expect.
-ADDED_SETTINGS: dict[str, object] = {}
+ADDED_SETTINGS: dict[str, object] = {
+    "AuDeep.recentre": False,
+    "BagOfWords.recentre": False,
+    "Fusion.calibrate": False,
+    "PosteriorSvm.recentre": False,
+    "Svm.recentre": False,
+}
 
 Record = TypeVar("Record")
 
@@ -41,6 +47,7 @@ class MemberEntry:
     settings: dict[str, Any]
     choice: dict[str, Any]
     temperature: float
+    rating_range: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class Description:
     members: tuple[MemberEntry, ...]
     weights: dict[str, float]  # Empty without a fusion.
     fusion: dict[str, Any]
+    fusion_temperature: float | None
     guard_features: tuple[tuple[str, str], ...]
     guard_limits: Thresholds
     trained_on: Provenance
@@ -66,6 +74,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
             settings=settings_of(member.system.learner),
             choice=dict(member.params),
             temperature=member.temperature,
+            rating_range=member.rating_range,
         )
         for member in ensemble.members
     )
@@ -76,6 +85,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
         members=members,
         weights=dict(ensemble.weights),
         fusion=settings_of(ensemble.fusion),
+        fusion_temperature=ensemble.temperature,
         guard_features=checks.features,
         guard_limits=checks.thresholds,
         trained_on=model.provenance,
@@ -110,7 +120,9 @@ def from_state(about: object, arrays: State) -> SavedModel:
     limits, features = description.guard_limits, _input(description.guard_features)
     return SavedModel(
         task=description.task,
-        ensemble=Ensemble(members, description.weights, fusion),
+        ensemble=Ensemble(
+            members, description.weights, fusion, description.fusion_temperature or 1
+        ),
         input_checks=InputChecks(features, limits, record(OodDetector, "guard")),
         provenance=description.trained_on,
         fingerprints=record(TrainingFingerprints, "roster"),
@@ -126,7 +138,7 @@ def _member(entry: MemberEntry, state: State) -> Member:
         features=_input(entry.features),
         learner=_settings(SYSTEMS[entry.system].learner, entry.settings, entry.system),
     )
-    return Member(system, state, tuple(entry.choice.items()), entry.temperature)
+    return Member(system, state, tuple(entry.choice.items()), entry.temperature, entry.rating_range)
 
 
 def _input(pairs: tuple[tuple[str, Any], ...]) -> FeatureSpec:
@@ -156,7 +168,8 @@ def _check(description: Description) -> None:
     classes = description.task.classes
     if sorted(names) != sorted(weights or names[:1]) or not names:
         raise ValueError("its members are not those of its fusion")
-    if min([*weights.values(), *(entry.temperature for entry in description.members)]) <= 0:
+    temperatures = [entry.temperature for entry in description.members]
+    if min([*weights.values(), *temperatures, description.fusion_temperature or 1]) <= 0:
         raise ValueError("a weight or a temperature is not positive")
     sizes = description.trained_on.class_sizes
     if len(classes) == 1 or not len(classes) == len(set(classes)) == len(sizes):

@@ -2,12 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from paravox.corpus.splits import stratified_folds
 from paravox.features.batch import FeatureBatch
 from paravox.runtime import Part
 
@@ -36,12 +37,25 @@ class Examples:
     y: np.ndarray  # Class numbers (int64), or ratings (float64).
     speakers: np.ndarray  # Speaker numbers.
     classes: int  # 0 for ratings.
+    weights: np.ndarray | None = None  # How much each clip counts, with mean 1. None: all the same.
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, clips: np.ndarray) -> "Examples":
-        return Examples(self.x.take(clips), self.y[clips], self.speakers[clips], self.classes)
+        x, weights = self.x.take(clips), None if self.weights is None else self.weights[clips]
+        return Examples(x, self.y[clips], self.speakers[clips], self.classes, weights)
+
+    @property
+    def sample_weight(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def folds(self, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield training and held-out clips, stratified, and by speaker if there are several."""
+        groups = self.speakers if np.ptp(self.speakers) else np.arange(len(self))
+        folds = stratified_folds(groups, self.y, self.classes, count=count, seed=seed)
+        for fold in np.unique(folds):
+            yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
 @dataclass
@@ -51,6 +65,7 @@ class Context:
     seed: int = 0
     device: str = "cpu"
     unlabelled: FeatureBatch | None = None  # The learner's input for `--unlabelled` audio.
+    refit_size: int = 0  # For a sweep: the clips of the fit that it chooses settings for.
     progress: Part = field(default_factory=Part)
     losses: list[float] = field(default_factory=list)  # A network adds each epoch's training loss.
     notes: list[str] = field(default_factory=list)  # Sentences for the report.
@@ -85,6 +100,11 @@ class Learner(ABC):
     def load(self, state: State) -> Predictor: ...
 
     @property
+    def equal_priors(self) -> bool:
+        """Whether every class weighs the same in training, whatever its size."""
+        return True
+
+    @property
     def pretrains(self) -> bool:
         """Whether it learns from `Context.unlabelled`."""
         return False
@@ -113,17 +133,20 @@ class LearnsFilters(Protocol):
         ...
 
 
-def upsampling_factors(y: np.ndarray) -> np.ndarray:
+def upsampling_factors(y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Return how often each clip counts: the largest class's size over its own class's, rounded.
 
     >>> upsampling_factors(np.array([0, 0, 0, 0, 0, 1, 1]))
     array([1, 1, 1, 1, 1, 3, 3])
     """
-    sizes = np.bincount(y)
+    sizes = np.bincount(y, weights)
     return np.floor(sizes.max() / sizes[y] + 0.5).astype(np.int64)
 
 
-def balanced_weights(y: np.ndarray) -> np.ndarray:
-    """Return clip weights of mean 1 under which all classes present weigh the same."""
-    sizes = np.bincount(y)
-    return len(y) / (np.count_nonzero(sizes) * sizes[y])
+def balanced_weights(y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return clip weights of mean 1 under which all classes present weigh the same.
+
+    Within a class they keep the proportions of `weights`.
+    """
+    sizes = np.bincount(y, weights)
+    return len(y) / (np.count_nonzero(sizes) * sizes[y]) * (1 if weights is None else weights)

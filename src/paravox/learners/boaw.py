@@ -29,6 +29,7 @@ class BagOfWords(Learner):
     sampling: Literal["random++", "uniform"] = "random++"
     nearest: int = 10
     C: tuple[float, ...] = C_GRID
+    recentre: bool = False  # As for the SVM.
 
     def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
         # Words are drawn one by one, so the start of a codebook is a smaller codebook.
@@ -39,7 +40,7 @@ class BagOfWords(Learner):
         scores: dict[Params, Scores] = {}
         for size, bags, held in zip(sizes, train_bags, held_bags, strict=True):
             stage = context.stage(0.1 / len(sizes))
-            by_c = Svm(self.C).sweep(replace(train, x=bags), held, stage)
+            by_c = Svm(self.C, recentre=self.recentre).sweep(replace(train, x=bags), held, stage)
             scores |= {(("words", size), *params): held for params, held in by_c.items()}
         return scores
 
@@ -47,7 +48,7 @@ class BagOfWords(Learner):
         size = int(dict(params)["words"])
         state = self._draw_codebooks(train.x, size, context.seed)
         (bags,) = self._bags(state, train.x, [size], context.progress.part(0.9))
-        return state | Svm().fit(replace(train, x=bags), params, context)
+        return state | Svm(recentre=self.recentre).fit(replace(train, x=bags), params, context)
 
     def load(self, state: State) -> Predictor:
         svm, size = Svm().load(state), state["codebooks"].shape[1]

@@ -22,14 +22,13 @@ from paravox.learners.base import (
     State,
     balanced_weights,
 )
+from paravox.learners.ridge import ridge
 from paravox.learners.scaling import Scaler, blocks
 from paravox.runtime import Part
 
 # Log odds are scaled so that a class's mean training clip lies this far above the grand mean.
 # Training clips are separated at any shrinkage, so only held-out speakers can set the real scale.
 _SEPARATION = 10.0
-# Leaving clips out together costs the cube of their number, so a speaker with more goes in parts.
-MOST_LEFT_OUT = 1000
 
 
 @dataclass(frozen=True)
@@ -53,12 +52,15 @@ class ShrinkageLda(Learner):
 
     def _fit_grid(self, train: Examples, grid: Sequence[float], progress: Part) -> State:
         """Return a state whose `normals` and `biases` have an entry for each shrinkage."""
-        weights = balanced_weights(train.y) if train.classes else np.ones(len(train))
+        weights = train.sample_weight / train.sample_weight.mean()
+        weights = balanced_weights(train.y, weights) if train.classes else weights
         scaler = Scaler.fit(train.x, weights)
         present = np.unique(train.y) if train.classes else np.zeros(1, int)
         targets = train.y[:, None] == present if train.classes else train.y[:, None]
         mean_target = np.average(targets, axis=0, weights=weights)
-        to_class_means = (targets / targets.sum(axis=0)).T if train.classes else None
+        to_class_means = (
+            (targets.T * weights) / (weights @ targets)[:, None] if train.classes else None
+        )
 
         normals = np.zeros((len(grid), train.x.width, len(present)))
         biases = np.zeros((len(grid), len(present)))
@@ -81,7 +83,7 @@ class ShrinkageLda(Learner):
             biases -= centre @ own
 
         if train.classes:
-            scale = _SEPARATION / np.maximum(separations, 1e-6)
+            scale = _SEPARATION / np.where(separations > 1e-6, separations, np.inf)
             biases = (biases - _midway(unseen_odds)) * scale
         else:
             scale = np.full((len(grid), 1), 1 / len(list(self._columns(train.x.width))))
@@ -111,9 +113,8 @@ def _midway(odds: np.ndarray) -> np.ndarray:
 
 def _squash(scaler: Scaler, x: FeatureBatch, columns: slice = slice(None)) -> np.ndarray:
     """Standardise within bounds: a unit that never fired in training must not decide a clip."""
-    vectors = Scaler(scaler.mean[columns], scaler.gain[columns] / 2)(
-        x.values[x.spans[:, 0], columns]
-    )
+    halving = Scaler(scaler.mean[columns], scaler.gain[columns] / 2)
+    vectors = halving(x.values[x.spans[:, 0], columns])
     return np.tanh(vectors, out=vectors)
 
 
@@ -121,68 +122,13 @@ def _scores(state: State, x: FeatureBatch) -> np.ndarray:
     """Return (shrinkages, clips, columns)."""
     scaler, present = Scaler(state["mean"], state["gain"]), state["present"] > 0
     # In float64, so that a clip's score does not depend on how BLAS tiles its batch.
-    normals = np.asarray(state["normals"], np.float64)
-    parts = [_squash(scaler, x.take(clips)) @ normals for clips in blocks(x, 2**21)]
-    outputs = np.concatenate(parts, axis=1) + state["biases"][:, None]
+    normals = state["normals"].swapaxes(0, 1).astype(np.float64, order="C", copy=False)
+    flat = normals.reshape(len(normals), -1)
+    outputs = np.vstack([_squash(scaler, x.take(clips)) @ flat for clips in blocks(x, 2**21)])
+    outputs = (outputs.reshape(len(x), *normals.shape[1:]) + state["biases"]).swapaxes(0, 1)
     if not len(present):
         return outputs
     odds = np.exp(outputs - outputs.max(axis=2, keepdims=True))
     scores = np.zeros((*outputs.shape[:2], len(present)))
     scores[..., present] = odds / odds.sum(axis=2, keepdims=True)
     return scores
-
-
-def ridge(
-    vectors: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    speakers: np.ndarray,
-    grid: Sequence[float],
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return coefficients, (grid, width, targets), and left-out outputs, (grid, clips, targets).
-
-    Vectors and targets are centred under `weights`. An output is a vector times the coefficients
-    of a fit on the other speakers. Each shrinkage in `grid` is relative to a vector's mean squared
-    length. The system is solved over clips or over columns, whichever are fewer.
-    """
-    from scipy.linalg.lapack import dtrtri  # Predicting needs no SciPy.
-
-    roots = np.sqrt(weights)[:, None]
-    vectors, rooted = vectors * roots.astype(np.float32), targets * roots
-    over_clips = len(vectors) <= vectors.shape[1]
-    products = (vectors @ vectors.T if over_clips else vectors.T @ vectors).astype(np.float64)
-    diagonal = products.diagonal().copy()
-    squared_length = diagonal.sum() / len(vectors) or 1.0
-    groups = list(_groups(speakers))
-
-    solutions, outputs = [], np.empty((len(grid), *targets.shape))
-    for shrinkage, output in zip(grid, outputs, strict=True):
-        penalty = shrinkage * squared_length
-        np.fill_diagonal(products, diagonal + penalty)
-        whiten = dtrtri(np.linalg.cholesky(products).T)[0]  # whiten @ whiten.T is the inverse.
-        basis = whiten if over_clips else vectors @ whiten.astype(np.float32)
-        projection = basis.T @ rooted.astype(basis.dtype)
-        solutions.append(whiten @ projection)
-        residuals = penalty * solutions[-1] if over_clips else rooted - basis @ projection
-
-        for rows in groups:
-            # The speaker's block of the identity minus the hat matrix, intercept included.
-            block = (basis[rows] @ basis[rows].T).astype(np.float64)
-            block = penalty * block if over_clips else np.eye(len(rows)) - block
-            block -= roots[rows] * roots[rows].T / weights.sum()
-            errors = np.linalg.solve(block, residuals[rows]) / roots[rows]
-            intercept = -weights[rows] @ errors / weights.sum()
-            output[rows] = targets[rows] - errors - intercept
-
-    joined = np.hstack(solutions, dtype=np.float32)
-    coefficients = vectors.T @ joined if over_clips else joined
-    return np.stack(np.hsplit(coefficients, len(grid)), dtype=np.float64), outputs
-
-
-def _groups(speakers: np.ndarray) -> Iterator[np.ndarray]:
-    if len(np.unique(speakers)) < 3:
-        # A corpus may name no speakers. Its clips are left out a tenth at a time.
-        speakers = np.arange(len(speakers)) % 10
-    order = np.argsort(speakers, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(speakers[order])) + 1):
-        yield from np.array_split(rows, -(-len(rows) // MOST_LEFT_OUT))

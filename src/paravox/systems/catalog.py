@@ -1,6 +1,7 @@
 """Every system and preset. To add a system, add a row."""
 
 from dataclasses import replace
+from typing import Any
 
 from paravox.features import Feature, FeatureSpec
 from paravox.learners.boaw import BagOfWords
@@ -44,7 +45,7 @@ _ROWS = (
            f"{SU}, Data Aug.", cost=2),
     System("egemaps-svm", (Feature("egemaps"),), Svm(),
            "a linear SVM on the 88 eGeMAPS functionals",
-           WAGNER, cost=0.3),
+           f"Eyben et al. 2016, eGeMAPS; {WAGNER}", cost=0.3),
     System("boaw-svm", COMPARE_FRAMES, BagOfWords(),
            "a linear SVM on a bag of audio words from the ComParE 2016 descriptors",
            "Schmitt and Schuller 2017, openXBOW", cost=12),
@@ -101,10 +102,10 @@ _ROWS = (
     System("deepspectrum-svm", (Feature("deepspectrum"),), Svm(),
            "a linear SVM on what an ImageNet ResNet-50 sees in the spectrogram",
            "Amiriparian et al. 2017, DeepSpectrum", cost=0.5),
-    System("wav2vec2-svm", (Feature("wav2vec2"),), Svm(),
+    System("wav2vec2-svm", (Feature("wav2vec2"),), Svm(recentre=True),
            "a linear SVM on the middle layers of wav2vec 2.0 base",
            "Baevski et al. 2020, wav2vec 2.0", cost=1.5),
-    System("whisper-svm", (Feature("whisper-small"),), Svm(),
+    System("whisper-svm", (Feature("whisper-small"),), Svm(recentre=True),
            "a linear SVM on the middle layers of Whisper small's encoder",
            "Radford et al. 2023, Whisper", cost=1.5),
     System("whisper-lda", (Feature("whisper-small:units"),), ShrinkageLda(),
@@ -119,13 +120,12 @@ def _systems(*names: str) -> tuple[System, ...]:
     return tuple(SYSTEMS[name] for name in names)
 
 
-def _all_fused(*systems: System) -> Recipe:
-    return Recipe(systems, fused=tuple(system.name for system in systems))
+def _all_fused(*systems: System, **fusion: Any) -> Recipe:
+    return Recipe(systems, tuple(system.name for system in systems), Fusion(**fusion))
 
 
 _SU_FUSED = ("compare-svm-unbalanced", "compare-svm", "blstm-modattn")
 _SU_OTHERS = ("compare-svm-noise", "blstm-attn", "bgru-attn", "dense-blstm-attn")
-_QUICK_WORDS = replace(SYSTEMS["boaw-svm"], learner=BagOfWords((500,), "uniform"), cost=2)
 _WAGNER_GRUS = tuple(
     replace(SYSTEMS[f"{name}-gru"], official_params=(("epoch", 15),))
     for name in ("raw", "raw-pretrained", "lin", "mel", "voc", "egemaps", "compare")
@@ -134,17 +134,21 @@ _WAGNER_SVMS = tuple(
     replace(system, learner=Svm(C=(1e-6, 1e-5, 1e-4, 1e-3, 1e-2)))
     for system in _systems("egemaps-svm", "compare-svm")
 )
-_BASELINES = _all_fused(*_systems("compare-svm", "boaw-svm", "audeep-svm", "end2you"))
-_STANDARD = (*_systems("compare-svm", "egemaps-svm"), _QUICK_WORDS)
+_BASELINES = _systems("compare-svm", "boaw-svm", "audeep-svm", "end2you")
+_STANDARD = (
+    *(replace(one, learner=Svm(recentre=True)) for one in _systems("compare-svm", "egemaps-svm")),
+    replace(SYSTEMS["boaw-svm"], learner=BagOfWords((500,), "uniform", recentre=True), cost=2),
+)
 
 DEFAULT = "standard"
 PRESETS = {
     "standard": Preset(
-        _all_fused(*_STANDARD), "the default: three SVMs, in seconds and without PyTorch"
+        _all_fused(*_STANDARD, calibrate=True),
+        "the default: three SVMs, in seconds and without PyTorch",
     ),
     "best": Preset(
-        replace(
-            _all_fused(SYSTEMS["whisper-lda"], *_STANDARD), fusion=Fusion("product", "weighted")
+        _all_fused(
+            SYSTEMS["whisper-lda"], *_STANDARD, rule="product", members="weighted", calibrate=True
         ),
         "the most accurate: Whisper's encoder beside the default's SVMs, weighted for the corpus",
     ),
@@ -160,7 +164,7 @@ PRESETS = {
         WAGNER,
     ),
     "compare2018": Preset(
-        replace(_BASELINES, fusion=Fusion(members="best")),
+        _all_fused(*_BASELINES, members="best"),
         "the challenge's four baselines, and the fusion of those best on held-out speakers",
         COMPARE_2018,
     ),

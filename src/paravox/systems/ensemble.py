@@ -1,8 +1,10 @@
 """Fitted systems: what a fold scores with, and what a saved model holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+import numpy as np
 
 from paravox.features import FeatureBatch, FeatureSpec
 from paravox.learners.base import Params, Predictor, Scores, State
@@ -20,10 +22,13 @@ class Member:
     state: State
     params: Params
     temperature: float  # 1 for ratings.
+    rating_range: tuple[float, float] | None = None  # That of training, which its ratings keep to.
 
     def scores(self, inputs: FeatureBatches) -> Scores:
         with one_blas_thread():
             raw = self._predictor(inputs[self.system.features])
+        if self.rating_range:
+            return np.clip(raw, *self.rating_range)
         return temper(raw, self.temperature)
 
     @cached_property
@@ -40,16 +45,21 @@ class Ensemble:
     members: tuple[Member, ...]
     weights: Mapping[str, float] = field(default_factory=dict)  # Of the fused members, if any.
     fusion: Fusion = field(default_factory=Fusion)
+    temperature: float = 1.0  # Of the fusion.
 
     def scores(self, inputs: FeatureBatches) -> dict[str, Scores]:
         """Return every member's scores and, last, their fusion if there is one."""
         scores = {member.system.name: member.scores(inputs) for member in self.members}
         if self.weights:
-            scores[FUSION] = self.fusion.fuse(scores, self.weights)
+            scores[FUSION] = self.fuse(scores)
         return scores
+
+    def fuse(self, scores: Mapping[str, Scores]) -> Scores:
+        fused = self.fusion.fuse(scores, self.weights)
+        return fused if self.temperature == 1 else temper(fused, self.temperature)
 
     def subset(self, output: str) -> "Ensemble":
         """Return just what it takes to compute one system's scores, or the fusion's."""
         weights = self.weights if output == FUSION else {}
         members = tuple(m for m in self.members if m.system.name in (weights or [output]))
-        return Ensemble(members, weights, self.fusion)
+        return replace(self, members=members, weights=weights)

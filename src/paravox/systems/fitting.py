@@ -17,7 +17,7 @@ from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble, Member
 from paravox.systems.jobs import FitJob, JobResult, run_jobs
 from paravox.systems.system import Recipe, System
-from paravox.systems.tuning import TuningResult, held_out_masks, pooled_score, tune
+from paravox.systems.tuning import TuningResult, fit_temperature, held_out_masks, pooled_score, tune
 from paravox.text import duration
 
 logger = logging.getLogger(__name__)
@@ -58,15 +58,19 @@ def fit(
         for (system, part), tuning in zip(cases, tunings, strict=True)
     ]
     refitted = iter(zip(tunings, run_jobs("Refitting (2 of 2)", refits, runtime), strict=True))
-    return [_join(recipe, dataset, islice(refitted, len(recipe.systems))) for _ in parts]
+    return [_join(recipe, dataset, part, islice(refitted, len(recipe.systems))) for part in parts]
 
 
 def _join(
-    recipe: Recipe, dataset: Dataset, refits: Iterable[tuple[TuningResult, JobResult]]
+    recipe: Recipe,
+    dataset: Dataset,
+    part: TrainSplit,
+    refits: Iterable[tuple[TuningResult, JobResult]],
 ) -> FitResult:
-    members, tunings = [], {}
+    members, tunings, truth = [], {}, dataset.y(part.rows)
+    limits = None if dataset.task.classes else (float(truth.min()), float(truth.max()))
     for system, (tuning, refit) in zip(recipe.systems, refits, strict=True):
-        members.append(Member(system, refit.arrays, tuning.params, tuning.temperature))
+        members.append(Member(system, refit.arrays, tuning.params, tuning.temperature, limits))
         tunings[system.name] = replace(tuning, notes=[*tuning.notes, *refit.notes])
     if not recipe.fused:
         return FitResult(Ensemble(tuple(members)), tunings)
@@ -75,7 +79,10 @@ def _join(
     held = {name: tunings[name].scores_of(rows) for name in recipe.fused}
     y = dataset.y(rows)
     weights = recipe.fusion.weigh(held, y, partial(pooled_score, dataset.task, y))
-    return FitResult(Ensemble(tuple(members), weights, recipe.fusion), tunings)
+    ensemble = Ensemble(tuple(members), weights, recipe.fusion)
+    if recipe.fusion.calibrate:
+        ensemble = replace(ensemble, temperature=fit_temperature(ensemble.fuse(held), y))
+    return FitResult(ensemble, tunings)
 
 
 def _announce(sweeps_s: float, runtime: Runtime) -> None:
@@ -124,11 +131,13 @@ class _Planner:
             _code_key(system.learner.needs),
             self._input_key(system.features),
             *(system.learner, params, seed, runtime.device),
-            *(rows, held, train.y, train.speakers, train.classes),
+            *(rows, held, train.y, train.speakers, train.classes, train.weights),
             None if unlabelled is None else unlabelled.spans,
         )
         cost = system.cost * system.learner.passes(params) * dataset.seconds[rows].sum() / 3600
-        context = Context(seed, runtime.device, unlabelled)
+        context = Context(
+            seed, runtime.device, unlabelled, refit_size=len(train) + len(x_val or ())
+        )
         return FitJob(system.learner, train, x_val, params, context, key or "", cost, runtime.cache)
 
     def _input_key(self, features: FeatureSpec) -> str:

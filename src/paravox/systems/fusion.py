@@ -24,6 +24,8 @@ class Fusion:
     # "best": the n best members, with n of two or more, as held-out speakers rank them.
     # "weighted": each with the weight that predicts held-out speakers best.
     members: Literal["all", "best", "weighted"] = "all"
+    # Whether it gets a temperature of its own. A mean of calibrated members is underconfident.
+    calibrate: bool = False
 
     def describe(self, members: Sequence[str]) -> str:
         rule = RULES[self.rule] + ("" if self.rule == "vote" else " of the scores")
@@ -32,7 +34,8 @@ class Fusion:
             "best": ", or of those best on held-out speakers",
             "weighted": ", with weights fitted on held-out speakers",
         }[self.members]
-        return f"the {rule} of {', '.join(members[:-1])} and {members[-1]}{choice}"
+        calibrated = ", calibrated on held-out speakers" if self.calibrate else ""
+        return f"the {rule} of {', '.join(members[:-1])} and {members[-1]}{choice}{calibrated}"
 
     def weigh(
         self, held: Mapping[str, Scores], truth: np.ndarray, score: Callable[[Scores], float]
@@ -51,30 +54,38 @@ class Fusion:
         A tied vote goes to the member that comes first in `weights`. In a product the weights are
         exponents. Ratings are averaged.
         """
-        members = np.stack([scores[name] for name in weights])
-        shares = np.array(list(weights.values()))
+        return self._combiner([scores[name] for name in weights])(np.array([*weights.values()]))
+
+    def _combiner(self, scores: Sequence[Scores]) -> Callable[[np.ndarray], Scores]:
+        """Return the fusion as a function of the weights, with all else worked out beforehand."""
+        members = np.stack(scores)
         if self.rule == "product" and members.shape[2] > 1:
-            logits = np.tensordot(shares, np.log(np.maximum(members, _SMALLEST)), axes=1)
-            return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+            logs = np.log(np.maximum(members, _SMALLEST))
+            return lambda weights: _softmax(np.tensordot(weights, logs, axes=1))
+        tie_break = np.zeros(len(members))
         if self.rule == "vote":
             members = np.eye(members.shape[2])[members.argmax(axis=2)]
-            shares = shares + _TIE_BREAK / 2.0 ** np.arange(len(shares))
-        return np.average(members, axis=0, weights=shares)
+            tie_break = _TIE_BREAK / 2.0 ** np.arange(len(members))
+        return lambda weights: np.average(members, axis=0, weights=weights + tie_break)
 
     def _fit_weights(self, held: Mapping[str, Scores], truth: np.ndarray) -> dict[str, float]:
         """No weight is negative: a member that is wrong on held-out speakers was only unlucky."""
         from scipy.optimize import minimize  # Predicting needs no SciPy.
 
-        equal = np.full(len(held), 1 / len(held))
+        equal, fuse = np.full(len(held), 1 / len(held)), self._combiner([*held.values()])
 
         def cost(weights: np.ndarray) -> float:
             prior = np.square((weights - equal) / _WEIGHT_DEVIATION).sum() / 2
-            fused = self.fuse(held, dict(zip(held, weights, strict=True)))
-            return _log_loss(fused, truth) + prior / len(truth)
+            return _log_loss(fuse(weights), truth) + prior / len(truth)
 
         weights = minimize(cost, equal, bounds=[(_SMALLEST, None)] * len(held)).x
         least = _NEGLIGIBLE * weights.max()
         return {name: float(w) for name, w in zip(held, weights, strict=True) if w >= least}
+
+
+def _softmax(logits: np.ndarray) -> Scores:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def _log_loss(scores: Scores, truth: np.ndarray) -> float:

@@ -1,8 +1,10 @@
 """Sweeps and fits as jobs: run side by side, and kept so that a stopped run resumes."""
 
 import json
+import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +15,7 @@ from paravox.runtime import Cache, Runtime
 
 WORTH_KEEPING_S = 0.25
 _ABOUT = "about this job"
+_GPU = threading.Lock()  # One job at a time has it, and can count on the memory that it finds free.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +68,16 @@ def run_jobs(
 
 
 def _run(job: FitJob) -> JobResult:
-    began = time.monotonic()
-    if job.x_val is None:
-        sweep, arrays = {}, job.learner.fit(job.train, job.params, job.context)
-    else:
-        sweep = dict(job.learner.sweep(job.train, job.x_val, job.context))
-        arrays = {str(number): scores for number, scores in enumerate(sweep.values())}
+    on_gpu = job.context.device != "cpu" and "torch" in job.learner.needs
+    with _GPU if on_gpu else nullcontext():
+        began = time.monotonic()
+        if job.x_val is None:
+            sweep, arrays = {}, job.learner.fit(job.train, job.params, job.context)
+        else:
+            sweep = dict(job.learner.sweep(job.train, job.x_val, job.context))
+            arrays = {str(number): scores for number, scores in enumerate(sweep.values())}
+    if sweep and not job.train.classes:  # As a `Member` will.
+        arrays = {n: np.clip(s, job.train.y.min(), job.train.y.max()) for n, s in arrays.items()}
     done = JobResult(arrays, list(sweep), [*map(float, job.context.losses)], job.context.notes)
     if job.cache and time.monotonic() - began > WORTH_KEEPING_S:
         job.cache.put(job.key, _pack(done))

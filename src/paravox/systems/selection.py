@@ -65,7 +65,7 @@ def check_task(recipe: Recipe, task: Task) -> Recipe:
         )
     if recipe.fusion.rule == "vote":
         raise InputError("Ratings cannot be fused by vote. Use the rule 'sum'.")
-    return replace(recipe, fusion=replace(recipe.fusion, rule="sum"))
+    return replace(recipe, fusion=replace(recipe.fusion, rule="sum", calibrate=False))
 
 
 def _named(name: str) -> Recipe:

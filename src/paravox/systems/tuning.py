@@ -1,5 +1,6 @@
 """Choosing a system's settings and its temperature on speakers held out of its training clips."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -105,7 +106,11 @@ def fit_temperature(scores: Scores, truth: np.ndarray) -> float:
     logits = np.log(np.maximum(scores, _SMALLEST, dtype=np.float64))
     logits -= logits.max(axis=1, keepdims=True)
     expected = (targets * logits).sum(axis=1)
-    losses = [
-        weights @ (np.log(np.exp(logits / t).sum(axis=1)) - expected / t) for t in _TEMPERATURES
-    ]
-    return float(_TEMPERATURES[np.argmin(losses)])
+
+    def loss(step: int) -> float:
+        t = _TEMPERATURES[step]
+        return weights @ (np.log(np.exp(logits / t).sum(axis=1)) - expected / t)
+
+    # The loss is convex in 1 / t, so it falls up to the best step and then rises.
+    steps = range(len(_TEMPERATURES) - 1)
+    return float(_TEMPERATURES[bisect_left(steps, True, key=lambda n: loss(n + 1) >= loss(n))])

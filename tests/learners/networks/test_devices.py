@@ -8,7 +8,7 @@ from torch.utils._pytree import tree_leaves
 
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples
-from paravox.learners.networks.batches import Clips
+from paravox.learners.networks.batches import Clips, Packing
 from paravox.learners.networks.config import (
     AttentionRnn,
     CnnLstm,
@@ -17,6 +17,7 @@ from paravox.learners.networks.config import (
     RawGru,
     WindowCnn,
 )
+from paravox.learners.networks.recurrent import Recurrent
 from paravox.learners.networks.supervised import Training
 
 CASES = [
@@ -65,3 +66,17 @@ def test_a_network_trained_on_a_gpu_scores_the_same_on_the_cpu(learner, shape):
 
     on_cpu = learner.load(learner.fit(train, (), context))(train.x)
     np.testing.assert_allclose(on_cpu, on_gpu, atol=1e-2)
+
+
+def test_a_clip_too_long_for_cudnn_goes_without_it():
+    layer, used = Recurrent("gru", 1, 1), []
+
+    def record(rows, state):
+        used.append(torch.backends.cudnn.enabled)
+        return rows, state
+
+    layer.layer.forward = record
+    for steps in 65_535, 65_536, 10:
+        layer.by_torch(torch.zeros(steps, 1), Packing(np.array([steps])), torch.zeros(1, 1))
+
+    assert used == [True, False, True]

@@ -97,10 +97,14 @@ def test_parts_cover_each_clip_in_the_fewest_of_nearly_equal_length(lengths, mos
         assert (len(own) - 1) * most < len(whole)
 
 
-def test_concordance_is_lins():
-    # Covariance 4/3, variances 2/3 and 8/3, means 2 apart: (8/3) / (10/3 + 4) = 4/11.
-    assert concordance(torch.tensor([1.0, 2, 3]), torch.tensor([2.0, 4, 6])) == pytest.approx(
-        4 / 11
+def test_concordance_is_lins_and_a_weight_counts_as_repeats():
+    x, y = torch.tensor([[1.0, 2, 3], [2, 2, 5]])
+    twice = torch.tensor([0, 1, 2, 2])
+
+    # The covariance is 1, the variances are 2/3 and 2, and the means are 1 apart.
+    assert concordance(x, y, torch.ones(3)).item() == pytest.approx(2 / (2 / 3 + 2 + 1))
+    assert concordance(x, y, torch.tensor([1.0, 1, 2])).item() == pytest.approx(
+        concordance(x[twice], y[twice], torch.ones(4)).item()
     )
 
 

@@ -54,6 +54,10 @@ class NetworkLearner(NetworkSettings):
 
     upsample: bool = False  # Whether clips of the smaller classes are repeated.
 
+    @property
+    def equal_priors(self) -> bool:
+        return self.upsample
+
     def network(self, width: int, outputs: int) -> Any:
         return _named(self.architecture)(self, width, outputs)
 

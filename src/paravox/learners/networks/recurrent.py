@@ -1,5 +1,6 @@
 """One recurrent layer over packed clips: our kernels on the CPU, cuDNN on a GPU."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from torch.nn.utils.rnn import PackedSequence
 
 from paravox.learners.networks import cells
 from paravox.learners.networks.batches import Packing
+
+_CUDNN_STEPS = 65_535  # It refuses longer sequences. PyTorch's own cells are slower, but take any.
 
 
 class Recurrent(nn.Module):
@@ -32,7 +35,9 @@ class Recurrent(nn.Module):
     def by_torch(self, rows: Tensor, packing: Packing, start: Tensor) -> Tensor:
         state = torch.stack([start] * len(self.layer.all_weights))
         states = (state, torch.zeros_like(state)) if isinstance(self.layer, nn.LSTM) else state
-        return self.layer(PackedSequence(rows, torch.as_tensor(packing.counts)), states)[0].data
+        too_long = len(packing.counts) > _CUDNN_STEPS
+        with torch.backends.cudnn.flags(enabled=False) if too_long else nullcontext():
+            return self.layer(PackedSequence(rows, torch.as_tensor(packing.counts)), states)[0].data
 
     def by_kernels(self, rows: Tensor, packing: Packing, start: Tensor) -> Tensor:
         size, lstm = self.layer.hidden_size, isinstance(self.layer, nn.LSTM)

@@ -61,13 +61,14 @@ class Ratings:
     def loss_terms(
         self, network: Network, clips: Clips, y: np.ndarray, weights: np.ndarray
     ) -> Iterator[Tensor]:
-        estimates, truths = [], []
+        estimates, rows = [], []
         for piece in network.pieces(clips):
             outputs, clip = network.steps(clips.take(piece))
             estimates.append(outputs[:, 0])
-            truths.append((y[piece][clip] - self.mean) / (self.deviation or 1))
-        estimate = torch.cat(estimates)
-        yield 1 - concordance(estimate, torch.as_tensor(np.concatenate(truths)).to(estimate))
+            rows.append(piece[clip])
+        estimate, read = torch.cat(estimates), np.concatenate(rows)
+        truth = (y[read] - self.mean) / (self.deviation or 1)
+        yield 1 - concordance(estimate, *map(estimate.new_tensor, (truth, weights[read])))
 
     def scores(self, network: Network, outputs: Tensor) -> Tensor:
         return self.mean + self.deviation * outputs
@@ -79,10 +80,12 @@ class Ratings:
 Target = Classes | Ratings
 
 
-def concordance(x: Tensor, y: Tensor) -> Tensor:
-    """Return Lin's CCC, from population moments."""
-    covariance = torch.mean((x - x.mean()) * (y - y.mean()))
-    spread = x.var(correction=0) + y.var(correction=0) + (x.mean() - y.mean()) ** 2
+def concordance(x: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+    """Return Lin's CCC, from weighted population moments."""
+    shares = weights / weights.sum()
+    x_mean, y_mean = shares @ x, shares @ y
+    covariance = shares @ ((x - x_mean) * (y - y_mean))
+    spread = shares @ ((x - x_mean) ** 2 + (y - y_mean) ** 2) + (x_mean - y_mean) ** 2
     return 2 * covariance / (spread + 1e-8)
 
 
@@ -114,13 +117,15 @@ class Training:
         self.clips = Clips.on(context.device, stretches)
         self.y = train.y[clip]
         self.drawn = np.arange(len(clip))
-        self.weights = np.ones(len(clip))
+        self.weights = train.sample_weight[clip]
         self.settings = learner
         if not train.classes:
             self.settings = replace(learner, batch=max(learner.batch, FEWEST_RATINGS))
         elif learner.upsample:
             self.drawn = np.repeat(self.drawn, learner.repeats(train.y)[clip])
-            self.weights[self.drawn] = balanced_weights(self.y[self.drawn])
+            self.weights[self.drawn] = balanced_weights(
+                self.y[self.drawn], self.weights[self.drawn]
+            )
 
     def epochs(self, until: int | None = None) -> Iterator[int]:
         return train_epochs(

@@ -8,7 +8,6 @@ from typing import Annotated
 
 import numpy as np
 
-from paravox.corpus.splits import stratified_folds
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Bounds, Context, Examples, Params, Predictor, Scores, State
 from paravox.learners.networks.config import (
@@ -29,6 +28,7 @@ class DescribingSvm(NetworkSettings):
     """Held-out speakers choose C. The networks train for all their epochs."""
 
     C: tuple[float, ...] = C_GRID
+    recentre: bool = False  # As for the SVM.
 
     @abstractmethod
     def learn(self, train: Examples, context: Context) -> tuple[State, np.ndarray]:
@@ -40,11 +40,11 @@ class DescribingSvm(NetworkSettings):
     def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
         state, described = self._first_stage(train, context)
         held = FeatureBatch.of(self.describer(state)(x_val))
-        return Svm(C=self.C).sweep(described, held, context.stage(0.02))
+        return Svm(self.C, recentre=self.recentre).sweep(described, held, context.stage(0.02))
 
     def fit(self, train: Examples, params: Params, context: Context) -> State:
         state, described = self._first_stage(train, context)
-        svm = Svm(C=self.C).fit(described, params, context.stage(0.02))
+        svm = Svm(recentre=self.recentre).fit(described, params, context.stage(0.02))
         return _named("network", state) | _named("svm", svm)
 
     def load(self, state: State) -> Predictor:
@@ -103,11 +103,8 @@ class PosteriorSvm(DescribingSvm):
     dense: Units = 256
 
     def learn(self, train: Examples, context: Context) -> tuple[State, np.ndarray]:
-        groups = train.speakers if np.ptp(train.speakers) else np.arange(len(train))
-        folds = stratified_folds(groups, train.y, train.classes, count=3, seed=context.seed)
         vectors = np.empty((len(train), train.classes * len(THRESHOLDS)))
-        for fold in np.unique(folds):
-            held, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        for rest, held in train.folds(3, context.seed):
             state = self._classifier.fit(
                 train.take(rest), (), context.stage(2 / 9, own_losses=True)
             )

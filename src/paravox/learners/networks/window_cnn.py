@@ -84,7 +84,8 @@ class WindowNetwork(Network):
         penalty = evidence.new_tensor([0.5] * (evidence.shape[1] - 1) + [1e-9]).diag()
         for label, ridge in enumerate(self.ridges):
             own, truth = evidence[predicted == label], right[predicted == label].double()
-            ridge.copy_(torch.linalg.solve(own.T @ own + penalty, own.T @ truth))
+            # On the CPU, since CUDA's solver fails if two threads are the first to call it.
+            ridge.copy_(torch.linalg.solve((own.T @ own + penalty).cpu(), (own.T @ truth).cpu()))
 
     def shares(self, scores: Tensor, clips: Clips) -> Tensor:
         chances = (self._evidence(scores, clips) * self.ridges[scores.argmax(1)]).sum(1)

@@ -3,8 +3,8 @@
 It standardises, trains a machine per pair of classes, and couples their probabilities.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -27,6 +27,7 @@ from paravox.learners.svm.probabilities import couple, fit_platt
 from paravox.learners.svm.solvers import PASSES, Problem, Solution, solve_by_descent, solve_exactly
 
 C_GRID = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
+UNEQUAL = 3  # Times as many clips in one class as in another.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Svm(Learner):
     # Adds a copy of each standardised vector with Gaussian noise this strong.
     noise: Annotated[float, Bounds("of 0 or more")] = 0.0
     exact_up_to: int = 4000  # Vectors. The exact solver's memory grows with their square.
+    # Whether held-out speakers move each boundary midway between very unequal classes.
+    recentre: bool = False
+
+    @property
+    def equal_priors(self) -> bool:
+        return self.upsample
 
     def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
         grid = sorted(self.C)
@@ -54,10 +61,12 @@ class Svm(Learner):
     def _fit_grid(self, train: Examples, grid: Sequence[float], context: Context) -> State:
         """Return a state whose `normals` and `biases` have an entry for each C."""
         upsampled = self.upsample and train.classes
-        weights = (upsampling_factors(train.y) if upsampled else np.ones(len(train))).astype(float)
+        weights = train.sample_weight
+        if upsampled:
+            weights = weights * upsampling_factors(train.y, train.weights)
         scaler = Scaler.fit(train.x, weights)
         # Whole repeats leave the classes up to half apart, which must not tilt the probabilities.
-        priors = balanced_weights(train.y) * weights.mean() if upsampled else weights
+        priors = balanced_weights(train.y, train.weights) * weights.mean() if upsampled else weights
         sizes: np.ndarray
         if train.classes:
             sizes, spread = np.bincount(train.y, priors, train.classes), 1.0
@@ -69,14 +78,18 @@ class Svm(Learner):
         y, weights, present = np.tile(y, copies), np.tile(weights, copies), np.count_nonzero(sizes)
         problem = Problem(train.x, scaler, y, weights, int(present), self.noise, context.seed)
 
+        # By the refit's size, since a C that suits one solver need not suit the other.
+        solve = self._solver(copies * max(len(train), context.refit_size), context)
         if present == 1:
             normals, biases = np.zeros((len(grid), 0, train.x.width)), np.zeros((len(grid), 0))
         elif train.classes:
-            normals, margins = self._solve(problem, grid, context)
+            normals, margins = solve(problem, grid, context.progress)
             normals, biases = _as_log_odds(problem, normals, margins, np.tile(priors, copies))
+            biases -= self._lean(train, grid, context)
         else:
-            normals, margins = self._solve(problem, grid, context)
-            normals, biases = normals * spread, train.y.mean() - margins.mean(axis=2) * spread
+            normals, margins = solve(problem, grid, context.progress)
+            errors = np.tile(train.y, copies) - margins * spread
+            normals, biases = normals * spread, np.average(errors, axis=2, weights=weights)
         return {
             "mean": scaler.mean,
             "gain": scaler.gain,
@@ -85,14 +98,45 @@ class Svm(Learner):
             "sizes": sizes,
         }
 
-    def _solve(self, problem: Problem, grid: Sequence[float], context: Context) -> Solution:
-        if len(problem) <= self.exact_up_to:
-            return solve_exactly(problem, grid, context.progress)
+    def _lean(self, train: Examples, grid: Sequence[float], context: Context) -> np.ndarray | float:
+        """Return each machine's log odds midway between held-out clips of its two classes.
+
+        A class with fewer clips than features is fitted clip by clip. Those flatter it in the
+        logistic fit, and its new clips then go to the common classes.
+        """
+        present, counts = np.unique(train.y, return_counts=True)
+        if not self.upsample or counts.min() > min(train.x.width, counts.max() / UNEQUAL):
+            return 0.0
+        if not self.recentre:
+            context.notes.append(
+                "With classes this unequal, an SVM leans to the common ones. Its setting "
+                "recentre=true departs from the published recipe to undo that."
+            )
+            return 0.0
+        plain, rows, logits = replace(self, recentre=False), [], []
+        inner = replace(context.stage(0), refit_size=max(len(train), context.refit_size), notes=[])
+        for rest, held in train.folds(3, context.seed):
+            if np.isin(present, train.y[rest]).all():
+                logits.append(
+                    _outputs(plain._fit_grid(train.take(rest), grid, inner), train.x.take(held))
+                )
+                rows += held.tolist()
+        members = (train.y[rows] == present[:, None]) * train.sample_weight[rows]
+        if not members.any(axis=1).all():
+            return 0.0  # A class has one speaker.
+        means = members / members.sum(axis=1, keepdims=True) @ np.hstack(logits)
+        first, second = np.triu_indices(len(present), 1)
+        machines = np.arange(len(first))
+        return (means[:, first, machines] + means[:, second, machines]) / 2
+
+    def _solver(self, vectors: int, context: Context) -> Callable[..., Solution]:
+        if vectors <= self.exact_up_to:
+            return solve_exactly
         context.notes.append(
             f"With more than {self.exact_up_to:,} training vectors, {PASSES} passes of "
             "coordinate descent on the primal weights stood in for the exact SVM solver."
         )
-        return solve_by_descent(problem, grid, context.progress)
+        return solve_by_descent
 
 
 def _as_log_odds(
@@ -108,14 +152,20 @@ def _as_log_odds(
     return normals * slopes[..., None].astype(np.float32), biases
 
 
-def _scores(state: State, x: FeatureBatch) -> np.ndarray:
-    """Return (C, clips, columns)."""
-    scaler, sizes = Scaler(state["mean"], state["gain"]), state["sizes"]
+def _outputs(state: State, x: FeatureBatch) -> np.ndarray:
+    """Return the machines' log odds or ratings, (C, clips, machines)."""
+    scaler = Scaler(state["mean"], state["gain"])
     fits, machines, width = state["normals"].shape
     # In float64, so that a clip's score does not depend on how BLAS tiles its batch.
     normals = state["normals"].reshape(-1, width).T.astype(np.float64, copy=False)
     outputs = np.vstack([scaler(x.take(clips).matrix()) @ normals for clips in blocks(x, 2**20)])
-    outputs = (outputs.reshape(len(x), fits, machines) + state["biases"]).swapaxes(0, 1)
+    return (outputs.reshape(len(x), fits, machines) + state["biases"]).swapaxes(0, 1)
+
+
+def _scores(state: State, x: FeatureBatch) -> np.ndarray:
+    """Return (C, clips, columns)."""
+    outputs, sizes = _outputs(state, x), state["sizes"]
+    fits, _, machines = outputs.shape
     if not len(sizes):
         return outputs
     present = sizes > 0

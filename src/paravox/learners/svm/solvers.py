@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ EPSILON = 0.1  # The errors that cost a rating nothing, in standard deviations o
 BLOCK = 128
 PASSES = 12
 AVERAGED_PASSES = 4
+_BIAS_REACH = 10
 _STRIDE = 4 * LANES  # Four sums at once keep the processor's adders busy.
 
 # The normals, (C, machines, width), and the training margins, (C, machines, clips). A machine's
@@ -101,30 +103,44 @@ def solve_by_descent(problem: Problem, grid: Sequence[float], progress: Part) ->
     Coordinate descent (Hsieh et al. 2008) keeps the normals themselves and visits one vector at a
     time. Classes and ratings share one dual: minimise ½‖Σ βᵢxᵢ‖² − Σ tᵢβᵢ + ε Σ |βᵢ| within a box,
     where a class's target t is ±1 and ε is 0.
+
+    As in libsvm the bias is free, which adds the constraint Σ βᵢ = 0. The method of multipliers
+    meets it: a pass is penalised only for moving the bias from where the pass before left it.
     """
     machines, targets = _memberships(problem)
     width, count = problem.x.width, machines.max() + 1
-    # The bias is the weight of one more feature, which is 1 throughout. Zeros fill the last lanes.
-    padded = np.zeros((BLOCK, (width // _STRIDE + 1) * _STRIDE), np.float32)
-    padded[:, width] = 1
+    padded = np.zeros((BLOCK, -(-width // _STRIDE) * _STRIDE), np.float32)
     normals = np.zeros((len(grid), count, padded.shape[1]), np.float32)
+    biases = np.zeros((len(grid), count))
+    # How far a dual moves the bias. A small C keeps the duals small, and the bias must reach ±1.
+    machine_weight = problem.weights.sum() * machines.shape[1] / count
+    leverage = np.maximum(_BIAS_REACH / (machine_weight * np.array(grid)), 1)
     duals = np.zeros((len(problem), len(grid), machines.shape[1]))
     limits, sums = np.outer(problem.weights, grid), np.empty(LANES, np.float32)
     epsilon = 0.0 if problem.classes else EPSILON
-    rng = np.random.default_rng(problem.seed)
+    fit, rng = _Machines(duals, normals, biases, leverage), np.random.default_rng(problem.seed)
     # With a large C the normals keep jittering round the optimum; their mean lies much nearer.
     total, terms = np.zeros_like(normals), 0
     for done in range(PASSES):
         for block, (rows, vectors) in enumerate(problem.blocks(rng.permutation(len(problem)))):
             progress.reach(done / PASSES)
             padded[: len(rows), :width] = vectors
-            _descend(padded, rows, machines, targets, limits, epsilon, duals, normals, sums)
+            _descend(padded, rows, machines, targets, limits, epsilon, fit, sums)
             if done >= PASSES - AVERAGED_PASSES and block % 4 == 0:
                 total, terms = total + normals, terms + 1
+        for c, of_c in enumerate(biases):
+            of_c += leverage[c] * np.bincount(machines.ravel(), duals[:, c].ravel())
     mean = total[..., :width] / terms
     flat = mean.reshape(-1, width)
     margins = [flat @ vectors.T for _, vectors in problem.blocks(np.arange(len(problem)))]
     return mean, np.hstack(margins, dtype=np.float64).reshape(len(grid), count, -1)
+
+
+class _Machines(NamedTuple):
+    duals: np.ndarray  # (clips, C, machines that a clip trains)
+    normals: np.ndarray
+    biases: np.ndarray
+    leverage: np.ndarray
 
 
 def _memberships(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -144,21 +160,23 @@ def _descend(
     targets: np.ndarray,
     limits: np.ndarray,
     epsilon: float,
-    duals: np.ndarray,
-    normals: np.ndarray,
+    fit: _Machines,
     sums: np.ndarray,
 ) -> None:
+    duals, normals, biases, leverage = fit
     for place, row in enumerate(rows):
         vector = vectors[place]
-        curvature = _dot(vector, vector, sums)
+        squared_length = _dot(vector, vector, sums)
         for c, limit in enumerate(limits[row]):
+            curvature = squared_length + leverage[c]
             for slot, machine in enumerate(machines[row]):
                 normal, target, old = normals[c, machine], targets[row, slot], duals[row, c, slot]
-                free = old + (target - _dot(normal, vector, sums)) / curvature
+                free = old + (target - _dot(normal, vector, sums) - biases[c, machine]) / curvature
                 new = math.copysign(min(max(abs(free) - epsilon / curvature, 0.0), limit), free)
                 if not epsilon and new * target < 0:
                     new = 0.0  # Beyond the margin, a clip of a class costs nothing.
                 if new != old:
+                    biases[c, machine] += leverage[c] * (new - old)
                     duals[row, c, slot], w, x = new, lanes(normal), lanes(vector)
                     for i in range(0, len(vector), LANES):
                         w[i] += (new - old) * x[i]

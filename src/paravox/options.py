@@ -17,6 +17,7 @@ from paravox.errors import InputError
 P = ParamSpec("P")
 T = TypeVar("T")
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+Values = str | Sequence[str] | Mapping[Any, Any]  # As typed ("COL=A,B"), or as a dict.
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,16 @@ def assignments(flag: str, form: str) -> Callable[[list[str]], dict[str, str]]:
 class ReadOptions(TypedDict, total=False):
     """How a corpus is read."""
 
-    file: Annotated[str | None, Option("The column of paths, if not 'file'.", "COL")]
+    file: Annotated[
+        str | None,
+        Option(
+            "The column of paths, if not 'file'; or a template: 'wav/{scene}_{line}.wav'.", "COL"
+        ),
+    ]
+    audio_root: Annotated[
+        str | PathLike[str] | None,
+        Option("The folder that holds the recordings, at any depth.", "DIR", typed=str),
+    ]
     speaker: Annotated[
         str | None,
         Option(
@@ -57,18 +67,62 @@ class ReadOptions(TypedDict, total=False):
         ),
     ]
     partition: Annotated[
-        str | None, Option("The column of train/devel/test, if not 'partition'.", "COL")
+        str | None, Option("The column of train/devel/test, if not 'partition'; or 'none'.", "COL")
     ]
     pattern: Annotated[
         str | None, Option("Read a folder's file names, such as '{speaker}_{label}_{}.wav'.")
     ]
     encoding: Annotated[str, Option("The text encoding of tables.", default="utf-8")]
+    sheet: Annotated[str | None, Option("The sheet of a workbook.", "NAME")]
+    tables: Annotated[
+        str | Sequence[str] | None,
+        Option("The tables of a folder, such as one per partition.", "A,B", typed=str),
+    ]
+    start: Annotated[
+        str | None, Option("The column where segments start; 'none' for whole files.", "COL")
+    ]
+    end: Annotated[str | None, Option("The column where segments end, or 'none'.", "COL")]
+    duration: Annotated[str | None, Option("The column of the segments' lengths.", "COL")]
+    time_unit: Annotated[str | None, Option("The unit of those columns.", "s|ms|samples")]
+    channel: Annotated[
+        int | str | None,
+        Option(
+            "One channel, counted from 0; a clip for each; or a column. "
+            "Default: the column 'channel', or else their mean.",
+            "N|each|mean|COL",
+            typed=str,
+        ),
+    ]
+    first_channel: Annotated[
+        int | None, Option("The number that a column gives the first channel.", "0|1")
+    ]
+    only: Annotated[
+        Values | None,
+        Option("Keep the rows with these values. May be repeated.", "COL=A,B", typed=list[str]),
+    ]
+    drop: Annotated[
+        Values | None,
+        Option(
+            "Leave out the rows with these values. May be repeated.", "COL=A,B", typed=list[str]
+        ),
+    ]
+    map: Annotated[
+        Values | None,
+        Option("Rename or merge labels. May be repeated.", "OLD=NEW", typed=list[str]),
+    ]
+    bins: Annotated[
+        str | float | Sequence[float] | None,
+        Option("Cut ratings into classes at these values.", "2.5,3.5", typed=str),
+    ]
 
 
 class CorpusOptions(ReadOptions, total=False):
     """The same with the label, which `load_corpus` takes by position."""
 
-    label: Annotated[str | None, Option("The column that holds the label.", "COL")]
+    label: Annotated[
+        str | None,
+        Option("The column or tier that holds the label; or one per rater: 'r1,r2'.", "COL"),
+    ]
 
 
 class MessageOptions(TypedDict, total=False):
@@ -125,7 +179,6 @@ class FeatureOptions(WindowOptions, total=False):
         int | str,
         Option("'native' leaves each file at its own rate.", "16000|native", 16000, typed=str),
     ]
-    channel: Annotated[int | None, Option("One channel, counted from 0. Default: their mean.", "N")]
 
 
 class TaskOptions(TypedDict, total=False):

@@ -105,3 +105,31 @@ def test_a_real_table_without_its_header(shared):
     clips = read(shared / "formats" / "labels" / "filewise.csv", label="emotion").clips
 
     assert ({clip.speaker for clip in clips}, len({clip.label for clip in clips})) == ({"3"}, 7)
+
+
+def test_splits_in_tables_of_their_own_are_kept_to(database, tmp_path):
+    database.drop_tables(["emotion.train", "emotion.dev"])
+    database.splits["c"] = audformat.Split("test")
+    add_table(database, "train", audformat.filewise_index(["a.wav"]), "a")
+    add_table(database, "test", audformat.filewise_index(["b.wav"]), "c")
+    index = audformat.segmented_index(["a.wav", "b.wav", "c.wav"], ["0s"] * 3, ["1s"] * 3)
+    add_table(database, "emotion", index, emotion=["joy", "fear", "joy"])
+    database.save(tmp_path)
+
+    with pytest.raises(InputError, match=r"c\.wav: the partition is ''.*--partition none"):
+        read(tmp_path, label="emotion")
+    clips = read(tmp_path, label="emotion", drop="partition=").clips
+    assert [clip.partition for clip in clips] == ["train", "test"]
+
+
+def test_splits_may_list_speakers(database, tmp_path):
+    database.drop_tables(["emotion.train", "emotion.dev"])
+    for name, split, speaker in ("learn", "a", 3), ("tune", "b", 8):
+        database[name] = audformat.MiscTable(pd.Index([speaker], name="speaker"), split_id=split)
+    database.save(tmp_path)
+
+    assert [c.partition for c in read(tmp_path, label="gender").clips] == [
+        "train",
+        "devel",
+        "devel",
+    ]

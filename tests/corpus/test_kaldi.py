@@ -64,7 +64,6 @@ def test_a_source_that_is_no_file_is_refused_and_nothing_runs(tmp_path, monkeypa
     [
         ({"segments": "u1 r9 0 1\n"}, "segments, line 1: the recording 'r9'"),
         ({"segments": "\nu1 r1 0\n"}, "segments, line 2: expected"),
-        ({"segments": "u1 r1 2 1\n"}, "segments, line 1: the segment starts"),
         ({"segments": ""}, "no utterances"),
         ({"utt2spk": "u1 s1\nu3 s1\n"}, "segments, line 2: there is no speaker"),
         ({"utt2spk": "u1 s1\nu1 s2\n"}, "utt2spk, line 2: 'u1' has another value"),

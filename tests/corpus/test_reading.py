@@ -117,19 +117,6 @@ def test_two_paths_from_another_computer_never_land_on_one_file():
         from_text("file\nC:\\study\\s1\\a.wav\nC:\\study\\s2\\a.wav\n")
 
 
-@pytest.mark.parametrize("header", ["start,stop", "Start Time,End Time", "begin,end"])
-def test_segment_times_are_found_under_their_usual_names(tmp_path, header):
-    (tmp_path / "t.csv").write_text(f"file,{header}\na.wav,0.5,2\n")
-    (clip,) = load_corpus(tmp_path / "t.csv", keep_missing=True).clips
-    assert (clip.start, clip.end) == (0.5, 2)
-
-
-def test_segments_whose_ends_cannot_be_found_are_refused(tmp_path):
-    (tmp_path / "t.csv").write_text("file,start,until\na.wav,0,1\na.wav,1,2\n")
-    with pytest.raises(InputError, match="where the segments end"):
-        load_corpus(tmp_path / "t.csv", keep_missing=True)
-
-
 def test_some_files_may_be_missing_but_not_all():
     assert len(from_text("file\ngone.wav\nwav/a.wav\n", keep_missing="some")) == 2
     with pytest.raises(InputError, match="1 of 1"):

@@ -114,10 +114,11 @@ def test_saying_that_there_are_no_speakers_is_doubted_if_a_column_repeats_them(t
     assert kinds(table.drop(columns="speaker"), speaker="none") == {}
 
 
-def test_a_column_of_partitions_under_another_name_is_pointed_out(table):
+def test_a_column_of_partitions_under_another_name_is_kept_to(table):
     table["split"] = np.where(table.speaker < "voice06", "Train", "Test")
-    assert "--partition split" in kinds(table)["unused partitions"].message
-    assert kinds(table, partition="split") == {}
+    assert kinds(table) == {}
+    table.loc[0, ["speaker", "split"]] = "Voice-1", "Test"
+    assert {"speaker in two partitions", "reading"} <= set(kinds(table))
 
 
 def test_speakers_who_share_a_recording_count_as_one(table):

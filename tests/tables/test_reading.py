@@ -20,12 +20,12 @@ from paravox.errors import InputError
 CLEAN = """\
 file,speaker,emotion,start,end
 wav/a.wav,01,anger,0.5,1.25
-wav/é.wav,NA,None,0,2
+wav/é.wav,Al,None,0,2
 wav/c.wav,1,,1.5,
 """
 EXPECTED = [
     ("wav/a.wav", "01", "anger", 0.5, 1.25),
-    ("wav/é.wav", "NA", "None", 0, 2),
+    ("wav/é.wav", "Al", "None", 0, 2),
     ("wav/c.wav", "1", None, 1.5, None),
 ]
 ROWS = [line.split(",") for line in CLEAN.splitlines()]
@@ -79,11 +79,11 @@ SAVED_AS = {
     "accents as on macOS": unicodedata.normalize("NFD", CLEAN),
     "R's write.csv": '"","file","speaker","emotion","start","end"\n'
     '"1","wav/a.wav","01","anger",0.5,1.25\n'
-    '"2","wav/é.wav","NA","None",0,2\n'
+    '"2","wav/é.wav","Al","None",0,2\n'
     '"3","wav/c.wav","1",NA,1.5,NA\n',
     "R's write.table": '"file" "speaker" "emotion" "start" "end"\n'
     '"1" "wav/a.wav" "01" "anger" 0.5 1.25\n'
-    '"2" "wav/é.wav" "NA" "None" 0 2\n'
+    '"2" "wav/é.wav" "Al" "None" 0 2\n'
     '"3" "wav/c.wav" "1" NA 1.5 NA\n',
 }
 
@@ -109,7 +109,7 @@ def test_a_workbook_with_typed_cells_and_a_title():
         ["Table 1"],
         [None, *ROWS[0]],
         [None, "wav/a.wav", "01", "anger", 0.5, 1.25],
-        [None, "wav/é.wav", "NA", "None", 0, datetime.time(0, 0, 2)],
+        [None, "wav/é.wav", "Al", "None", 0, datetime.time(0, 0, 2)],
         [],
         [None, "wav/c.wav", 1.0, None, 1.5, None],
     ]
@@ -126,9 +126,41 @@ def test_a_merged_cell_belongs_to_each_of_its_rows():
     assert [clip.speaker for clip in load_corpus("t.xlsx").clips] == ["01", "01", "1"]
 
 
-def test_two_sheets_of_clips_are_not_chosen_between():
-    with pytest.raises(InputError, match="sheets 'train', 'test'"):
-        load_corpus(workbook(train=ROWS, test=ROWS))
+@pytest.mark.parametrize(
+    "second", [ROWS, [["file", "mood"], ["b", "joy"]], [["recording"], ["b.wav"], ["d.wav"]]]
+)
+def test_two_sheets_of_clips_are_not_chosen_between(second):
+    path = workbook(train=ROWS, test=second)
+
+    with pytest.raises(InputError, match=r"sheets 'train', 'test'.*--sheet"):
+        load_corpus(path)
+    assert facts(load_corpus(path, "emotion", sheet="Train")) == EXPECTED
+
+
+def test_a_sheet_that_explains_the_columns_is_no_rival():
+    codebook = [["Column", "Meaning"], ["file", "where the audio lies"], ["speaker", "who"]]
+
+    assert len(load_corpus(workbook(codebook=codebook, clips=ROWS))) == 3
+
+
+def test_a_table_above_the_table_is_not_taken_for_a_title():
+    with pytest.raises(InputError, match=r"line 2: the row names a recording.*line 4"):
+        from_text("file,label\nwav/a.wav,joy\n\n" + CLEAN)
+
+
+@pytest.mark.parametrize("name", ["wav/{}.wav", "wav/{}"])
+def test_rows_between_two_stray_quotes_are_rows(name):
+    rows = [(name.format("a"), '"We go.', "x"), (name.format("c"), 'So be it."', "y")]
+    text = "".join("\t".join(row) + "\n" for row in [("path", "text", "label"), *rows])
+
+    assert [clip.label for clip in from_text(text).clips] == ["x", "y"]
+
+
+def test_stray_quotes_in_a_csv_are_refused_but_a_cell_may_have_several_lines():
+    with pytest.raises(InputError, match="line 2: a cell opens a quotation mark"):
+        from_text('file,text\nwav/a.wav,"We go.\nwav/c.wav,So be it."\n')
+    text = 'file\ttext\tlabel\nwav/a.wav\t"One\nTwo"\tx\n'
+    assert from_text(text).column("text") == ["One\nTwo"]
 
 
 def test_a_dataframe_with_an_audformat_index_and_its_parquet_file():
@@ -176,16 +208,15 @@ def test_quotes_in_unquoted_tab_separated_text_swallow_no_rows():
         ("wav/a.wav,joy\n", {}, "no row names a column 'file'.*--file"),
         (CLEAN, {"label": "emoton"}, "Did you mean 'emotion'"),
         (CLEAN, {"encoding": "klingon"}, "no encoding 'klingon'"),
-        (CLEAN.replace(",NA,", ",,"), {}, "line 3: there is no speaker"),
-        (SAVED_AS["R's write.csv"].replace('"NA"', "NA"), {}, "line 3: there is no speaker"),
+        (CLEAN.replace(",Al,", ",,"), {}, "line 3: there is no speaker"),
+        (SAVED_AS["R's write.csv"].replace('"Al"', "NA"), {}, "line 3: there is no speaker"),
         (CLEAN + ",2,Total,2,3\n", {}, "line 5: the row has no file"),
         (CLEAN.replace("0.5", "0,5"), {}, "line 2: the row has 6 cells.*decimal comma"),
         (CLEAN.replace("anger", '"anger'), {}, "line 2: a cell opens a quotation mark"),
         (CLEAN.replace("0.5", "about 1"), {}, "line 2, column 'start': 'about 1'"),
         (CLEAN.replace("0.5", "nan"), {}, "line 2: the segment has an end but no start"),
-        (CLEAN.replace("0.5", "3"), {}, "line 2: the segment starts at 3.0 s and ends at 1.25 s"),
         (CLEAN.replace("emotion", "speaker"), {}, "2 columns are named 'speaker'"),
-        ("file,onset\nwav/a.wav,0\nwav/a.wav,1\n", {}, "'onset' looks like the start"),
+        ("file,onset\nwav/a.wav,0\nwav/a.wav,1\n", {}, "'onset' could be times"),
         ("file,partition\nwav/a.wav,fold1\n", {}, "line 2: the partition is 'fold1'"),
         ("file,partition\na,dev\nb,eval\nc,test\n", {"keep_missing": True}, "unclear.*'eval'"),
     ],
@@ -254,7 +285,9 @@ def test_a_damaged_table_gives_sound_clips_or_a_message(tmp_path_factory, form, 
 
     try:
         clips = load_corpus(path, label="emotion", keep_missing=True).clips
-        outcome = all(clip.file and 0 <= clip.start < (clip.end or np.inf) for clip in clips)
+        outcome = all(
+            clip.file and np.isfinite([clip.start, clip.end or 0]).all() for clip in clips
+        )
     except InputError as error:
         outcome = "damaged.csv" in str(error)
     assert outcome

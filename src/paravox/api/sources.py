@@ -11,6 +11,8 @@ from typing import Any, Unpack
 from paravox.audio import Recording, Signal
 from paravox.audio.samples import checked_rate
 from paravox.corpus import Clip, Corpus, read_inputs
+from paravox.corpus.channels import channels_of
+from paravox.corpus.paths import spelled
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 
@@ -26,18 +28,34 @@ class Sources:
         cls, source: Any, sampling_rate: int | None = None, **options: Unpack[CorpusOptions]
     ) -> "Sources":
         """Take a signal, a path (of audio, a folder or a table), a list of either, or a corpus."""
-        if isinstance(source, Corpus):
-            return cls([*map(Recording.of, source.clips)], source)
-        if is_signal(source):
-            return cls([_signal(source, sampling_rate, "signal")], lone=True)
         if is_path(source) or hasattr(source, "columns"):
-            found = cls.of(read_inputs([source], **options))
-            lone = is_path(source) and [os.fspath(source)] == [one.name for one in found.recordings]
-            return replace(found, lone=lone)
-        items = list(source) if isinstance(source, Iterable) else [source]
-        if items and all(map(is_path, items)):
-            return cls.of(read_inputs(items, **options))
-        return cls([recording(item, place, sampling_rate) for place, item in enumerate(items)])
+            corpus = read_inputs([source], **options)
+            lone = is_path(source) and [spelled(os.fspath(source))] == [
+                c.file for c in corpus.clips
+            ]
+            return cls([*map(Recording.of, corpus.clips)], corpus, lone)
+        if isinstance(source, Corpus):
+            found = cls([*map(Recording.of, source.clips)], source)
+        elif is_signal(source):
+            found = cls([_signal(source, sampling_rate, "signal")], lone=True)
+        else:
+            items = list(source) if isinstance(source, Iterable) else [source]
+            if items and all(map(is_path, items)):
+                return cls.of(read_inputs(items, **options))
+            found = cls([recording(item, place, sampling_rate) for place, item in enumerate(items)])
+        return found._on_channel(options.get("channel"))
+
+    def _on_channel(self, asked: int | str | None) -> "Sources":
+        """Choose the channel of what was not read from a table or a path here."""
+        if asked is None:
+            return self
+        pairs = [(n, c) for n, one in enumerate(self.recordings) for c in channels_of(one, asked)]
+        taken, channels = self.take([n for n, _ in pairs]), [channel for _, channel in pairs]
+        if not taken.corpus:
+            moved = zip(taken.recordings, channels, strict=True)
+            return replace(taken, recordings=[replace(one, channel=own) for one, own in moved])
+        clips = zip(taken.corpus.clips, channels, strict=True)
+        return Sources.of(taken.corpus.with_clips(replace(c, channel=own) for c, own in clips))
 
     def take(self, places: Sequence[int]) -> "Sources":
         recordings = [self.recordings[place] for place in places]
@@ -74,7 +92,7 @@ def recording(item: Any, place: int, sampling_rate: int | None) -> Recording:
     if isinstance(item, Clip):
         return Recording.of(item)
     if is_path(item):
-        return Recording(Path(item), os.fspath(item))
+        return Recording(Path(item), spelled(os.fspath(item)))
     if is_signal(item):
         return _signal(item, sampling_rate, f"signal {place}")
     raise InputError(f"Input {place} is {reprlib.repr(item)}. Give a path or an array of samples.")

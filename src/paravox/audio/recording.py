@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from paravox.audio.arrays import ArrayDecoder, Signal
+from paravox.audio.clip import Clip
 from paravox.audio.decoder import Decoder, Encoded, UnsupportedError
 from paravox.audio.samples import RATE, Audio, checked_rate, convert, join
 from paravox.audio.sndfile import SndfileDecoder
-from paravox.corpus import Clip
 from paravox.errors import InputError, MissingExtraError, UnreadableAudioError, require
 
 # The longest clip that `read` holds in memory: 0.9 GB at 16 kHz. Above 48 kHz it is shorter.

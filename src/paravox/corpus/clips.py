@@ -1,42 +1,17 @@
 """What a corpus is, whichever layout it came from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
+from paravox.audio.clip import Clip
+from paravox.corpus.curation import Curation
 from paravox.errors import unknown
 from paravox.tables.cells import one_spelling, with_decimal_points
 from paravox.tables.table import Table, find_column
 from paravox.text import listing
-
-Partition = Literal["train", "devel", "test"]
-
-
-@dataclass(frozen=True, slots=True)
-class Clip:
-    """A recording, or a stretch of one, and what is known about it."""
-
-    file: str  # As the user spelled it.
-    path: Path  # Absolute, and the same however the folders on the way were spelled.
-    start: float = 0.0  # Seconds.
-    end: float | None = None  # None: the end of the file.
-    speaker: str | None = None
-    partition: Partition | None = None
-    label: str | None = None  # Text, for ratings too. None: hidden or missing.
-    columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # Its whole row.
-    channel: int | None = None  # Counted from 0. None: the mean of all.
-    corpus: str = field(default="", compare=False)  # The `source` of the corpus that lists it.
-
-    @property
-    def name(self) -> str:
-        """The clip as a message names it."""
-        if self.end is None and not self.start:
-            return self.file
-        end = "end" if self.end is None else f"{self.end:g} s"
-        return f"{self.file} ({self.start:g} s to {end})"
 
 
 @dataclass(frozen=True)
@@ -57,6 +32,8 @@ class Corpus:
     label_name: str | None = None
     challenge: Challenge | None = None
     tables: tuple[Path, ...] = ()  # The files that describe it, which no output may replace.
+    cautions: tuple[str, ...] = ()  # What its reader was in doubt about.
+    curation: tuple[Curation, ...] = ()  # Of each corpus in it that was selected or relabelled.
     # The Python call that read it, for the record of a run.
     loaded_by: str = field(default="corpus", compare=False)
 
@@ -95,13 +72,28 @@ class Corpus:
         return np.array(Table(self.source, {name: labels}, places).numbers(name), dtype=float)
 
 
-def concat(corpora: Sequence[Corpus]) -> Corpus:
-    """Join corpora end to end. Each clip keeps its own corpus, speaker and partition."""
+def concat(corpora: Sequence[Corpus], *, distinct_speakers: bool = False) -> Corpus:
+    """Join corpora end to end. Each clip keeps its own corpus, speaker and partition.
+
+    With `distinct_speakers`, equal names in two of them are different people, and are renamed.
+    """
     if len(corpora) == 1:
         return corpora[0]
+    label = next((corpus.label_name for corpus in corpora if corpus.label_name), None)
+
+    def joined(clip: Clip, corpus: Corpus, number: int) -> Clip:
+        if label and (own := corpus.label_name) not in (None, label):
+            columns = {name: cell for name, cell in clip.columns.items() if name != own}
+            clip = replace(clip, columns=columns | {label: clip.label or ""})
+        if distinct_speakers and clip.speaker not in (None, clip.file):
+            clip = replace(clip, speaker=f"{clip.speaker} (corpus {number})")
+        return clip
+
     return Corpus(
-        tuple(clip for corpus in corpora for clip in corpus.clips),
+        tuple(joined(clip, one, n) for n, one in enumerate(corpora, 1) for clip in one.clips),
         listing(corpus.source for corpus in corpora),
-        next((corpus.label_name for corpus in corpora if corpus.label_name), None),
+        label,
         tables=tuple(path for corpus in corpora for path in corpus.tables),
+        cautions=tuple(caution for corpus in corpora for caution in corpus.cautions),
+        curation=tuple(record for corpus in corpora for record in corpus.curation),
     )

@@ -1,29 +1,42 @@
 """Finding recordings: those in a folder, and those that a table from any system names."""
 
+import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache, cached_property
+from os import PathLike
 from pathlib import Path
 from unicodedata import normalize
+from urllib.parse import unquote
 
 from paravox.errors import InputError
+from paravox.runtime.outputs import from_home
+from paravox.tables.cells import is_audio_name
+from paravox.text import listing
 
-_AUDIO_EXTENSIONS = """
-    3g2 3ga 3gp 3gpp aac ac3 aif aifc aiff amr ape au avi awb bwf caf flac flv m4a m4b m4v mka mkv
-    mov mp2 mp3 mp4 mpeg mpg mts nist oga ogg opus rf64 snd sph w64 wav wave weba webm wma wmv wv
-"""
-AUDIO_SUFFIXES = frozenset(f".{extension}" for extension in _AUDIO_EXTENSIONS.split())
-_WINDOWS_ROOT = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+logger = logging.getLogger(__name__)
+
+# A path from another machine, an address, or one that starts with a variable.
+_FOREIGN = re.compile(r"[A-Za-z]+:[\\/]|[\\/~${]")
+_AUDIO_FOLDER = re.compile(r"(?:audio|clip|wav|flac|mp3|recording|sound)s?(?:[ _-]?files)?", re.I)
+_UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")  # Annotation tools make uploads' names unique so.
+_ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 
-def suffix_of(name: str) -> str:
-    return "." + name.rpartition(".")[2].lower()
+def spelled(name: str) -> str:
+    r"""Return a file's name as text that any table can hold. `locate` reads it back.
+
+    >>> print(spelled(b"caf\xe9.wav".decode(errors="surrogateescape")))
+    caf\udce9.wav
+    """
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
 
-def list_audio(folder: Path) -> list[str]:
+def list_files(folder: Path, wanted: Callable[[str], bool] = is_audio_name) -> list[str]:
     """Return the recordings under a folder, relative to it and sorted. Hidden ones are left out."""
 
     def walk(inside: str, above: tuple[str, ...]) -> Iterable[str]:
@@ -35,7 +48,7 @@ def list_audio(folder: Path) -> list[str]:
         for entry in entries:
             if entry.is_dir():
                 yield from walk(f"{inside}{entry.name}/", (*above, here))
-            elif suffix_of(entry.name) in AUDIO_SUFFIXES:
+            elif wanted(entry.name):
                 yield inside + entry.name
 
     try:
@@ -44,20 +57,118 @@ def list_audio(folder: Path) -> list[str]:
         raise InputError(f"{error.filename}: it cannot be listed ({error.strerror}).") from None
 
 
-def locate(names: Iterable[str], roots: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
+def locate(
+    names: Iterable[str], roots: Sequence[Path], audio_root: str | PathLike[str] | None = None
+) -> tuple[dict[str, Path], list[str]]:
     """Return a path for each name, under the first root that has it; and the names not found.
 
     A table from Windows or macOS is read as it would be there: either slash, any letter case.
     Without roots, the names come from this computer, and are neither adapted nor checked.
     """
     names = list(dict.fromkeys(names))
-    finder = _Finder(roots or [Path()])
-    paths = {name: finder.find(name) for name in names} if roots else {}
-    foreign = [name for name, path in paths.items() if not path and _WINDOWS_ROOT.match(name)]
+    if not roots:
+        here = _Finder([Path()])
+        return {name: here.expected(name) for name in names}, []
+    if audio_root is not None:
+        roots = [from_home(audio_root)]
+        if not roots[0].is_dir():
+            raise InputError(f"--audio-root {audio_root}: there is no such folder.")
+    finder = _Finder(roots)
+    # With a root that the user named, no path leads out of it.
+    outside = [n for n in names if audio_root is not None and (_FOREIGN.match(n) or n[:2] == "..")]
+    paths = dict.fromkeys(outside) | {n: finder.find(n) for n in set(names).difference(outside)}
+    foreign = [name for name in names if not paths[name] and _FOREIGN.match(name)]
+    # Where some paths hold, a POSIX path that does not is a lost file, not one from elsewhere.
+    if any(paths[name] for name in names if name.startswith("/")):
+        foreign = [name for name in foreign if not name.startswith("/")]
     if prefix := finder.foreign_prefix(foreign):
         paths |= {name: finder.find(name.removeprefix(prefix)) for name in foreign}
-    missing = [name for name, path in paths.items() if not path]
-    return {name: paths.get(name) or finder.expected(name) for name in names}, missing
+    if audio_root is not None and not all(paths.values()):
+        paths |= _search(paths, roots)
+    elif not any(paths.values()):
+        paths = _nearby(names, roots[-1])
+    missing = [name for name in names if not paths[name]]
+    return {name: paths[name] or finder.expected(name) for name in names}, missing
+
+
+def _nearby(names: list[str], folder: Path) -> dict[str, Path | None]:
+    """Look above a table's folder, and in folders of audio that lie in or beside it."""
+    folder = _Folder(folder).path
+    above = _Finder([folder.parent])
+    # A bare name says too little to be taken for a file in the folder above.
+    paths = {name: above.find(name) if re.search(r"[\\/]", name) else None for name in names}
+    if any(paths.values()):
+        return paths
+    for parent in (folder, folder.parent):
+        entries = sorted(filter(_AUDIO_FOLDER.fullmatch, _Folder(parent).names))
+        roots = [parent / name for name in entries if (parent / name).is_dir()]
+        if found := _search(paths, roots):
+            logger.info("The recordings were found in %s.", listing(map(str, roots)))
+            return paths | found
+    return paths
+
+
+def _search(paths: dict[str, Path | None], roots: Sequence[Path]) -> dict[str, Path | None]:
+    """Find the names that have no path yet, at any depth, by as much of their end as fits."""
+    folder_at = cache(_Folder)
+    by_name: dict[str, list[tuple[list[str], Path]]] = defaultdict(list)
+    for root in roots:
+        for file in list_files(root):
+            *folders, last = _parts(file)
+            path = folder_at((root / file).parent).path / file.rpartition("/")[2]
+            for key in (last, last.rpartition(".")[0]):
+                by_name[key].append(([_file_key(root.name), *folders], path))
+    # Folders that all names start with tell no two apart, so they need not be found again.
+    shared = len(os.path.commonprefix([_parts(name)[:-1] for name in paths]))  # noqa: RUF071
+
+    def find(name: str) -> tuple[int, Path] | None:
+        *folders, last = _parts(name)
+        plain = _file_key(unquote(last.rpartition("=")[2]))
+        spellings = last, plain, _UPLOAD_PREFIX.sub("", plain, count=1)
+        fits: dict[int, set[Path]] = defaultdict(set)
+        for own, path in next((by_name[key] for key in spellings if key in by_name), ()):
+            depth = _shared_depth(folders, own)
+            if depth >= min(len(folders) - shared, len(own) - 1):
+                fits[depth].add(path)
+        return (max(fits), _only(name, fits[max(fits)])) if fits else None
+
+    found = {name: fit for name, path in paths.items() if not path and (fit := find(name))}
+    # Two names never land on one file: it goes to the name that fits best, or else to neither.
+    claims: dict[Path, dict[tuple[str, ...], float]] = defaultdict(dict)
+    for name, known in paths.items():
+        if known or name in found:
+            depth, claimed = (float("inf"), known) if known else found[name]
+            claims[claimed][tuple(_parts(name))] = depth
+    return {
+        name: path
+        for name, (depth, path) in found.items()
+        if sum(other >= depth for other in claims[path].values()) == 1
+    }
+
+
+def _parts(name: str) -> list[str]:
+    *folders, last = re.split(r"[\\/]", _file_key(_unescaped(name)))
+    return [*(part for part in folders if part not in ("", ".")), last]
+
+
+def _shared_depth(named: list[str], own: list[str]) -> int:
+    depth = 0
+    for pattern, part in zip(reversed(named), reversed(own), strict=False):
+        if pattern != part and not ("*" in pattern and fnmatchcase(part, pattern)):
+            break
+        depth += 1
+    return depth
+
+
+def _only(name: str, paths: Iterable[Path]) -> Path:
+    first, *others = sorted(paths)
+    if others:
+        raise InputError(
+            f"{len(others) + 1} files fit the name {name!r}: {listing(map(str, [first, *others]))}."
+            " Name their folder with --audio-root, or say more of the path with a template, "
+            "as in --file '{speaker}/{file}.wav'."
+        )
+    return first
 
 
 class _Folder:
@@ -69,7 +180,7 @@ class _Folder:
             self.path = Path(os.path.realpath(path))
 
     @cached_property
-    def _names(self) -> set[str]:
+    def names(self) -> set[str]:
         try:
             return set(os.listdir(self.path))  # noqa: PTH208
         except (OSError, ValueError):
@@ -78,16 +189,34 @@ class _Folder:
     @cached_property
     def _names_by_key(self) -> dict[str, list[str]]:
         by_key = defaultdict(list)
-        for name in self._names:
-            by_key[_file_key(name)].append(name)
+        for name in self.names:
+            # Bytes that are not UTF-8 stand for Latin-1 in a table that was made beside them.
+            latin = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
+            by_key[_file_key(latin)].append(name)
         return by_key
+
+    @cached_property
+    def _recordings_by_stem(self) -> dict[str, list[str]]:
+        by_stem = defaultdict(list)
+        for name in filter(is_audio_name, self.names):
+            by_stem[_file_key(name.rpartition(".")[0])].append(name)
+        return by_stem
 
     def entry(self, name: str) -> Path | None:
         # A folder may forbid listing and still allow opening its files.
-        if name in self._names or os.path.exists(self.path / name):  # noqa: PTH110
+        if name in self.names or os.path.exists(self.path / name):  # noqa: PTH110
             return self.path / name
-        similar = self._names_by_key.get(_file_key(name), [])
-        return self.path / similar[0] if len(similar) == 1 else None
+        similar = self._names_by_key.get(_file_key(name))
+        return _only(name, (self.path / one for one in similar)) if similar else None
+
+    def recording(self, name: str) -> Path | None:
+        """Return the file of this name, which may lack its extension."""
+        path = self.entry(name)
+        if is_audio_name(name) or (path and path.is_file()):
+            return path
+        similar = self._recordings_by_stem.get(_file_key(name), [])
+        similar = [one for one in similar if one.startswith(f"{name}.")] or similar
+        return _only(name, (self.path / one for one in similar)) if similar else None
 
 
 class _Finder:
@@ -100,13 +229,13 @@ class _Finder:
         self._candidates = cache(self._existing_folders)
 
     def expected(self, name: str) -> Path:
-        folder, slash, file = name.rpartition("/")
+        folder, slash, file = _unescaped(name).rpartition("/")
         return self._as_spelled(folder + slash).path / file
 
     def find(self, name: str) -> Path | None:
-        folder, slash, file = name.replace("\\", "/").rpartition("/")
+        folder, slash, file = _unescaped(name).replace("\\", "/").rpartition("/")
         for candidate in self._candidates(folder + slash):
-            if path := candidate.entry(file):
+            if path := candidate.recording(file):
                 return path
         return None
 
@@ -116,8 +245,9 @@ class _Finder:
         All lose the same start, so that two of them can never land on one file.
         """
         shared = os.path.commonprefix(names)  # noqa: RUF071 - it is cut at a slash below.
+        tried = sorted(names)[:: len(names) // 20 + 1]
         for slash in re.finditer(r"[\\/]+", shared):
-            if any(self.find(name[slash.end() :]) for name in names[:20]):
+            if any(self.find(name[slash.end() :]) for name in tried):
                 return shared[: slash.end()]
         return ""
 
@@ -130,6 +260,10 @@ class _Finder:
             if path:
                 found.append(self._folder(path))
         return found
+
+
+def _unescaped(name: str) -> str:
+    return _ESCAPED_BYTE.sub(lambda code: chr(int(code[1], 16)), name) if "\\u" in name else name
 
 
 def _file_key(name: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from string import Formatter
 
-from paravox.corpus.paths import AUDIO_SUFFIXES, suffix_of
 from paravox.errors import InputError
+from paravox.tables.cells import is_audio_name
 from paravox.text import listing
 
 
@@ -19,7 +19,7 @@ def columns_from_names(pattern: str, files: Sequence[str]) -> dict[str, list[str
     fields, shortest = _compile(pattern, "?")
     _, longest = _compile(pattern, "")
     names = [file.replace("\\", "/") for file in files]
-    if suffix_of(pattern) not in AUDIO_SUFFIXES and not re.search(r"\.\{\w*\}$", pattern):
+    if not is_audio_name(pattern) and not re.search(r"\.\{\w*\}$", pattern):
         names = [name.rpartition(".")[0] or name for name in names]
     readings = [_reading(shortest, name) for name in names]
     if misfits := [file for file, values in zip(files, readings, strict=True) if not values]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from paravox.corpus.roles import HIDDEN, files_in
+from paravox.corpus.segments import usual_times
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.tables import read_table
@@ -82,7 +83,7 @@ def _predictions(system: str, table: Table) -> PredictionFile:
         labels = _labels(table, predicted, classes)
     else:
         labels = [None if np.isnan(row).any() else classes[row.argmax()] for row in scores]
-    starts, ends = table.segments()
+    starts, ends = usual_times(table)
     has_times = table.find(*START_COLUMNS, *END_COLUMNS) is not None
     fold = table.find("fold")
     return PredictionFile(

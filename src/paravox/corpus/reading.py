@@ -2,24 +2,37 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+import shlex
+from argparse import SUPPRESS, ArgumentError, ArgumentParser
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
-from paravox.corpus.clips import Clip, Corpus, concat
-from paravox.corpus.layouts import Listing, audformat, compare, folder, kaldi
-from paravox.corpus.paths import AUDIO_SUFFIXES, locate, suffix_of
-from paravox.corpus.pattern import columns_from_names
-from paravox.corpus.roles import files_in, labels_in, partitions_in, speakers_in
+from paravox.corpus.building import Builder, KeepMissing, with_columns
+from paravox.corpus.clips import Corpus, concat
+from paravox.corpus.curation import Curator, check_matched
+from paravox.corpus.labels import label_columns
+from paravox.corpus.layouts import (
+    Listing,
+    annotations,
+    audformat,
+    compare,
+    embedded,
+    folder,
+    kaldi,
+    partitioned,
+    table,
+)
+from paravox.corpus.paths import spelled
 from paravox.errors import InputError
-from paravox.options import CorpusOptions, ReadOptions, keywords, pick
-from paravox.tables import TABLE_SUFFIXES, read_table
-from paravox.tables.table import END_COLUMNS, START_COLUMNS, ExpectedColumns, Table, column_key
-from paravox.tables.typed import from_frame
+from paravox.options import CorpusOptions, ReadOptions, declared, keywords, pick
+from paravox.tables import TABLE_SUFFIXES, table_suffix
+from paravox.tables.cells import is_audio_name
+from paravox.tables.table import Table
+from paravox.tables.tiers import READERS
 from paravox.text import listing
 
 if TYPE_CHECKING:
@@ -27,17 +40,20 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
-KeepMissing = bool | Literal["some"]
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame"
 
-# How to recognise a layout, and how to read it. The first that fits is taken.
-LAYOUTS: tuple[tuple[Callable[[Path], bool], Callable[[Path, CorpusOptions], Listing]], ...] = (
-    (audformat.recognise, audformat.read),
-    (kaldi.recognise, kaldi.read),
-    (compare.recognise, compare.read),
-    (Path.is_dir, folder.read),
+# The first that fits is taken.
+LAYOUTS: tuple[Callable[[Path, CorpusOptions], Listing | None], ...] = (
+    audformat.read,
+    kaldi.read,
+    compare.read,
+    partitioned.read,
+    folder.read,
+    annotations.read,
+    table.read,
 )
+_CORPUS_SUFFIXES = {*TABLE_SUFFIXES, *READERS, ".scp", ".yaml"}
+_CURATING = ("only", "drop", "map")
 
 
 @keywords
@@ -49,164 +65,164 @@ def load_corpus(
     require_label: bool = True,
     **options: Unpack[ReadOptions],
 ) -> Corpus:
-    """Read a table, a DataFrame, or a folder in a known layout.
+    """Read a table, a manifest, an annotation file, a DataFrame, or a folder in a known layout.
 
-    `options` are those of the commands. Files that do not exist are an error, unless
-    `keep_missing` is set: then `check` lists them, and `skip_unreadable` leaves them out.
-    With `keep_missing="some"`, it is still an error if none exists.
+    `options` are those of the commands. `only` and `drop` also take `{"column": [values]}`, and
+    `map` takes `{"old": "new"}`. Files that do not exist are an error, unless `keep_missing` is
+    set: then `check` lists them, and `skip_unreadable` leaves them out. With
+    `keep_missing="some"`, it is still an error if none exists.
     Without `require_label`, a corpus that lacks the column `label` is read as unlabelled.
     """
-    settings = pick(CorpusOptions, {**options, "label": label})
-    if _is_recording(source) and suffix_of(str(source)) in AUDIO_SUFFIXES:
-        raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
-    found = _with_pattern(_read_source(source, settings), settings)
-    if not label or not (require_label or found.table.find(label)):
-        settings["label"] = found.table.find(found.label)
-        if label and not settings["label"]:
-            logger.warning(
-                "%s has no column %r, so it will be predicted but not scored.", source, label
-            )
-    corpus = _corpus(found, settings, keep_missing=keep_missing, for_splitting=True)
-    given = {"source": corpus.source, "label": label, **options, "keep_missing": keep_missing}
-    call = ", ".join(f"{name}={value!r}" for name, value in given.items() if value)
-    return replace(corpus, loaded_by=f"paravox.load_corpus({call})")
+    sources, tests = ([source], []) if require_label else ([], [source])
+    return load_corpora(sources, tests, keep_missing=keep_missing, label=label, **options)[0]
+
+
+def load_corpora(
+    sources: Sequence[Source],
+    tests: Sequence[Source] = (),
+    *,
+    keep_missing: KeepMissing = False,
+    **options: Unpack[CorpusOptions],
+) -> list[Corpus]:
+    """Read several corpora, and then `tests`, which may lack the label.
+
+    A path may be followed by options of its own: "b/labels.csv --label mood --map calm=neutral".
+    A value of `only`, `drop` or `map` that all share need only match in one of them.
+    """
+    corpora, curators = [], []
+    for number, named in enumerate([*sources, *tests]):
+        source, own = _split_options(named)
+        is_test = number >= len(sources)
+        # A test corpus is tested whole, so a column of partitions need not be there.
+        given = _merged({**options, "partition": None} if is_test and sources else options, own)
+        settings = pick(CorpusOptions, given)
+        if _is_recording(source) and is_audio_name(str(source)):
+            raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
+        found, label = _read_source(source, settings), settings["label"]
+        curators.append(Curator(found.table.source, settings))
+        if not label or (is_test and not label_columns(found.table, label)):
+            settings["label"] = found.table.find(found.label)
+            if label and not settings["label"]:
+                logger.warning(
+                    "%s has no column %r, so it will be predicted but not scored.", source, label
+                )
+        corpus = Builder(found, settings, curators[-1], keep_missing, for_splitting=True).corpus()
+        call = {"source": corpus.source, "label": label, **given, "keep_missing": keep_missing}
+        corpora.append(replace(corpus, loaded_by=_call(call)))
+    check_matched(curators)
+    return corpora
 
 
 def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> Corpus:
     """Read audio files, folders and corpora into one list, with `load_corpus`'s options.
 
-    A missing file stays in as a clip, and there are labels only if `label` names them.
+    A missing file stays in as a clip, and there are labels only if an option asks for them.
     """
     if not inputs:
         raise InputError("No input is given. Name audio files, folders or a table.")
-    settings = pick(CorpusOptions, options)
-    listings = []
-    for are_recordings, group in groupby(inputs, _is_recording):
+    read: list[tuple[Listing, Any]] = []
+    for are_recordings, group in groupby(map(_split_options, inputs), lambda one: _is_loose(*one)):
         if are_recordings:
-            files = [fspath(file) for file in group]
-            listings.append(Listing(Table(listing(files), {"file": files}, files), roots=()))
-        else:
-            listings += [_read_source(source, settings) for source in group]
-    listings = [_with_pattern(found, settings) for found in listings]
-    # A column need only be in one of the inputs: loose files beside a table have no label.
-    asked = {
-        role: name
-        for role in ("label", "file", "speaker", "partition")
-        if (name := str(options.get(role) or ""))
-        and any(found.table.find(name) for found in listings)
-    }
-    parts = []
-    for found in listings:
-        absent: Any = {role: None for role in asked if not found.table.find(asked[role])}
-        parts.append(_corpus(found, settings | absent, keep_missing=True, for_splitting=False))
-    return _without_partial_roles(concat(parts))
+            files = [spelled(fspath(file)) for file, _ in group]
+            settings = pick(CorpusOptions, options)
+            loose = Listing(Table(listing(files), {"file": files}, files), roots=(), file="file")
+            read.append((with_columns(loose, settings), settings))
+        for source, own in () if are_recordings else group:
+            settings = pick(CorpusOptions, _merged(options, own))
+            read.append((_read_source(source, settings), settings))
+    parts, curators = [], []
+    for found, settings in read:
+        curators.append(Curator(found.table.source, settings))
+        if not settings["label"] and (settings["map"] or settings["bins"] is not None):
+            settings["label"] = found.table.find(found.label)
+        # A column need only be in one of the inputs: loose files beside a table have no label.
+        for role in ("label", "speaker", "partition", "start", "end", "duration"):
+            if (name := settings[role]) and not label_columns(found.table, name):
+                elsewhere = any(label_columns(other.table, name) for other, _ in read)
+                settings[role] = None if elsewhere else name
+        parts.append(Builder(found, settings, curators[-1], True, for_splitting=False).corpus())
+    check_matched(curators)
+    corpus = concat(parts)
+    for caution in corpus.cautions:
+        logger.warning("%s", caution)
+    return _without_partial_roles(corpus) if parts[1:] else corpus
+
+
+def _is_loose(source: Source, own: Mapping[str, object]) -> bool:
+    return not own and _is_recording(source)
 
 
 def _is_recording(source: Source) -> bool:
     if not isinstance(source, str | PathLike):
         return False
-    is_table = suffix_of(fspath(source)) in (*TABLE_SUFFIXES, ".scp", ".yaml")
-    return not is_table and not os.path.isdir(source)  # noqa: PTH112
+    name = fspath(source)
+    is_corpus = not is_audio_name(name) and table_suffix(Path(name)) in _CORPUS_SUFFIXES
+    return not is_corpus and not os.path.isdir(source)  # noqa: PTH112
 
 
 def _read_source(source: Source, options: CorpusOptions) -> Listing:
     if hasattr(source, "columns") and hasattr(source, "index"):
-        return Listing(from_frame(source), roots=(Path(),))
+        return with_columns(embedded.read_frame(source, options), options)
     if not isinstance(source, str | PathLike):
         raise InputError(f"A corpus is a path or a pandas DataFrame, not {type(source).__name__}.")
     if not fspath(source):
         raise InputError("The path of the corpus is empty.")
+    name = spelled(fspath(source))
+    if is_audio_name(name) and _is_recording(source):
+        return with_columns(
+            Listing(Table(name, {"file": [name]}, [name]), (), file="file"), options
+        )
     try:
-        read = next((read for recognise, read in LAYOUTS if recognise(Path(source))), _read_table)
-        found = read(Path(source), options)
+        found = next(filter(None, (read(Path(source), options) for read in LAYOUTS)))
     except OSError as error:
         raise InputError(f"{error.filename}: it cannot be read ({error.strerror}).") from None
-    return replace(found, table=replace(found.table, source=fspath(source)))
+    return with_columns(replace(found, table=replace(found.table, source=name)), options)
 
 
-def _read_table(path: Path, options: CorpusOptions) -> Listing:
-    return Listing(read_table(path, options), roots=(path.parent,), files=(path,))
+def _split_options(source: Source) -> tuple[Source, dict[str, Any]]:
+    """Return the path and the options of "labels.csv --label mood"."""
+    if not isinstance(source, str) or " --" not in source or os.path.exists(source):  # noqa: PTH110
+        return source, {}
+    path, _, rest = source.partition(" --")
+    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    for name in declared(CorpusOptions):
+        parser.add_argument(
+            f"--{name.replace('_', '-')}",
+            action="append" if name in _CURATING else "store",
+            type=int if name == "first_channel" else str,
+            default=SUPPRESS,
+        )
+    words = shlex.shlex(f"--{rest}", posix=True)
+    words.whitespace_split, words.escape, words.commenters = True, "", ""  # Keeps Windows paths.
+    try:
+        own, strange = parser.parse_known_args(list(words))
+    except (ArgumentError, ValueError) as error:
+        raise InputError(f"In the options of {path}: {error}.") from None
+    if strange and os.path.exists(path.strip()):  # noqa: PTH110
+        raise InputError(
+            f"In the options of {path}: {strange[0]} is no option for reading a corpus."
+        )
+    return (source, {}) if strange else (path.strip(), vars(own))
 
 
-def _with_pattern(found: Listing, options: CorpusOptions) -> Listing:
-    if not options["pattern"]:
-        return found
-    files = files_in(found.table, found.table.require(*ExpectedColumns.of(options).one_of))
-    columns = columns_from_names(options["pattern"], files)
-    return replace(found, table=found.table.with_columns(columns))
+def _merged(shared: Mapping[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A corpus's own options replace the shared ones, but its selections add to them."""
+    both = {
+        name: [*shared[name], *own[name]]
+        for name in _CURATING
+        if name in own and isinstance(shared.get(name), list)
+    }
+    return {**shared, **own, **both}
 
 
-def _corpus(
-    found: Listing, options: CorpusOptions, *, keep_missing: KeepMissing, for_splitting: bool
-) -> Corpus:
-    table = found.table
-    nothing = [None] * len(table)
-
-    def required(*names: str) -> str:
-        try:
-            return table.require(*names)
-        except InputError as error:
-            raise InputError(f"{error}{found.advice}") from None
-
-    def role(
-        read: Callable[[Table, str], Sequence[T]], named: str | None, usual: str
-    ) -> Sequence[T | None]:
-        column = required(named) if named else table.find(usual)
-        try:
-            return read(table, column) if column else nothing
-        except InputError:
-            # A gap in who speaks matters to a split, but should not stop an extraction.
-            if for_splitting or named:
-                raise
-            return nothing
-
-    label = required(options["label"]) if options["label"] else None
-    files = files_in(table, required(*ExpectedColumns.of(options).one_of))
-    starts, ends = table.segments()
-    _check_times_are_found(table, files)
-    paths, missing = locate(files, found.roots)
-    none_found = len(missing) == len(paths)  # Then the paths are wrong as a whole.
-    if missing and (not keep_missing or (keep_missing == "some" and none_found)):
-        raise _missing_files(found, files, missing)
-    speakers: Sequence[str | None]
-    if (options["speaker"] or "").casefold() == "none":
-        first_spelling: dict[Path, str] = {}
-        speakers = [first_spelling.setdefault(paths[file], file) for file in files]
-    else:
-        speakers = role(speakers_in, options["speaker"], "speaker")
-    partitions = role(partitions_in, options["partition"], "partition")
-    labels = labels_in(table, label) if label else nothing
-    located = [paths[file] for file in files]
-    cells = files, located, starts, ends, speakers, partitions, labels, table.rows()
-    clips = map(partial(Clip, corpus=table.source), *cells)
-    return Corpus(tuple(clips), table.source, label, found.challenge, found.files)
-
-
-def _check_times_are_found(table: Table, files: list[str]) -> None:
-    """Segments under other column names would each be read up to the end of the file."""
-    repeated = len(set(files)) < len(files)
-    advice = "Name the columns 'start' and 'end', and give seconds."
-    if not table.find(*START_COLUMNS):
-        for name in table.columns if repeated else ():
-            if column_key(name).startswith(("start", "begin", "onset", "offset", "xmin")):
-                raise InputError(
-                    f"{table.source}: files are listed more than once, and {name!r} looks like "
-                    f"the start of a segment. {advice}"
-                )
-    elif not table.find(*END_COLUMNS, "duration"):
-        likely = ("end", "stop", "offset", "dur", "length", "xmax")
-        if repeated or any(column_key(name).startswith(likely) for name in table.columns):
-            raise InputError(f"{table.source}: no column says where the segments end. {advice}")
-
-
-def _missing_files(found: Listing, files: list[str], missing: list[str]) -> InputError:
-    where = " and in ".join(str(root.absolute()) for root in found.roots)
-    first = found.table.places[files.index(missing[0])]
-    return InputError(
-        f"{found.table.source}: {len(missing)} of {len(set(files))} audio files cannot be found: "
-        f"{listing(missing, most=20)}. The first is named in {first}. Relative paths were looked "
-        f"for in {where}. Correct the paths, or keep these clips with keep_missing=True."
+def _call(arguments: Mapping[str, object]) -> str:
+    defaults: dict[str, Any] = {**pick(CorpusOptions, {}), "keep_missing": False, "source": None}
+    given: Iterable[str] = (
+        f"{name}={fspath(value) if isinstance(value, PathLike) else value!r}"
+        for name, value in arguments.items()
+        if repr(value) != repr(defaults[name])
     )
+    return f"paravox.load_corpus({', '.join(given)})"
 
 
 def _without_partial_roles(corpus: Corpus) -> Corpus:

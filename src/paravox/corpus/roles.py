@@ -1,13 +1,24 @@
-"""The columns that say which file, who speaks, in which partition, and with which label."""
+"""The columns that say which file, in which partition, and with which label."""
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from string import Formatter
 
-from paravox.corpus.clips import Corpus, Partition
+from paravox.audio.clip import Partition
+from paravox.corpus.clips import Corpus
 from paravox.errors import InputError
-from paravox.tables.cells import NO_NUMBER, normalise_name, number, one_spelling
-from paravox.tables.table import Table
+from paravox.options import CorpusOptions
+from paravox.tables.cells import NO_NUMBER, is_audio_name, number, one_spelling
+from paravox.tables.table import (
+    FILE_COLUMNS,
+    ExpectedColumns,
+    NoHeaderError,
+    Table,
+    column_key,
+    template_fields,
+)
 from paravox.text import listing
 
 logger = logging.getLogger(__name__)
@@ -18,6 +29,29 @@ PARTITIONS: dict[str, Partition] = {
     **dict.fromkeys(("devel", "dev", "development", "val", "valid", "validation"), "devel"),
     **dict.fromkeys(("test", "testing", "tst", "te", "eval", "evaluation"), "test"),
 }
+
+
+def with_files(table: Table, options: CorpusOptions) -> tuple[Table, str]:
+    """Return the table and its column of files, which a template such as `{id}.wav` makes."""
+    file = options["file"]
+    if file and not table.find(file) and (template_fields(file) or is_audio_name(file)):
+        parts = [[""] * len(table)]
+        for literal, field, spec, _ in Formatter().parse(file):
+            parts.append([literal] * len(table))
+            if field is not None:
+                cells = files_in(table, table.require(field))
+                if spec and not re.fullmatch(r"0\d{1,2}d?", spec):
+                    raise InputError(
+                        f"--file {file}: only a width can follow a colon, as in {{n:03}}."
+                    )
+                parts.append([cell.zfill(int((spec or "0").rstrip("d"))) for cell in cells])
+        return table.with_columns({"file": list(map("".join, zip(*parts, strict=True)))}), "file"
+    if not file and not table.find(*FILE_COLUMNS):
+        raise NoHeaderError(
+            f"{table.source}: there is no column 'file' among {listing(table.columns, most=20)}. "
+            f"{ExpectedColumns.advice}"
+        )
+    return table, table.require(*([file] if file else FILE_COLUMNS))
 
 
 def files_in(table: Table, column: str) -> list[str]:
@@ -39,38 +73,58 @@ def labels_in(table: Table, column: str) -> list[str | None]:
         number(value) is not None and not re.match(r"0\d", value) for value in values - marks
     )
     gaps = marks if numeric else HIDDEN
-    labels = _merged(table, "labels", ["" if cell in gaps else cell for cell in cells])
+    labels = one_spelling_said(table, "labels", ["" if cell in gaps else cell for cell in cells])
     return [label or None for label in labels]
 
 
 def relabelled(corpus: Corpus, column: str) -> Corpus:
     """Return the corpus with another of its columns as the label."""
     labels = labels_in(Table(corpus.source, {column: corpus.column(column)}, ()), column)
+    audio = [(clip.path, clip.start, clip.end, clip.channel, clip.speaker) for clip in corpus.clips]
+    if len(set(zip(audio, labels, strict=True))) > len(set(audio)):
+        raise InputError(
+            f"{corpus.source}: several rows give one clip different labels, as raters do. "
+            f"Read it with --label {column}, which merges them."
+        )
     clips = (replace(clip, label=one) for clip, one in zip(corpus.clips, labels, strict=True))
     return replace(corpus, clips=tuple(clips), label_name=column)
 
 
-def speakers_in(table: Table, column: str) -> list[str]:
-    cells = table.columns[column]
-    if blank := [row for row, cell in enumerate(cells) if cell in HIDDEN]:
-        others = f", nor on {len(blank) - 1} more" if blank[1:] else ""
-        first_cell = next(filter(None, (other[blank[0]] for other in table.columns.values())))
+def partition_column(table: Table, label: Sequence[str]) -> str | None:
+    """Return the column `partition`, or else the one that holds nothing but partitions' names."""
+    if column := table.find("partition"):
+        return column
+
+    def holds_partitions(name: str, cells: list[str]) -> bool:
+        if name in label or (cells[0] and _first_word(cells[0])[0] not in PARTITIONS):
+            return False
+        words = {_first_word(cell) for cell in set(cells) if cell}
+        # Only the column's name tells Test1 from an id.
+        may_number = re.search("split|set|partition", column_key(name))
+        kinds = {PARTITIONS.get(word) if may_number or not rest else None for word, rest in words}
+        has_training = any(word.startswith("train") for word, _ in words)
+        return has_training and None not in kinds and len(kinds) > 1
+
+    found = sorted(name for name, cells in table.columns.items() if holds_partitions(name, cells))
+    if any(table.columns[name] != table.columns[found[0]] for name in found):
         raise InputError(
-            f"{table.places[blank[0]]}: there is no speaker in column {column!r} on the row of "
-            f"{first_cell!r}{others}. An unknown speaker could end up on both sides of a split: "
-            "fill in or remove such rows."
+            f"{table.source}: {listing(map(repr, found))} each hold partitions. Name one with "
+            "--partition, or say --partition none."
         )
-    return _merged(table, "speakers", cells)
+    return found[0] if found else None
 
 
-def partitions_in(table: Table, column: str) -> list[Partition]:
+def partitions_in(table: Table, column: str) -> list[tuple[Partition, str | None]]:
+    """Return each row's partition, and its test set if there are several: Test1, test-clean."""
     cells = table.columns[column]
-    words = {cell: re.sub(r"[_-]?set$", "", normalise_name(cell)) for cell in dict.fromkeys(cells)}
-    for cell, word in words.items():
-        if word not in PARTITIONS:
+    parts = {cell: _first_word(cell) for cell in dict.fromkeys(cells)}
+    words = {cell: word for cell, (word, _) in parts.items()}
+    for cell, (word, rest) in parts.items():
+        if word not in PARTITIONS or PARTITIONS.get(_first_word(rest)[0]):
             raise InputError(
                 f"{table.places[cells.index(cell)]}: the partition is {cell!r}, but it must be "
-                f"train, devel or test. If {column!r} holds folds, rename it and use --folds."
+                f"train, devel or test. Leave such rows out with --drop '{column}={cell}', or use "
+                f"no partitions with --partition none. If {column!r} holds folds, add --folds too."
             )
     meaning = {cell: PARTITIONS[word] for cell, word in words.items()}
     # "eval" is the test set, except beside a test set of that name.
@@ -82,10 +136,28 @@ def partitions_in(table: Table, column: str) -> list[Partition]:
                 f"them {evals[0]!r} belongs to. Rename it."
             )
         meaning |= dict.fromkeys(evals, "devel")
-    return [meaning[cell] for cell in cells]
+    names: dict[str, str] = {}
+    for cell in sorted(cell for cell in parts if meaning[cell] == "test"):
+        names.setdefault(parts[cell][1], cell)
+    sets = {cell: names.get(parts[cell][1]) for cell in parts if meaning[cell] == "test"}
+    return [(meaning[cell], sets.get(cell) if len(names) > 1 else None) for cell in cells]
 
 
-def _merged(table: Table, kind: str, cells: list[str]) -> list[str]:
+def _first_word(cell: str) -> tuple[str, str]:
+    """Split a partition's name.
+
+    >>> _first_word("Test1"), _first_word("train_set"), _first_word("test-clean")
+    (('test', '1'), ('train', ''), ('test', 'clean'))
+    """
+    word, *rest = re.findall(r"[^\W\d_]+|\d+", cell.casefold()) or [""]
+    word = word.removesuffix("set")
+    if word not in PARTITIONS and word[:-1] == "test":  # TestA.
+        word, rest = "test", [word[-1], *rest]
+    return word, " ".join(part for part in rest if part != "set")
+
+
+def one_spelling_said(table: Table, kind: str, cells: list[str]) -> list[str]:
+    """Give each name its commonest spelling, and say so."""
     names = one_spelling(cells)
     if len(set(names)) < len(set(cells)):
         changes = dict.fromkeys(

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paravox.corpus.clips import Clip
+from paravox.audio.clip import Clip
+from paravox.corpus.speakers import speaker_keys
 
 
 def named_speaker(clip: Clip) -> str | None:
@@ -28,17 +29,24 @@ def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:
 
 
 def speaker_groups(clips: Sequence[Clip]) -> np.ndarray:
-    """Number the sets of clips that stay together: speakers, joined by any file they share."""
+    """Number the sets of clips that stay together.
+
+    Those are speakers, joined by any file that they share and by names that may be one person's.
+    """
     speakers = speaker_numbers(clips)
+    own = speakers.tolist()
+    ties: set[tuple[int, object]] = set(zip(own, (clip.path for clip in clips), strict=True))
+    names = set(zip(own, map(named_speaker, clips), strict=True))
+    ties |= {(speaker, key) for speaker, name in names if name for key in speaker_keys(name)}
     numbers: dict[object, int] = {}
-    files = [numbers.setdefault(clip.path, len(numbers)) for clip in clips]
-    if len(set(zip(files, speakers.tolist(), strict=True))) == len(numbers):
-        return speakers  # No file is shared, which spares SciPy's import.
+    pairs = [(speaker, numbers.setdefault(tie, len(numbers))) for speaker, tie in ties]
+    if len(pairs) == len(numbers):
+        return speakers  # Nothing is shared, which spares SciPy's import.
     from scipy.sparse import coo_array, csgraph
 
-    heard_in = coo_array((np.ones(len(clips)), (speakers, files)))
+    tied = coo_array((np.ones(len(pairs)), np.transpose(pairs)))
     # Groups are numbered in the order of their first speaker, on which the folds depend.
-    _, groups = csgraph.connected_components(heard_in @ heard_in.T, directed=False)
+    _, groups = csgraph.connected_components(tied @ tied.T, directed=False)
     return groups[speakers].astype(np.int64)
 
 

@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 
 from paravox.corpus.clips import Corpus
+from paravox.corpus.curation import Curation
+from paravox.corpus.raters import Raters, decide
 from paravox.corpus.roles import relabelled
 from paravox.errors import InputError, unknown
 from paravox.tables.cells import normalise_name
@@ -93,6 +95,21 @@ class Task:
         return scores.argmax(axis=1) if self.classes else scores[:, 0]
 
 
+def for_task(corpus: Corpus, kind: str | None) -> Corpus:
+    """Where raters gave numbers that are to be classes, take their majority, not their mean."""
+    values = {vote for clip in corpus.clips for vote in clip.votes}
+    if not values or kind == "regression" or (not kind and len(values) > MOST_NUMBERED_CLASSES):
+        return corpus
+
+    def by_majority(record: Curation) -> Curation:
+        votes = [clip.votes for clip in corpus.clips if clip.corpus == record.corpus]
+        was_mean = record.raters and record.raters.rule == "mean" and any(votes)
+        return replace(record, raters=Raters.of(votes, "majority")) if was_mean else record
+
+    clips = (replace(c, label=decide(c.votes, "majority")) if c.votes else c for c in corpus.clips)
+    return replace(corpus.with_clips(clips), curation=tuple(map(by_majority, corpus.curation)))
+
+
 def _numbers(corpus: Corpus) -> dict[str | None, float]:
     """Return each label's value if all are numbers, else nothing."""
     try:
@@ -108,7 +125,9 @@ def with_labels(corpus: Corpus, task: Task, label: str | None) -> Corpus | None:
     They come from the column `label`, or else the corpus's own, or else the model's.
     """
     if label is not None:
-        return _scorable(relabelled(corpus, label), task)
+        # The reader has merged raters and renamed labels, if it was given this column.
+        is_read = corpus.label_name and (corpus.curation or label == corpus.label_name)
+        return _scorable(corpus if is_read else relabelled(corpus, label), task)
     found = corpus if corpus.label_name else _labelled_by_guess(corpus, task)
     try:
         return _scorable(found, task) if found else None
@@ -133,6 +152,7 @@ def _scorable(corpus: Corpus, task: Task) -> Corpus:
     if not task.classes:
         corpus.ratings()  # Refuses text that is not a number.
         return corpus
+    corpus = for_task(corpus, "classification")
     labels = {clip.label for clip in corpus.clips}
     known = {label: task.match(label) for label in labels if label is not None}
     strange = {label for label, name in known.items() if name is None}

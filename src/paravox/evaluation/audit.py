@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
-from paravox.corpus.roles import PARTITIONS
+from paravox.corpus.speakers import speaker_key
 from paravox.corpus.splits import named_speaker, speaker_groups, speaker_of
 from paravox.corpus.task import Task
 from paravox.evaluation.results import AuditIssue
@@ -183,17 +183,9 @@ def recordings(corpus: Corpus, stats: Sequence[AudioStats]) -> Iterator[AuditIss
         yield AuditIssue("caution", "mixed sample rates", message)
 
 
-def unused_partitions(corpus: Corpus) -> Iterator[AuditIssue]:
-    if not corpus.clips or corpus.clips[0].partition is not None:
-        return
-    for name in corpus.clips[0].columns:
-        values = {clip.columns.get(name, "").casefold() for clip in corpus.clips}
-        if len(values) > 1 and values <= PARTITIONS.keys():
-            message = (
-                f"The column {name!r} looks like partitions, but all clips are treated alike. "
-                f"To keep to it, add --partition {name}."
-            )
-            yield AuditIssue("caution", "unused partitions", message)
+def doubts(corpus: Corpus) -> Iterator[AuditIssue]:
+    """Pass on what the corpus's reader was unsure of."""
+    return (AuditIssue("caution", "reading", message) for message in corpus.cautions)
 
 
 def unknown_speakers(corpus: Corpus) -> Iterator[AuditIssue]:
@@ -220,7 +212,7 @@ def unknown_speakers(corpus: Corpus) -> Iterator[AuditIssue]:
 
 def _speaker_key(clip: Clip) -> Hashable:
     """Two corpora may spell one speaker in two ways."""
-    return (speaker := named_speaker(clip)) and normalise_name(speaker)
+    return (speaker := named_speaker(clip)) and speaker_key(speaker)
 
 
 def _path(clip: Clip) -> Hashable:

@@ -119,7 +119,7 @@ def audit_corpus(
     issues += audit.duplicates(corpus, stats)
     issues += audit.class_sizes(corpus, task, truth)
     issues += audit.classes_by_partition(corpus, task, truth)
-    issues += audit.unused_partitions(corpus)
+    issues += audit.doubts(corpus)
     issues += audit.unknown_speakers(corpus)
     issues += audit.recordings(corpus, stats)
     issues += confounds(corpus, stats, task, truth)

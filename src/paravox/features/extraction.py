@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple, Unpack, cast
@@ -40,14 +40,13 @@ class ExtractionConfig:
     features: tuple[Feature, ...]  # All of one level, and with the same rows.
     windowing: Windowing | None = None
     rate: int | None = RATE  # None: each recording's own.
-    channel: int | None = None  # None: the mean of all.
 
     @classmethod
     def of(cls, **given: Unpack[FeatureOptions]) -> "ExtractionConfig":
         options = pick(FeatureOptions, given)
         features = _features(options["features"], options["level"])
         windowing = Windowing.of(options["window"], options["hop"])
-        sample_rate, channel = options["sample_rate"], options["channel"]
+        sample_rate = options["sample_rate"]
         if windowing and features[0].level != "functionals":
             raise InputError(
                 f"--window gives functionals along a recording, but {features[0].name} is asked "
@@ -61,9 +60,7 @@ class ExtractionConfig:
         native = sample_rate == "native"
         if native and (fixed := [one for one in sets_of(features) if one.rates == (RATE, RATE)]):
             raise InputError(f"{fixed[0].name} works at {RATE} Hz. Leave --sample-rate out.")
-        if channel is not None and channel < 0:
-            raise InputError(f"--channel is {channel}. Channels count from 0.")
-        return cls(features, windowing, None if native else RATE, channel)
+        return cls(features, windowing, None if native else RATE)
 
     @property
     def level(self) -> Level:
@@ -118,8 +115,6 @@ def extract_batches(
     finish: Callable[[list[FeatureRows]], Batch],
 ) -> Iterator[Batch]:
     """Yield `finish` of each batch of rows. The workers run it, so it may be costly."""
-    if config.channel is not None:
-        recordings = [replace(recording, channel=config.channel) for recording in recordings]
     streams = config.level != "functionals" and registry.can_stream(config.features)
     pipeline = Pipeline(
         partial(_rows, config),

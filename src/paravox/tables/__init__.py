@@ -1,37 +1,51 @@
 """The file formats of tables. Each is read as a `Table` of text."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables.arff import is_arff, parse_arff
 from paravox.tables.delimited import parse_delimited
+from paravox.tables.manifest import parse_manifest
 from paravox.tables.table import ExpectedColumns, Table
 from paravox.tables.typed import read_parquet, read_workbook
 
 MOST_TABLE_BYTES = 500_000_000  # Some five million rows.
+MANIFEST_SUFFIXES = (".json", ".jsonl", ".ndjson")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _REFUSED = {
     ".numbers": "Numbers' own format cannot be read. Export the table as CSV or Excel.",
     ".pkl": "a pickle can run code, so it is never opened. Save the table as CSV or Parquet.",
 }
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, *_REFUSED)
+TABLE_SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".txt", ".arff"),
+    *(*MANIFEST_SUFFIXES, *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, *_REFUSED),
+)
+
+
+def table_suffix(path: Path) -> str:
+    """Return the extension that tells the format, which stands before any `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def read_table(
     path: Path, options: CorpusOptions, expected: ExpectedColumns | None = None
 ) -> Table:
     """Read the table whose header is `expected`: by default, that of a corpus."""
-    suffix, expected = path.suffix.lower(), expected or ExpectedColumns.of(options)
+    suffix, expected = table_suffix(path), expected or ExpectedColumns.of(options)
     if suffix in _REFUSED:
         raise InputError(f"{path}: {_REFUSED[suffix]}")
     _check_size(path)
     if suffix in WORKBOOK_SUFFIXES:
-        return read_workbook(path, expected)
+        return read_workbook(path, expected, options.get("sheet"))
     if suffix in PARQUET_SUFFIXES:
         return read_parquet(path)
     text = read_text(path, options)
+    if suffix in MANIFEST_SUFFIXES:
+        return parse_manifest(text, str(path))
     return (
         parse_arff(text, str(path)) if is_arff(text) else parse_delimited(text, str(path), expected)
     )
@@ -41,9 +55,13 @@ def read_text(path: Path, options: CorpusOptions) -> str:
     _check_size(path)
     encoding = options["encoding"]
     try:
-        return path.read_bytes().decode(encoding).removeprefix("\ufeff")
-    except OSError as error:
-        raise InputError(f"{path}: it cannot be read ({error.strerror}).") from None
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            content = file.read(MOST_TABLE_BYTES + 1)
+        _check_size(path, len(content))
+        return content.decode(encoding).removeprefix("\ufeff")
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: it cannot be read ({reason}).") from None
     except LookupError:
         raise InputError(f"There is no encoding {encoding!r}. Try cp1252 or utf-16.") from None
     except UnicodeDecodeError as error:
@@ -55,13 +73,13 @@ def read_text(path: Path, options: CorpusOptions) -> str:
         ) from None
 
 
-def _check_size(path: Path) -> None:
+def _check_size(path: Path, unpacked: int = 0) -> None:
     try:
-        size = path.stat().st_size
+        size = unpacked or path.stat().st_size
     except OSError as error:
         raise InputError(f"{path}: {error.strerror} (looked for {path.absolute()}).") from None
     if size > MOST_TABLE_BYTES:
         raise InputError(
-            f"{path}: it has {size // 10**6:,} MB, and a table may have "
+            f"{path}: it has {size // 10**6:,} MB or more, and a table may have "
             f"{MOST_TABLE_BYTES // 10**6}. Keep only the columns that describe the clips."
         )

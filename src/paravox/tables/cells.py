@@ -12,6 +12,11 @@ import numpy as np
 # How statistics programs mark a missing number. Among names, these are names like any other.
 NO_NUMBER = frozenset({"", "?", "-", ".", "na", "n/a", "nan", "nat", "<na>", "null"})
 
+_AUDIO_EXTENSIONS = """
+    3g2 3ga 3gp 3gpp aac ac3 aif aifc aiff amr ape au avi awb bwf caf flac flv m4a m4b m4v mka mkv
+    mov mp2 mp3 mp4 mpeg mpg mts nist oga ogg opus rf64 snd sph w64 wav wave weba webm wma wmv wv
+"""
+_AUDIO_SUFFIXES = frozenset(_AUDIO_EXTENSIONS.split())
 _PADDING = " \t\r\n\0\xa0\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -36,6 +41,11 @@ def as_text(value: object) -> str:
             return ""
         return str(int(value)) if value.is_integer() else str(value)
     return "" if value is None else str(value)
+
+
+def is_audio_name(name: str) -> bool:
+    _, dot, extension = name.rpartition(".")
+    return bool(dot) and extension.lower() in _AUDIO_SUFFIXES
 
 
 def trimmed(cells: Sequence[str]) -> list[str]:
@@ -121,14 +131,14 @@ def number(text: str) -> float | None:
     return value if math.isfinite(value) and "_" not in text else None
 
 
-def seconds(text: str) -> float | None:
-    """Return the time that a cell holds, or None.
+def seconds(text: str, per_second: float = 1) -> float | None:
+    """Return the time that a cell holds, or None. Bare numbers count `per_second` to a second.
 
     >>> [seconds(text) for text in ("1.5", "1.5 s", "1:30", "0 days 01:00:00.25", "0 days", "x")]
     [1.5, 1.5, 90.0, 3600.25, 0.0, None]
     """
     if (value := number(text.removesuffix("s"))) is not None:
-        return value
+        return value if text.endswith("s") else value / per_second
     if clock := _CLOCK.fullmatch(f"{text} 0:00" if text.endswith("days") else text):
         days, hours, minutes, rest = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return round(((days * 24 + hours) * 60 + minutes) * 60 + rest, 9)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 
 from paravox.errors import InputError
-from paravox.tables.cells import unescape_formula
+from paravox.tables.cells import is_audio_name, unescape_formula
 from paravox.tables.table import TOP_ROWS, ExpectedColumns, Rows, Table, below_header
 
 
@@ -23,9 +23,9 @@ def parse_delimited(text: str, source: str, expected: ExpectedColumns) -> Table:
     filled = [row for row in body if row]
     numbered = all(len(row) == len(header) + 1 and row[0].isdigit() for row in filled)
     if numbered and any(row[-1] for row in filled):
-        header = ["", *header]
-    places = [f"{source}, line {line}" for line in lines[header_row + 1 :]]
-    table = below_header(source, header, body, places, decimal_commas=separator == ";")
+        header.insert(0, "")
+    places = [f"{source}, line {line}" for line in lines]
+    table = below_header(source, rows, places, header_row, decimal_commas=separator == ";")
     if "'" not in text:
         return table
     columns = {name: list(map(unescape_formula, cells)) for name, cells in table.columns.items()}
@@ -79,13 +79,26 @@ def _split(text: str, separator: str, source: str) -> tuple[Rows, list[int]]:
     for quoting in quotings:
         # Unless strict, one stray quote would swallow the rows after it.
         reader = _reader(text, separator, strict=True, quoting=quoting)
-        rows, lines = [], [1]
+        rows: Rows = []
+        lines = [1]
         with suppress(csv.Error):
             for row in reader:
+                last = reader.line_num  # type: ignore[attr-defined]
+                if last > lines[-1] and rows and _holds_rows(row, separator, len(rows[-1])):
+                    break
                 rows.append(row)
-                lines.append(reader.line_num + 1)  # type: ignore[attr-defined]
-            return rows, lines[:-1]
+                lines.append(last + 1)
+            else:
+                return rows, lines[:-1]
     raise InputError(
         f"{source}, line {lines[-1]}: a cell opens a quotation mark and does not end with one, "
         'or is far too long. Inside a quoted cell, write " as "".'
     )
+
+
+def _holds_rows(row: list[str], separator: str, width: int) -> bool:
+    """Tell a cell of several lines from rows that lie between two stray quotation marks."""
+    lines = [line.split(separator) for line in re.split(r"[\r\n]+", separator.join(row))]
+    if separator == "\t" and width > 2 and set(map(len, lines)) == {width}:
+        return True
+    return separator != " " and sum(any(map(is_audio_name, line)) for line in lines if line[1:]) > 1

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from string import Formatter
 from typing import NamedTuple
 
 from paravox.errors import InputError, unknown
 from paravox.options import CorpusOptions
 from paravox.tables.cells import (
     NO_NUMBER,
+    is_audio_name,
     normalise_name,
     number,
-    seconds,
     trimmed,
     why_no_number,
     with_decimal_points,
@@ -30,6 +31,11 @@ FILE_COLUMNS = (
     "audio_path",
     "audio",
     "wav",
+    "audio_filepath",
+    "audio_filename",
+    "wav_path",
+    "wav_file",
+    "wav_filename",
     "name",
 )
 
@@ -37,9 +43,12 @@ START_COLUMNS = ("start", "start_time", "start_s", "begin", "tmin")
 END_COLUMNS = ("end", "end_time", "end_s", "stop", "tmax")
 TOP_ROWS = 100  # The header is among these.
 _USUAL_COLUMNS = {"start", "end", "speaker", "partition", "label", "prediction"}
-_OPEN_END = NO_NUMBER | {"inf", "-1", "-1.0"}
 
 Rows = list[list[str]]
+
+
+class NoHeaderError(InputError):
+    """No row of a table names the column of files."""
 
 
 class NoRowsError(InputError):
@@ -54,6 +63,18 @@ def column_key(name: str) -> str:
     (True, 'start')
     """
     return re.sub(r"[_.\-]|[(\[](?:s|sec|seconds)[)\]]$", "", normalise_name(name))
+
+
+def template_fields(template: str) -> list[str]:
+    """Return the columns that a template for paths names.
+
+    >>> template_fields("wav/{Scene}_{Line ID:03}.wav")
+    ['Scene', 'Line ID']
+    """
+    try:
+        return [field for _, field, _, _ in Formatter().parse(template) if field]
+    except ValueError as error:
+        raise InputError(f"The template {template!r} is malformed: {error}.") from None
 
 
 def find_column(known: Iterable[str], name: str) -> list[str]:
@@ -96,6 +117,16 @@ class Table:
         names = dict.fromkeys(name for row in rows for name in row)
         return cls(source, {name: [row.get(name, "") for row in rows] for name in names}, places)
 
+    @classmethod
+    def concat(cls, source: str, tables: Sequence["Table"]) -> "Table":
+        """Join tables end to end, however each spells the columns' names."""
+        names = {column_key(name): name for table in tables[::-1] for name in table.columns}
+        columns: dict[str, list[str]] = {name: [] for name in names.values()}
+        for table in tables:
+            for name, cells in columns.items():
+                cells += table.columns[own] if (own := table.find(name)) else [""] * len(table)
+        return cls(source, columns, [place for table in tables for place in table.places])
+
     def __len__(self) -> int:
         return len(self.places)
 
@@ -104,6 +135,8 @@ class Table:
         return [dict(zip(self.columns, cells, strict=False)) for cells in cells_by_row]
 
     def take(self, rows: Sequence[int]) -> "Table":
+        if rows == list(range(len(self))):
+            return self
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         return Table(self.source, columns, [self.places[row] for row in rows])
 
@@ -133,36 +166,13 @@ class Table:
     def numbers(self, column: str) -> list[float | None]:
         """Return a column's numbers, with None where one is marked as missing."""
         values = list(map(number, self.columns[column]))
-        self._check_read(column, values, NO_NUMBER)
+        self.check_read(column, values, NO_NUMBER)
         return values
 
-    def segments(self) -> tuple[list[float], list[float | None]]:
-        """Return each row's start and end in seconds. An end of None is the end of the file."""
-        starts, ends = self._times(START_COLUMNS, NO_NUMBER), self._times(END_COLUMNS, _OPEN_END)
-        has_starts = self.find(*START_COLUMNS) is not None
-        if has_starts and not self.find(*END_COLUMNS):
-            lengths = zip(starts, self._times(("duration",), NO_NUMBER), strict=True)
-            ends = [None if length is None else (start or 0) + length for start, length in lengths]
-        for place, start, end in zip(self.places, starts, ends, strict=True):
-            if has_starts and start is None and end is not None:
-                raise InputError(f"{place}: the segment has an end but no start. Write 0 for none.")
-            if (start or 0) < 0 or (end is not None and end <= (start or 0)):
-                raise InputError(
-                    f"{place}: the segment starts at {start or 0} s and ends at {end} s. It must "
-                    "start at 0 or later and end after that; an empty end is the end of the file."
-                )
-        return [start or 0.0 for start in starts], ends
-
-    def _times(self, names: Sequence[str], absent: frozenset[str]) -> list[float | None]:
-        if (column := self.find(*names)) is None:
-            return [None] * len(self)
-        times = [None if cell in absent else seconds(cell) for cell in self.columns[column]]
-        self._check_read(column, times, absent, " Write times as seconds or as h:mm:ss.")
-        return times
-
-    def _check_read(
-        self, column: str, values: list[float | None], absent: frozenset[str], advice: str = ""
+    def check_read(
+        self, column: str, values: Sequence[float | None], absent: frozenset[str], advice: str = ""
     ) -> None:
+        """Raise `InputError` for a cell that gave no value and is not marked as `absent`."""
         rows = zip(self.places, self.columns[column], values, strict=True)
         unread = [
             (at, cell) for at, cell, value in rows if value is None and cell.lower() not in absent
@@ -192,12 +202,20 @@ class ExpectedColumns:
 
     one_of: Sequence[str] = FILE_COLUMNS
     also: Sequence[str] = ()  # Columns that it probably has.
-    advice: str = "Add a header, or name the column of audio files with --file."
+    advice: str = (
+        "Name the column of audio files with --file COL, or build their paths from other columns, "
+        "as in --file 'wav/{speaker}_{take}.wav'. For a format that is one corpus's own, see the "
+        "manual's recipes (docs/recipes.md)."
+    )
 
     @classmethod
     def of(cls, options: CorpusOptions) -> "ExpectedColumns":
         named = filter(None, (options["label"], options["speaker"], options["partition"]))
-        return cls((options["file"],) if options["file"] else FILE_COLUMNS, list(named))
+        if not (file := options["file"]):
+            return cls(FILE_COLUMNS, list(named))
+        # A table about one recording is known by its times.
+        times = (options["start"] or "start", *START_COLUMNS) if is_audio_name(file) else ()
+        return cls(template_fields(file) or (file, *times), list(named))
 
     def best_header(self, rows: Rows) -> Header | None:
         needed = set(map(column_key, self.one_of))
@@ -214,16 +232,24 @@ class ExpectedColumns:
 
     def not_found(self, source: str, first_row: str) -> InputError:
         if not first_row:
-            return InputError(f"{source}: the table is empty.")
-        return InputError(
+            return NoHeaderError(f"{source}: the table is empty.")
+        return NoHeaderError(
             f"{source}: no row names a column {self.one_of[0]!r}; the table starts with "
             f"{first_row[:120]!r}. {self.advice}"
         )
 
 
 def below_header(
-    source: str, header: list[str], body: Rows, places: list[str], *, decimal_commas: bool = False
+    source: str, rows: Rows, places: list[str], header_row: int, *, decimal_commas: bool = False
 ) -> Table:
+    """Return the table of a grid of cells, of which `places` tells where each row stands."""
+    for place, row in zip(places, rows[:header_row], strict=False):
+        if any(is_audio_name(cell) and " " not in cell for cell in trimmed(row)):
+            raise InputError(
+                f"{place}: the row names a recording, but stands above the header that was found "
+                f"({places[header_row]}). Keep one table in the file, with its header on top."
+            )
+    header, body, places = rows[header_row], rows[header_row + 1 :], places[header_row + 1 :]
     width = len(header)
     for place, row in zip(places, body, strict=True):
         if row == header:  # Tables that were joined end to end.

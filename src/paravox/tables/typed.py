@@ -1,12 +1,22 @@
 """DataFrames, Parquet and workbooks, whose cells have types, as the text that a CSV would hold."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from paravox.errors import InputError
-from paravox.tables.cells import as_text
-from paravox.tables.table import ExpectedColumns, Rows, Table, below_header
+from paravox.errors import InputError, unknown
+from paravox.tables.cells import as_text, is_audio_name, trimmed
+from paravox.tables.table import (
+    TOP_ROWS,
+    ExpectedColumns,
+    Rows,
+    Table,
+    below_header,
+    column_key,
+    find_column,
+)
 from paravox.text import listing
 
 if TYPE_CHECKING:
@@ -27,48 +37,93 @@ def from_frame(frame: "pd.DataFrame") -> Table:
     return Table.of("the DataFrame", texts, places)
 
 
-def read_parquet(path: Path) -> Table:
+def read_parquet(path: Path, replaced: Mapping[str, Sequence[str]] | None = None) -> Table:
+    """Read the columns that are not nested or binary, and add those in `replaced`."""
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
-    def texts(column: pa.ChunkedArray) -> list[str]:
+    def texts(column: pa.ChunkedArray, classes: Mapping[str, str]) -> list[str]:
         if pa.types.is_duration(column.type):
             column = column.cast(pa.duration("us"), safe=False)  # As fine as timedelta goes.
         elif pa.types.is_float32(column.type):
             column = column.cast(pa.string()).cast(pa.float64())  # Else 0.1 would gain digits.
-        return list(map(as_text, column.to_pylist()))
+        return [classes.get(cell, cell) for cell in map(as_text, column.to_pylist())]
+
+    with open_parquet(path) as file:
+        plain = [
+            field.name
+            for field in file.schema_arrow
+            if not (pa.types.is_nested(field.type) or "binary" in str(field.type))
+        ]
+        table, classes = file.read(plain, use_threads=False), _class_names(file.schema_arrow)
+        columns: list[tuple[str, Sequence[str]]] = [
+            (name, texts(column, classes.get(name, {})))
+            for name, column in zip(table.column_names, table.columns, strict=True)
+        ]
+        places = [f"{path}, row {row + 1}" for row in range(file.metadata.num_rows)]
+    return Table.of(str(path), [*columns, *(replaced or {}).items()], places)
+
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[Any]:
+    """Open a file so that it is read page by page, not a whole group of rows at once."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
 
     try:
-        with pq.ParquetFile(path) as file:
-            plain = [
-                field.name
-                for field in file.schema_arrow
-                if not (pa.types.is_nested(field.type) or "binary" in str(field.type))
-            ]
-            table = file.read(plain, use_threads=False)
-        columns = list(zip(table.column_names, map(texts, table.columns), strict=True))
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            yield file
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: it cannot be read as Parquet ({error}).") from None
-    return Table.of(str(path), columns, [f"{path}, row {row + 1}" for row in range(len(table))])
 
 
-def read_workbook(path: Path, expected: ExpectedColumns) -> Table:
-    """Read the one visible sheet that lists files."""
+def _class_names(schema: Any) -> dict[str, dict[str, str]]:
+    """Return the names that Hugging Face's numbers stand for, by column. Its -1 is no label."""
+    try:
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        return {
+            column: {"-1": ""} | {str(at): str(name) for at, name in enumerate(feature["names"])}
+            for column, feature in features.items()
+            if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+        }
+    except (TypeError, KeyError, ValueError, AttributeError):
+        return {}
+
+
+def read_workbook(path: Path, expected: ExpectedColumns, sheet: str | None) -> Table:
+    """Read the visible sheet of that name, or else the only one that lists files."""
     sheets = _visible_sheets(path)
+    if sheet is not None:
+        if not (named := find_column(sheets, sheet)):
+            raise unknown("sheet", sheet, sheets, where=str(path))
+        sheets = {named[0]: sheets[named[0]]}
     headers = {name: one for name, rows in sheets.items() if (one := expected.best_header(rows))}
     if not headers:
         filled = (row for rows in sheets.values() for row in rows if any(row))
         raise expected.not_found(str(path), ", ".join(next(filled, [])))
-    known = {name: header.likeness.expected_names for name, header in headers.items()}
-    name, *rivals = (name for name in known if known[name] == max(known.values()))
-    if rivals:
+    listing_files = [name for name, rows in sheets.items() if _lists_files(rows, expected)]
+    name = max(headers, key=lambda name: (name in listing_files, headers[name].likeness))
+    if rivals := [other for other in listing_files if other != name]:
+        both = listing(repr(other) for other in sheets if other in (name, *rivals))
         raise InputError(
-            f"{path}: the sheets {listing(map(repr, [name, *rivals]))} all list files. "
-            "Put the rows on one sheet, or save the sheet that you mean as a file of its own."
+            f"{path}: the sheets {both} all list files. Name the one that you mean with --sheet, "
+            "or put the rows on one sheet."
         )
-    rows, header_row = sheets[name], headers[name].row
-    places = [f"{path}, row {row + 1}" for row in range(header_row + 1, len(rows))]
-    return below_header(str(path), rows[header_row], rows[header_row + 1 :], places)
+    places = [f"{path}, row {row + 1}" for row in range(len(sheets[name]))]
+    return below_header(str(path), sheets[name], places, headers[name].row)
+
+
+def _lists_files(rows: Rows, expected: ExpectedColumns) -> bool:
+    """Tell a sheet of recordings from one of people, or one that explains the columns."""
+    names = [cell for row in rows[:TOP_ROWS] for cell in trimmed(row) if is_audio_name(cell)]
+    if not (header := expected.best_header(rows)):
+        return len(names) > 1
+    # Names may lack their extension. But a `name` may be a person's, and a codebook has a row
+    # for "file" too, with a sentence in it.
+    cells = list(filter(None, trimmed(rows[header.row])))
+    keys = set(map(column_key, cells)) & set(map(column_key, expected.one_of))
+    if header.row and max(len(cell.split()) for cell in cells) > 2:
+        return len(names) > 1
+    return header.row < len(rows) - 1 and bool(names or keys != {"name"})
 
 
 def _visible_sheets(path: Path) -> dict[str, Rows]:

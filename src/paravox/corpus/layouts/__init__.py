@@ -1,7 +1,7 @@
 """The ways in which a corpus lies on disk.
 
-A layout is a module with `recognise(path)` and `read(path, options)`, which turns its files into
-one table, and a row in `corpus.reading.LAYOUTS`.
+A layout is a module, and a row in `corpus.reading.LAYOUTS`. Its `read(path, options)` turns the
+files into one table, or returns None if they are not in that layout.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from paravox.tables.table import Table
 
 @dataclass(frozen=True)
 class Listing:
-    """A corpus as one table, with a row for each clip."""
+    """A corpus as one table."""
 
     table: Table
     roots: tuple[Path, ...]  # Where its relative paths start, in the order to try, if anywhere.
@@ -21,3 +21,6 @@ class Listing:
     label: str = "label"  # The column to take when the user names none.
     challenge: Challenge | None = None
     advice: str = ""  # How to get a column that is missing.
+    file: str | None = None  # The column of recordings, if the layout has settled that.
+    located: tuple[dict[str, Path], list[str]] | None = None  # So too the answer of `locate`.
+    cautions: tuple[str, ...] = ()

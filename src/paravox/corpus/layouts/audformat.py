@@ -1,33 +1,29 @@
 """audformat databases: `db.yaml`, and tables that are joined on file, start and end."""
 
-import logging
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from paravox.corpus.layouts import Listing
 from paravox.corpus.roles import PARTITIONS
+from paravox.corpus.segments import usual_times
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables import read_table, read_text
 from paravox.tables.cells import as_text
 from paravox.tables.table import ExpectedColumns, NoRowsError, Table, find_column
 
-logger = logging.getLogger(__name__)
-
 _INDEX = ("file", "start", "end")
 _Segment = tuple[str, float, float | None]
 _Rows = dict[_Segment, dict[str, str]]
 
 
-def recognise(path: Path) -> bool:
+def read(path: Path, options: CorpusOptions) -> Listing | None:
     """Accept the folder, its `db.yaml`, or the one table whose rows are wanted."""
     folder = path.parent if path.name.startswith("db.") and path.is_file() else path
-    return (folder / "db.yaml").is_file()
-
-
-def read(path: Path, options: CorpusOptions) -> Listing:
-    folder = path if path.is_dir() else path.parent
+    if not (folder / "db.yaml").is_file():
+        return None
     database = _Database(folder, options)
     tables = {name: database.rows(name) for name in database.section("tables")}
     if not any(tables.values()):
@@ -41,8 +37,10 @@ def read(path: Path, options: CorpusOptions) -> Listing:
     _check_agreement(folder, {name: tables[name] for name in main}, label)
     table = Table.of_rows(str(path), rows, [f"{folder}, {place}" for place in segments.values()])
     if not table.find("partition"):
-        splits = {name: database.partition(name) for name in main or tables}
-        table = table.with_columns(_partitions(folder, list(segments), tables, splits))
+        splits = {name: split for name in tables if (split := database.partition(name))}
+        # The splits of the label's own tables come first. Others may lie in tables of their own.
+        splits = {name: splits[name] for name in main if name in splits} or splits
+        table = table.with_columns(_partitions(table, list(segments), tables, splits, database))
     return Listing(table, roots=(folder,), files=tuple(folder.glob("db.*")))
 
 
@@ -61,9 +59,18 @@ class _Database:
         found = self._entry(*keys)
         return found if isinstance(found, dict) else {}
 
-    def partition(self, table: str) -> str | None:
-        split = self._text("tables", table, "split_id")
+    def partition(self, table: str, section: str = "tables") -> str | None:
+        split = self._text(section, table, "split_id")
         return PARTITIONS.get(self._text("splits", split, "type"))
+
+    def split_members(self) -> Iterator[tuple[str, str, set[str]]]:
+        """Yield the splits that list speakers or the like: the column, partition and values."""
+        for name in self.section("misc_tables"):
+            level = next(iter(self.section("misc_tables", name, "levels")), name)
+            if (split := self.partition(name, "misc_tables")) and (
+                rows := self._table(name, level)
+            ):
+                yield level, split, set(rows.columns[rows.require(level)])
 
     def rows(self, name: str) -> _Rows:
         if (table := self._table(name, "file")) is None:
@@ -74,7 +81,7 @@ class _Database:
             for row in rows:
                 for fact, value in facts.get(row.get(column, ""), {}).items():
                     row.setdefault(fact, value)
-        segments = zip(table.columns[table.require("file")], *table.segments(), strict=True)
+        segments = zip(table.columns[table.require("file")], *usual_times(table), strict=True)
         by_segment: _Rows = {}
         for segment, row, place in zip(segments, rows, table.places, strict=True):
             values = {column: cell for column, cell in row.items() if column not in _INDEX}
@@ -174,16 +181,23 @@ def _check_agreement(folder: Path, main: dict[str, _Rows], label: str) -> None:
 
 
 def _partitions(
-    folder: Path, segments: list[_Segment], tables: dict[str, _Rows], splits: dict[str, str | None]
+    table: Table,
+    segments: list[_Segment],
+    tables: dict[str, _Rows],
+    splits: dict[str, str],
+    database: _Database,
 ) -> dict[str, list[str]]:
-    found = [
-        {split for name, split in splits.items() if split and segment in tables[name]}
-        for segment in segments
-    ]
-    if all(len(partitions) == 1 for partitions in found):
-        return {"partition": [partition for (partition,) in found]}
-    if any(found):
-        logger.warning(
-            "%s: its splits do not put each clip in one partition, so none is used.", folder
-        )
+    """Beside a test set, a clip in no split or in two gets a cell that is then asked about."""
+    listed: dict[object, set[str]] = defaultdict(set)
+    for name, split in splits.items():
+        for segment in tables[name]:
+            listed[segment].add(split)
+            listed[segment[0]].add(split)
+    found = [listed[segment] or listed[segment[0]] for segment in segments]
+    for level, split, members in database.split_members():
+        for column in find_column(table.columns, level):
+            cells = zip(found, table.columns[column], strict=True)
+            found = [own | {split} if cell in members else own for own, cell in cells]
+    if all(len(own) == 1 for own in found) or any("test" in own for own in found):
+        return {"partition": [" ".join(sorted(own)) for own in found]}
     return {}

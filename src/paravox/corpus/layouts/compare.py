@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from paravox.corpus.clips import Challenge, Clip, Corpus
+from paravox.audio.clip import Clip
+from paravox.corpus.clips import Challenge, Corpus
 from paravox.corpus.layouts import Listing
-from paravox.corpus.paths import list_audio
-from paravox.corpus.roles import HIDDEN
+from paravox.corpus.paths import list_files
+from paravox.corpus.roles import with_files
+from paravox.corpus.speakers import is_not_given, speaker_columns
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.runtime.outputs import destination
 from paravox.tables import arff, read_table
-from paravox.tables.table import ExpectedColumns, Table
+from paravox.tables.table import Table
 from paravox.tables.writers import Text, write_table
 
 # The label tables in `lab/`, and the years that kept them so.
@@ -31,20 +33,15 @@ _CSV_HEADERS = {
 }
 
 
-def recognise(path: Path) -> bool:
-    return _find_package(path) is not None
-
-
-def read(path: Path, options: CorpusOptions) -> Listing:
-    package = _find_package(path)
-    assert package is not None
+def read(path: Path, options: CorpusOptions) -> Listing | None:
+    if (package := _find_package(path)) is None:
+        return None
     root, label_files, years = package
     rows = []
     places: list[str] = []
     label = "label"
     for label_file in label_files:
-        table = read_table(label_file, options)
-        file_column = table.require(*ExpectedColumns.of(options).one_of)
+        table, file_column = with_files(read_table(label_file, options), options)
         if years == (2018,) and not table.find(label):  # The column is named after the task.
             label = next((name for name in table.columns if name != file_column), label)
         for row in table.rows():
@@ -55,15 +52,13 @@ def read(path: Path, options: CorpusOptions) -> Listing:
 
     # Test clips are often in no table.
     listed = {_file_name(row["file"]) for row in rows}
-    for file in list_audio(root / "wav"):
+    for file in list_files(root / "wav"):
         if _file_name(file) not in listed:
             rows.append({"file": file, "partition": _prefix(file)})
             places.append(str(root / "wav" / file))
     table = _with_test_speakers(Table.of_rows(str(path), rows, places), options)
-    if options["file"]:
-        table = table.with_columns({options["file"]: table.columns["file"]})
     challenge = _challenge(root, label_files[0], years)
-    return Listing(table, (root / "wav", root), tuple(label_files), label, challenge)
+    return Listing(table, (root / "wav", root), tuple(label_files), label, challenge, file="file")
 
 
 def _find_package(path: Path) -> tuple[Path, list[Path], tuple[int, ...]] | None:
@@ -84,10 +79,14 @@ def _prefix(file: str) -> str:
 
 def _with_test_speakers(table: Table, options: CorpusOptions) -> Table:
     """The organisers hide who is in the test set, but keep them apart from everyone else."""
-    if (column := table.find(options["speaker"] or "speaker")) is None:
+    named = options["speaker"]
+    column = table.find(named) if named else speaker_columns(table, range(len(table)), ())[0]
+    if column is None:
         return table
     rows = zip(*(table.columns[name] for name in (column, "partition", "file")), strict=True)
-    speakers = [file if part == "test" and cell in HIDDEN else cell for cell, part, file in rows]
+    speakers = [
+        file if part == "test" and is_not_given(cell) else cell for cell, part, file in rows
+    ]
     return table.with_columns({column: speakers})
 
 

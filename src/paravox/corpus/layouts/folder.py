@@ -1,45 +1,63 @@
-"""A folder of recordings, which may have a folder per class, inside a folder per partition."""
+"""A folder of recordings: with a folder per class and per partition, or with annotations."""
 
+import logging
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from paravox.corpus.layouts import Listing
-from paravox.corpus.paths import list_audio
+from paravox.corpus.layouts import Listing, annotations
+from paravox.corpus.paths import list_files, spelled
 from paravox.corpus.roles import PARTITIONS
+from paravox.corpus.segments import is_none
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables import TABLE_SUFFIXES
-from paravox.tables.table import Table
-from paravox.text import listing
+from paravox.tables import TABLE_SUFFIXES, table_suffix
+from paravox.tables.cells import is_audio_name
+from paravox.tables.table import Table, find_column, template_fields
+from paravox.tables.tiers import READERS, is_annotation, read_tiers
+from paravox.text import count, listing
+
+logger = logging.getLogger(__name__)
 
 
-def read(folder: Path, options: CorpusOptions) -> Listing:
-    names = list_audio(folder)
-    tables = sorted(str(path) for path in folder.iterdir() if path.suffix.lower() in TABLE_SUFFIXES)
+def read(folder: Path, options: CorpusOptions) -> Listing | None:
+    if not folder.is_dir():
+        return None
+    found = list_files(
+        folder, lambda name: is_audio_name(name) or name.lower().endswith((*READERS,))
+    )
+    names = list(filter(is_audio_name, found))
+    pattern = options["pattern"] or ""
+    columns = columns_from_folders(list(map(spelled, names))) if names else {}
+    if "/" in pattern:  # It names the levels itself.
+        columns.pop("label", None)
+    if len(found) > len(names) and not is_none(options["start"]):
+        given = [*columns, *template_fields(pattern)]
+        if annotated := _annotated(folder, found, given, options):
+            return annotated
+    tables = sorted(str(path) for path in folder.iterdir() if table_suffix(path) in TABLE_SUFFIXES)
     advice = (
         f" If a table describes the corpus, give its path: {listing(tables)}." if tables else ""
     )
     if not names:
         raise InputError(f"{folder}: there are no audio files in this folder or below it.{advice}")
     prefix = "" if folder == Path() else folder.as_posix().rstrip("/") + "/"
-    files = [prefix + name for name in names]
-    columns = {"file": files} | _columns_from_folders(names, options)
+    files = [spelled(prefix + name) for name in names]
     return Listing(
-        Table(str(folder), columns, files),
+        Table(str(folder), {"file": files} | columns, files),
         roots=(),
         advice=" A folder per class gives the column 'label'; --pattern reads others from the "
         f"names, as in '{{speaker}}/{{label}}_{{}}.wav'.{advice}",
     )
 
 
-def _columns_from_folders(names: list[str], options: CorpusOptions) -> dict[str, list[str]]:
+def columns_from_folders(names: list[str]) -> dict[str, list[str]]:
     columns = {}
     parents = _below_shared([name.split("/")[:-1] for name in names])
     if all(parts and parts[0].lower() in PARTITIONS for parts in parents):
         columns["partition"] = [parts[0] for parts in parents]
         parents = _below_shared([parts[1:] for parts in parents])
-    # With two levels, either could be the class. A pattern with a slash names the levels itself.
-    if max(map(len, parents)) == 1 and "/" not in (options["pattern"] or ""):
+    if max(map(len, parents)) == 1:  # With two levels, either could be the class.
         columns["label"] = [parts[0].strip() if parts else "" for parts in parents]
     return columns
 
@@ -48,3 +66,31 @@ def _below_shared(parents: list[list[str]]) -> list[list[str]]:
     levels = zip(*parents, strict=False)
     depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return [parts[depth:] for parts in parents]
+
+
+def _annotated(
+    folder: Path, found: list[str], columns: list[str], options: CorpusOptions
+) -> Listing | None:
+    """Read the annotations, unless the label comes from the names or only a few files have any."""
+    stems = {Path(name).stem for name in found if is_audio_name(name)}
+    names = [
+        name for name in found if not is_audio_name(name) and is_annotation(folder / name, options)
+    ]
+    if not names:
+        return None
+    label = options["label"]
+    annotated = {Path(name).stem for name in names}
+    are_few = 2 * len(annotated) < len(stems) and not any(n.endswith(".rttm") for n in names)
+    if find_column(columns, label or "label") or (are_few and not label):
+        logger.info(
+            "%s: whole recordings are read. For the intervals of %s, name a tier with --label.",
+            *(folder, listing(names, most=2)),
+        )
+        return None
+    files = {name: read_tiers(folder / name, options) for name in names}
+    listed = annotations.listing_of(folder, files, options, str(folder))
+    used = {Path(file).stem for file in listed.table.columns["file"]} | annotated
+    if rest := sorted(stems - used):
+        caution = f"{folder}: {count(len(rest), 'recording')} had no annotation: {listing(rest)}."
+        return replace(listed, cautions=(caution,))
+    return listed

@@ -12,7 +12,7 @@ from paravox.tables.table import ExpectedColumns, Table
 
 # A command's output, standard input, or an offset into an archive.
 _NOT_A_FILE = re.compile(r"^\||\|$|^-$|:\d+(\[.*\])?$")
-_STRUCTURE = ("wav.scp", "segments", "utt2spk")
+_STRUCTURE = ("wav.scp", "segments", "utt2spk", "reco2file_and_channel")
 _BOOKKEEPING = {"spk2utt", "utt2dur", "utt2num_frames", "utt2num_samples", "utt2uniq"}
 
 
@@ -21,11 +21,9 @@ class _Entry(NamedTuple):
     place: str
 
 
-def recognise(path: Path) -> bool:
-    return path.name == "wav.scp" or (path / "wav.scp").is_file()
-
-
-def read(path: Path, options: CorpusOptions) -> Listing:
+def read(path: Path, options: CorpusOptions) -> Listing | None:
+    if path.name != "wav.scp" and not (path / "wav.scp").is_file():
+        return None
     folder = path if path.is_dir() else path.parent
     utterances = _utterances(folder, options)
     if not utterances:
@@ -77,18 +75,35 @@ def _utterances(folder: Path, options: CorpusOptions) -> dict[str, tuple[dict[st
                 f"{place}: {source[:80]!r} is not an audio file. Paravox runs no commands and "
                 "reads no archives: save the audio as WAV or FLAC, and put its path here."
             )
+    channels = _channels(folder / "reco2file_and_channel", options)
     if not (folder / "segments").is_file():
-        return {key: ({"file": source}, place) for key, (source, place) in recordings.items()}
+        return {
+            key: ({"file": source} | channels.get(key, {}), place)
+            for key, (source, place) in recordings.items()
+        }
     utterances = {}
     for key, (value, place) in _entries(folder / "segments", options).items():
-        if len(fields := value.split()) not in (1, 3):
+        if len(fields := value.split()) not in (1, 3, 4):
             raise InputError(f"{place}: expected an utterance, a recording, a start and an end.")
-        recording, start, end = (*fields, "", "")[:3]  # No times: the whole recording.
+        recording, start, end, channel = (*fields, "", "", "")[:4]  # No times: all of it.
         if recording not in recordings:
             raise InputError(f"{place}: the recording {recording!r} is not in wav.scp.")
         row = {"file": recordings[recording].value, "start": start, "end": end}
-        utterances[key] = row, place
+        own = {"channel": channel} if channel else channels.get(recording, {})
+        utterances[key] = row | own, place
     return utterances
+
+
+def _channels(path: Path, options: CorpusOptions) -> dict[str, dict[str, str]]:
+    """Return each recording's cell. NIST's scoring calls the first channel A or 1."""
+    entries = _entries(path, options) if path.is_file() else {}
+    for value, place in entries.values():
+        if len(value.split()) != 2:
+            raise InputError(f"{place}: expected a recording, a file and a channel.")
+    names = {key: value.split()[1] for key, (value, _) in entries.items()}
+    first = 0 if "0" in names.values() else 1
+    numbered = {str(number + first): str(number) for number in range(64)}
+    return {key: {"channel": numbered.get(name, name)} for key, name in names.items()}
 
 
 def _entries(path: Path, options: CorpusOptions) -> dict[str, _Entry]:

@@ -1,0 +1,183 @@
+"""From a layout's table to clips: the one place where the options take effect."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import repeat
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
+
+from paravox.audio import Recording
+from paravox.audio.clip import Clip
+from paravox.corpus.channels import channels_of, read_channels
+from paravox.corpus.clips import Corpus
+from paravox.corpus.curation import Curator
+from paravox.corpus.headers import Headers
+from paravox.corpus.labels import label_columns, read_labels
+from paravox.corpus.layouts import Listing
+from paravox.corpus.paths import locate
+from paravox.corpus.pattern import columns_from_names
+from paravox.corpus.roles import files_in, partition_column, partitions_in, with_files
+from paravox.corpus.segments import is_none, read_segments
+from paravox.corpus.speakers import similar_speakers, speaker_columns, speakers_in
+from paravox.errors import InputError
+from paravox.options import CorpusOptions
+from paravox.tables.table import Table
+from paravox.text import listing
+
+T = TypeVar("T")
+KeepMissing = bool | Literal["some"]
+
+
+class _Audio(NamedTuple):
+    file: str  # All that follows is the same for the same samples.
+    path: Path
+    start: float
+    end: float | None
+    channel: int | None
+
+
+def with_columns(found: Listing, options: CorpusOptions) -> Listing:
+    """Settle the column of files, and add those that a pattern reads from it."""
+    table, column = (found.table, found.file) if found.file else with_files(found.table, options)
+    if options["pattern"]:
+        table = table.with_columns(columns_from_names(options["pattern"], files_in(table, column)))
+    return replace(found, table=table, file=column)
+
+
+@dataclass(frozen=True)
+class Builder:
+    found: Listing  # With its columns.
+    options: CorpusOptions
+    curator: Curator
+    keep_missing: KeepMissing
+    for_splitting: bool  # A gap in who speaks matters to a split, but not to an extraction.
+
+    def corpus(self) -> Corpus:
+        label, columns = self._label()
+        table = self.found.table
+        cells = (cell for column in columns for cell in table.columns[column])
+        table = table.take(self.curator.select(table, label, cells))
+        table, audio, missing = self._audio(table, columns)
+        speaker, doubtful = self._speaker_column(table, [one[1:] for one in audio], columns)
+        partition = self._partition_column(table, columns)
+        owners = (table.columns[column] for column in (speaker, partition) if column)
+        keys = list(zip((one[1:] for one in audio), *owners, strict=True))
+        table, rows, labels, votes, raters = read_labels(table, label, columns, keys, self.curator)
+        audio = [audio[row] for row in rows]
+        self._check_found(table, [one.file for one in audio], missing)
+
+        speakers = self._speakers(table, speaker, audio)
+        sets = self._role("partition", partitions_in, table, partition)
+        clips = (
+            Clip(file, path, start, end, who, side, own, row, channel, table.source, test_set, vote)
+            for (file, path, start, end, channel), who, (side, test_set), own, row, vote in zip(
+                audio,
+                speakers,
+                sets or repeat((None, None)),
+                labels,
+                table.rows(),
+                votes,
+                strict=False,
+            )
+        )
+        cautions = [*self.found.cautions]
+        if self.for_splitting:
+            cautions += similar_speakers(filter(None, speakers)) if speaker else []
+            cautions += _doubtful_speakers(table, doubtful, has_partitions=bool(partition))
+        found, curation = self.found, self.curator.record(raters)
+        return Corpus(
+            tuple(clips), table.source, label, found.challenge, found.files, (*cautions,), curation
+        )
+
+    def _label(self) -> tuple[str | None, list[str]]:
+        """Return the label's name, and its column or its raters' columns."""
+        if not (asked := self.options["label"]):
+            return None, []
+        columns = label_columns(self.found.table, asked) or [self._required(asked)]
+        if len(columns) == 1:
+            return columns[0], columns
+        return asked if self.found.table.find("label") else "label", columns
+
+    def _audio(self, table: Table, labels: list[str]) -> tuple[Table, list[_Audio], list[str]]:
+        """Return the rows, the audio that each means, and the names of the missing files."""
+        found, options = self.found, self.options
+        assert found.file is not None
+        files = files_in(table, found.file)
+        paths, missing = found.located or locate(files, found.roots, options["audio_root"])
+        headers = Headers([paths[file] for file in files])
+        roles = (options["speaker"] or "speaker", options["partition"] or "partition")
+        taken = [found.file, *labels, *filter(None, map(table.find, roles))]
+        channels = read_channels(table, headers, options, taken)
+        starts, ends = read_segments(table, headers, options, taken)
+        audio = list(map(_Audio, files, headers.paths, starts, ends, channels))
+        if options["channel"] == "each":
+            each = cache(lambda path, own: channels_of(Recording(path, channel=own), "each"))
+            pairs = [(row, c) for row, one in enumerate(audio) for c in each(one.path, one.channel)]
+            table = table.take([row for row, _ in pairs])
+            table = table.with_columns({"channel": [str(channel or 0) for _, channel in pairs]})
+            audio = [audio[row]._replace(channel=channel) for row, channel in pairs]
+        return table, audio, missing
+
+    def _speaker_column(
+        self, table: Table, audio: Sequence[Hashable], labels: list[str]
+    ) -> tuple[str | None, list[str]]:
+        if named := self.options["speaker"]:
+            return None if is_none(named) else self._required(named), []
+        return speaker_columns(table, audio, labels)
+
+    def _speakers(
+        self, table: Table, column: str | None, audio: list[_Audio]
+    ) -> Sequence[str | None]:
+        if is_none(self.options["speaker"]):
+            first_spelling: dict[Path, str] = {}
+            return [first_spelling.setdefault(one.path, one.file) for one in audio]
+        return self._role("speaker", speakers_in, table, column) or [None] * len(table)
+
+    def _partition_column(self, table: Table, labels: list[str]) -> str | None:
+        if named := self.options["partition"]:
+            return None if is_none(named) else self._required(named)
+        return partition_column(table, labels) if self.for_splitting else table.find("partition")
+
+    def _role(
+        self, role: str, read: Callable[[Table, str], Sequence[T]], table: Table, column: str | None
+    ) -> Sequence[T]:
+        try:
+            return read(table, column) if column else ()
+        except InputError:
+            if self.for_splitting or self.options.get(role):
+                raise
+            return ()
+
+    def _required(self, name: str) -> str:
+        try:
+            return self.found.table.require(name)
+        except InputError as error:
+            raise InputError(f"{error}{self.found.advice}") from None
+
+    def _check_found(self, table: Table, names: list[str], missing: list[str]) -> None:
+        files = set(names)
+        missing = [name for name in missing if name in files]
+        none_found = len(missing) == len(files)  # Then the paths are wrong as a whole.
+        if missing and (not self.keep_missing or (self.keep_missing == "some" and none_found)):
+            root = self.options["audio_root"]
+            roots = self.found.roots if root is None else [Path(root)]
+            first = table.places[names.index(missing[0])]
+            raise InputError(
+                f"{table.source}: {len(missing)} of {len(files)} audio files cannot be found: "
+                f"{listing(missing, most=20)}. The first is named in {first}. They were looked for "
+                f"in {' and in '.join(str(root.absolute()) for root in roots)}. Name their folder "
+                "with --audio-root, or correct the paths. In Python, keep_missing=True keeps such "
+                "clips."
+            )
+
+
+def _doubtful_speakers(table: Table, columns: list[str], *, has_partitions: bool) -> list[str]:
+    """Without partitions, `evaluate` asks for the speakers anyway."""
+    message = (
+        f"{table.source}: {listing(map(repr, columns))} may say who speaks. Name the speakers' "
+        "column with --speaker, or say --speaker none if every file is another person."
+    )
+    if columns and has_partitions:
+        raise InputError(message)
+    return [message] if columns else []

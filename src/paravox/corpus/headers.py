@@ -1,0 +1,48 @@
+"""What the headers of a table's files say, where the table alone leaves a doubt."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+
+from paravox.audio import RATE, Header, Recording
+from paravox.errors import InputError
+
+_SAMPLE = 12  # Files that stand for all.
+
+
+class Headers:
+    """Opens a file only when asked. One that cannot be read is reported later, by its reader."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.paths = paths  # One for each row.
+        self.of = cache(_probe)
+
+    @cached_property
+    def repeated(self) -> bool:
+        return len(set(self.paths)) < len(self.paths)
+
+    @cached_property
+    def sample(self) -> dict[Path, Header]:
+        """A few files, spread over the table and the same in any order of its rows."""
+        paths = sorted(set(self.paths), key=str)
+        spread = paths[:: len(paths) // _SAMPLE + 1]
+        return {path: header for path in spread if (header := self.of(path))}
+
+    def some_lengths(self) -> dict[int, float]:
+        """Return the length of the file, in seconds, for each row of the sample's files."""
+        lengths = {}
+        for path, header in self.sample.items():
+            with suppress(InputError):
+                lengths[path] = header.seconds or Recording(path).seconds()
+        return {row: lengths[path] for row, path in enumerate(self.paths) if path in lengths}
+
+    def rates(self) -> list[int]:
+        return [header.rate if (header := self.of(path)) else RATE for path in self.paths]
+
+
+def _probe(path: Path) -> Header | None:
+    try:
+        return Recording(path).probe()
+    except InputError:
+        return None

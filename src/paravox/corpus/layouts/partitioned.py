@@ -1,0 +1,145 @@
+"""A folder with a table per partition, as Hugging Face's audio folders and many corpora have."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from paravox.corpus.layouts import Listing, table
+from paravox.corpus.layouts.folder import columns_from_folders
+from paravox.corpus.paths import list_files, locate
+from paravox.corpus.roles import PARTITIONS, files_in, with_files
+from paravox.errors import InputError
+from paravox.options import CorpusOptions
+from paravox.tables import TABLE_SUFFIXES, table_suffix
+from paravox.tables.table import FILE_COLUMNS, NoHeaderError, Table
+from paravox.text import count, listing
+
+_SHARD = re.compile(r"-\d{5}-of-\d{5}.*")
+_NOT_SOUGHT = (".txt", ".arff", ".pkl", ".numbers")
+
+
+def read(folder: Path, options: CorpusOptions) -> Listing | None:
+    if not folder.is_dir():
+        return None
+    if named := options["tables"]:
+        names = _named(folder, named.split(",") if isinstance(named, str) else list(named))
+    elif (options["pattern"] and not options["file"]) or not (names := _usual(folder)):
+        return None
+    try:
+        parts = {name: _part(folder, name, options) for name in names}
+    except NoHeaderError:
+        if named or options["file"]:
+            raise
+        return None  # The tables are about something else.
+    if not named:
+        _check_one_each(folder, names)
+    found = _joined(folder, parts)
+    assert found.located is not None
+    listed = {path.name for path in found.located[0].values()}
+    if not named and (rest := [n for n in list_files(folder) if Path(n).name not in listed]):
+        caution = (
+            f"{folder}: its tables leave out {count(len(rest), 'recording')}: {listing(rest)}."
+        )
+        return replace(found, cautions=(caution,))
+    return found
+
+
+def _named(folder: Path, patterns: list[str]) -> list[str]:
+    names = []
+    for pattern in patterns:
+        is_inside = pattern.strip() and not Path(pattern).is_absolute()
+        if not (found := sorted(folder.glob(pattern.strip())) if is_inside else []):
+            raise InputError(f"--tables: there is no {pattern!r} in {folder}.")
+        names += [path.relative_to(folder).as_posix() for path in found]
+    return list(dict.fromkeys(names))
+
+
+def _usual(folder: Path) -> list[str]:
+    """Return the tables called `metadata`, or else those of two partitions or more."""
+    tops = [path for path in (folder, folder / "data") if path.is_dir()]
+    inside = [path for top in tops for path in top.iterdir() if _set_name(path.name)]
+    names = sorted(
+        path.relative_to(folder).as_posix()
+        for parent in (*tops, *filter(Path.is_dir, inside))
+        for path in parent.glob("[!.]*.*")
+        if (suffix := table_suffix(path)) in TABLE_SUFFIXES and suffix not in _NOT_SOUGHT
+    )
+    if metadata := [name for name in names if _stem(name).lower() == "metadata"]:
+        return metadata
+    names = [name for name in names if _set_of(name) and "recordings" not in name]
+    is_sharded = any(map(_SHARD.search, names))
+    return names if is_sharded or len({_set_of(name).split()[0] for name in names}) > 1 else []
+
+
+def _check_one_each(folder: Path, names: list[str]) -> None:
+    """Only shards, and test sets of different names, are sure to belong together."""
+    by_set = defaultdict(set)
+    for name in names:
+        kind = (_set_of(name) or "?").split()[0]
+        is_test = PARTITIONS.get(kind) == "test"
+        by_set[_set_of(name) if is_test else kind].add(_SHARD.sub("", name))
+    if rivals := next((own for own in by_set.values() if len(own) > 1), None):
+        raise InputError(
+            f"{folder}: {listing(sorted(rivals))} are tables of one partition. Name all the tables "
+            f"to read, as in --tables {','.join(min(own) for own in by_set.values())}."
+        )
+
+
+def _stem(name: str) -> str:
+    return _SHARD.sub("", PurePosixPath(name.removesuffix(".gz")).stem)
+
+
+def _set_name(name: str) -> str:
+    """Return the partition that a name holds, and after a space what else it says."""
+    words = re.findall(r"[a-z]+|\d+", name.lower())
+    known = [word for word in words if word in PARTITIONS and (len(word) > 2 or words == [word])]
+    return " ".join([*known, *(w for w in words if w not in known)]) if len(known) == 1 else ""
+
+
+def _set_of(name: str) -> str:
+    return _set_name(_stem(name)) or _set_name(PurePosixPath(name).parent.name)
+
+
+def _part(folder: Path, name: str, options: CorpusOptions) -> Listing:
+    """Read one table, with its recordings in the column `file`."""
+    path = folder / name
+    part = table.read(path, options)
+    own = part.table
+    if (name_of_set := _set_of(name)) and not own.find("partition"):
+        kind = name_of_set.split()[0]
+        own = own.with_columns({"partition": [kind] * len(own)})
+    own, column = (own, part.file) if part.file else with_files(own, options)
+    files = files_in(own, column)
+    if name_of_set and not part.table.find("partition"):
+        own = own.with_columns({"partition": [name_of_set] * len(own)})
+    beside = [path.with_name(_stem(name))] if path.with_name(_stem(name)).is_dir() else []
+    located = part.located or locate(files, [*beside, *part.roots], options["audio_root"])
+    columns = {n: cells for n, cells in own.columns.items() if n != column or n not in FILE_COLUMNS}
+    own = replace(own, columns=columns).with_columns({"file": files})
+    return replace(part, table=own, located=located)
+
+
+def _joined(folder: Path, parts: dict[str, Listing]) -> Listing:
+    """A recording goes by its name in its table, after as much as tells it from the others."""
+    found = {name: part.located or ({}, []) for name, part in parts.items()}
+    pairs = {pair for paths, _ in found.values() for pair in paths.items()}
+    clash = len(dict(pairs)) < len(pairs)
+    paths: dict[str, Path] = {}
+    tables, missing = [], []
+    for name, part in parts.items():
+        home = PurePosixPath(name)
+        prefix = home.parent if _stem(name) == "metadata" else home.with_suffix("") if clash else ""
+        full = {
+            file: str(PurePosixPath(prefix, file)) if prefix else file for file in found[name][0]
+        }
+        tables.append(
+            part.table.with_columns({"file": [full[f] for f in part.table.columns["file"]]})
+        )
+        paths |= {full[file]: path for file, path in found[name][0].items()}
+        missing += [full[file] for file in found[name][1]]
+    whole = Table.concat(str(folder), tables)
+    by_folder = columns_from_folders(whole.columns["file"]) if not clash else {}
+    whole = whole.with_columns({n: cells for n, cells in by_folder.items() if not whole.find(n)})
+    files = tuple(file for part in parts.values() for file in part.files)
+    return Listing(whole, (folder,), files, file="file", located=(paths, missing))

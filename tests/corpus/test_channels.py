@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import paravox
+from paravox.audio import Recording
+from paravox.corpus.splits import speaker_groups
+from paravox.errors import InputError
+
+
+def tones_hz(corpus):
+    """The planted tone of channel n is 110 (n + 1) Hz."""
+    samples = [Recording.of(clip).read().samples[:16000] for clip in corpus.clips]
+    return [int(np.abs(np.fft.rfft(one)).argmax()) for one in samples]
+
+
+@pytest.fixture(autouse=True)
+def _call(wav):
+    wav("call.wav", channels=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [("channel", 0, 1), ("Channel ID", "A", "B"), ("ch", "left", "Right"), ("chan", "0.0", "1.0")],
+)
+def test_each_party_of_a_call_gets_its_own_channel_and_both_stay_together(
+    read, name, first, second
+):
+    corpus = read(f"file,{name},speaker / call.wav,{second},caller / call.wav,{first},agent")
+
+    assert tones_hz(corpus) == [220, 110]
+    assert speaker_groups(corpus.clips).tolist() == [0, 0]
+
+
+def test_the_option_takes_one_channel_or_each_or_their_mean(read):
+    text = "file,channel / call.wav,0"
+
+    assert tones_hz(read(text, channel=1)) == [220]
+    assert read(text, channel="mean").clips[0].channel is None
+    each = read("file / call.wav", channel="each", speaker="none")
+    assert tones_hz(each) == [110, 220]
+    assert speaker_groups(each.clips).tolist() == [0, 0]
+
+
+def test_a_column_that_counts_from_one_is_asked_about(read):
+    text = "file,channel / call.wav,1 / call.wav,2"
+
+    with pytest.raises(InputError, match=r"line 3.*--first-channel 1"):
+        read(text)
+    assert tones_hz(read(text, first_channel=1)) == [110, 220]
+
+
+def test_another_name_for_a_channel_is_asked_about(read):
+    text = "file,side / call.wav,A / call.wav,B"
+
+    with pytest.raises(InputError, match="'side' could say which channel"):
+        read(text)
+    assert tones_hz(read(text, channel="side")) == [110, 220]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,channel / call.wav,telephone",
+        "file,channels / call.wav,2",
+        "file,track / call.wav,7",
+        "file,channel / mono.wav,3",
+    ],
+)
+def test_columns_that_cannot_mean_a_channel_are_left_alone(wav, read, text):
+    wav("mono.wav")
+
+    assert read(text).clips[0].channel is None
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"reco2file_and_channel": "r1 call B\nr2 call A"},
+        {"reco2file_and_channel": "r1 call 2\nr2 call 1"},
+        {"reco2file_and_channel": "r1 call B\nr2 call A", "segments": "u r1 0 2\nv r2 0 -1.00"},
+        {"segments": "u r1 0 2 1\nv r2 0 2 0"},
+    ],
+)
+def test_kaldi_names_channels_in_two_ways(files):
+    for name, text in {"wav.scp": "r1 call.wav\nr2 call.wav", **files}.items():
+        Path(name).write_text(text)
+
+    assert tones_hz(paravox.load_corpus(".")) == [220, 110]
+
+
+def test_the_option_reaches_files_corpora_and_signals(read):
+    stereo = Recording(Path("call.wav"), channel=1).read().samples[:, None] * [0, 1]
+    second = paravox.extract("call.wav", features="mel", channel=1).to_numpy()
+
+    for source in ("call.wav", read("file / call.wav"), stereo):
+        both = paravox.extract(source, 16000, features="mel", channel="each").to_numpy()
+        np.testing.assert_allclose(both[len(second) :], second, atol=1e-3)
+        assert not np.allclose(both[: len(second)], second)

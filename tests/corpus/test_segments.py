@@ -1,0 +1,181 @@
+import random
+
+import pytest
+
+import paravox
+from paravox.errors import InputError
+
+LISTED = [(1, 2), (0.5, 1.5)]
+WHOLE = [(0, None), (0, None)]
+
+
+@pytest.fixture
+def spans(wav, read):
+    wav("a.wav", "b.wav")
+
+    def of(header, first, second, **options):
+        corpus = read(f"file,{header} / a.wav,{first} / b.wav,{second}", **options)
+        return [(clip.start, clip.end) for clip in corpus.clips]
+
+    return of
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("start,stop", "Start Time,End Time", "begin,end", "beg,end", "tmin,tmax", "xmin,xmax"),
+        *("segment_start,segment_end", "start_sec,end_sec", "begin_time,end_time", "onset,offset"),
+        *(
+            "start_time,stop_time",
+            "UttStart,UttEnd",
+            "t_start,t_end",
+            "Begin Time (s),End Time (s)",
+        ),
+    ],
+)
+def test_plain_names_are_used(spans, header):
+    assert spans(header, "1,2", "0.5,1.5") == LISTED
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("offset,duration", "1,1", "0.5,1"),
+        ("start_ms,end_ms", "1000,2000", "500,1500"),
+        ("Start (ms),Duration (ms)", "1000,1000", "500,1000"),
+        ("startMs,dur", "1000,1", "500,1"),
+        ("start_sample,end_sample", "8000,16000", "4000,12000"),
+        ("start_sec,end_sec,start_ms,end_ms", "1,2,1000,2000", "0.5,1.5,500,1500"),
+        ("start,end,word_start,word_end", "1,2,1.1,1.2", "0.5,1.5,1,1.1"),
+    ],
+)
+def test_units_and_durations_are_read_from_the_names(spans, header, first, second):
+    assert spans(header, first, second) == LISTED
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["from,to", "t0,t1", "in,out", "von,bis", "cry_onset,cry_offset", "von,end", "start,bis"],
+)
+def test_other_pairs_that_fit_the_files_are_asked_about_until_named(spans, header):
+    start, end = header.split(",")
+
+    with pytest.raises(InputError, match=f"'{start}' and '{end}' could be times.*--start none"):
+        spans(header, "1,2", "0.5,1.5")
+    assert spans(header, "1,2", "0.5,1.5", start=start, end=end) == LISTED
+    assert spans(header, "1,2", "0.5,1.5", start="none") == WHOLE
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("from,to", "1000,2000", "500,1500"),
+        ("start_frame,end_frame", "100,200", "50,150"),
+        ("position,length", "1,1", "0.5,1"),
+        ("offset", "1", "0.5"),
+        ("stop", "1", "2"),
+        ("duration", "1", "1.2"),
+        ("seg_start,seg_end,utt_start,utt_end", "1,2,0,1", "1,2,0,1"),
+    ],
+)
+def test_whatever_else_could_cut_the_files_is_asked_about(spans, header, first, second):
+    with pytest.raises(InputError, match="--start"):
+        spans(header, first, second)
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("duration", "3.0", "2.98"),
+        ("duration,length", "3000,24000", "3000,24000"),
+        ("age,duration", "1,3", "2,3"),
+        ("stop", "0", "1"),
+        ("stop,onset", "p,bulbar", "t,spinal"),
+        ("onset,duration", "55,3", "61,2"),
+        ("from,to", "agent,caller", "caller,agent"),
+        ("from,to", "1,2", "2,1"),
+        ("valence,arousal", "0.1,0.8", "0.3,0.9"),
+        ("session,take", "1,2", "1,3"),
+        ("f1,f2", "500,1500", "600,1400"),
+        ("recording_start,recording_end", "14:03:00,14:03:03", "15:00:00,15:00:03"),
+        ("start_year,end_year", "2019,2020", "2019,2021"),
+        ("reaction_time", "0.8", "1.1"),
+        ("from,to", "0,3", "0,3"),
+    ],
+)
+def test_ordinary_columns_change_nothing_and_ask_nothing(spans, header, first, second):
+    assert spans(header, first, second) == WHOLE
+
+
+def test_times_in_samples_follow_each_files_own_rate(wav, read):
+    wav("a.wav")
+    wav("b.wav", rate=16000)
+
+    corpus = read("wav,start,stop / a.wav,4000,8000 / b.wav,4000,8000", time_unit="samples")
+
+    assert [(clip.start, clip.end) for clip in corpus.clips] == [(0.5, 1), (0.25, 0.5)]
+
+
+def test_options_name_one_column_and_the_other_is_found(spans):
+    assert spans("seek,duration", "1000,1000", "500,1000", start="seek", time_unit="ms") == LISTED
+    assert spans("start,span", "1,1", "0.5,1", duration="span") == LISTED
+    assert spans("start,end", "1,2", "0.5,1.5", end="none") == [(1, None), (0.5, None)]
+    assert spans("duration", "1", "1.2", duration="duration") == [(0, 1), (0, 1.2)]
+    with pytest.raises(InputError, match="no time unit 'min'"):
+        spans("start,end", "1,2", "0,1", time_unit="min")
+
+
+def test_repeated_files_need_an_end(wav, read):
+    wav("a.wav")
+
+    with pytest.raises(InputError, match="where the segments end"):
+        read("file,start / a.wav,0 / a.wav,1")
+
+
+@pytest.mark.parametrize("end", ["-1", "-1.00", "-1.000000", "", "inf"])
+def test_an_open_end_in_any_spelling(spans, end):
+    assert spans("start,end", f"1,{end}", "0,2") == [(1, None), (0, 2)]
+
+
+def test_an_odd_row_costs_that_row_alone(wav, read):
+    wav("a.wav")
+    rows = ["-0.4,1", "1.5,1.5", "2,1", "-2,1", "0,0", "1,2"]
+    corpus = read(" / a.wav,".join(["file,start,end", *rows]))
+
+    table = paravox.extract(corpus, features="mel", level="frames")
+
+    empty = table[table.isna().all(axis=1)].index.get_level_values("start")
+    assert corpus.clips[0].start == 0
+    assert list(empty) == [1.5, 2, -2, 0]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_order_and_an_unrelated_column_change_no_clip(wav, read, seed):
+    rng = random.Random(seed)
+    wav(*(f"{n}.wav" for n in range(5)), channels=2)
+    rows = [
+        {"file": f"{n % 5}.wav", "spk": f"s{n % 5}", "label": rng.choice("ab"), "duration": 0.5}
+        | {"segment_start": n / 10, "channel": n % 2, "split": "train" if n % 5 else "test"}
+        for n in range(12)
+    ]
+    if seed % 2:  # Whole files.
+        rows = [{**row, "duration": 3} for row in rows[:5]]
+        rows = [{k: v for k, v in row.items() if k != "segment_start"} for row in rows]
+
+    def clips(rows, names):
+        lines = [names, *([str(row[name]) for name in names] for row in rows)]
+        corpus = read(" / ".join(map(",".join, lines)))
+        return {(c.name, c.speaker, c.partition, c.label) for c in corpus.clips}
+
+    name = rng.choice(["age", "note", "x", "weight_kg", "room"])
+    more = [row | {name: rng.choice([rng.randint(1, 80), round(rng.random(), 2)])} for row in rows]
+    names = rng.sample(list(more[0]), len(more[0]))
+
+    assert clips(rng.sample(more, len(more)), names) == clips(rows, list(rows[0]))
+
+
+def test_no_real_table_asks(shared):
+    for path in sorted(shared.glob("corpora/*/*.csv")):
+        corpus = paravox.load_corpus(path)
+        assert len(corpus) == len(path.read_text().splitlines()) - 1
+        assert corpus.cautions == corpus.curation == ()

@@ -144,3 +144,40 @@ def test_check_gives_status_3_for_a_fault_and_that_fault_stops_evaluate(table, t
         status, _, messages = command(name, path, "--label", "style", "-o", tmp_path / "out")
         assert (status, "The same audio" in messages) == (2, True)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("as_partition", [False, True])
+def test_a_test_set_does_not_hide_a_confound_in_training(table, tmp_path, as_partition):
+    table = table[table["style"] != "tense"].reset_index(drop=True)
+    own = table.speaker < "voice04"
+    rewrite(table, np.flatnonzero((table["style"] == "calm") == own), tmp_path, lambda x: x / 8)
+    if as_partition:
+        found = kinds(table.assign(partition=np.where(own, "train", "test")))
+    else:
+        train, test = (paravox.load_corpus(table[rows], "style") for rows in (own, ~own))
+        found = {
+            i.kind: i for i in paravox.evaluate(train, "egemaps-svm", test=test).findings.audit
+        }
+    assert found["confound"].message.startswith("The level alone")
+
+
+def test_missing_files_are_not_blamed_on_the_speakers_and_check_advises_only_what_it_has(table):
+    table.loc[table["style"] == "calm", "file"] += ".gone"
+    (fault,) = kinds(table).values()
+    assert (fault.kind, "--skip" in fault.message) == ("unreadable", False)
+    corpus = paravox.load_corpus(table, "style", keep_missing=True)
+    with pytest.raises(paravox.InputError, match="add --skip-unreadable"):
+        paravox.evaluate(corpus)
+    with pytest.raises(paravox.InputError, match="'calm' has 0"):
+        paravox.evaluate(corpus, skip_unreadable=True)
+    nothing = paravox.load_corpus(table.assign(file=table.file + "x"), "style", keep_missing=True)
+    with pytest.raises(paravox.InputError, match="72 clips cannot be analysed") as error:
+        paravox.evaluate(nothing, skip_unreadable=True)
+    assert str(error.value).count("Fault:") == 1
+
+
+def test_a_speaker_with_a_stray_label_is_named(table):
+    table["style"] = np.where(table.speaker < "voice04", "ill", "well")
+    assert "several labels" not in kinds(table)
+    table.loc[0, "style"] = "well"
+    assert kinds(table)["several labels"].clips == ["voice01"]

@@ -101,3 +101,72 @@ def test_fusing_an_evaluations_own_predictions_repeats_its_scores(voices, tmp_pa
     )
     assert after == before[:-1]  # All but the shortcut.
     assert command(*fuse, tmp_path)[0] == 2  # It would replace its own input.
+
+
+@pytest.mark.parametrize("column", ["fold", "CV fold"])
+def test_folds_that_split_a_speaker_are_refused_in_any_file(corpus, tmp_path, column):
+    sure, mild = write(tmp_path, "sure"), write(tmp_path, "mild")
+    for path in (sure, mild):
+        pd.read_csv(path).assign(**{column: [1, 2, 3, 1, 2, 3]}).to_csv(path, index=False)
+    assert "folds share no speaker" in paravox.fuse([sure, mild], corpus).findings.protocol
+    pd.read_csv(mild).assign(**{column: [1, 2, 3, 1, 2, 1]}).to_csv(mild, index=False)
+    with pytest.raises(InputError, match=r"mild\.csv: .* 'z'.* in the folds '3' and '1'"):
+        paravox.fuse([sure, mild], corpus)
+
+
+def corpus_of(spell, **columns):
+    table = pd.DataFrame({"file": map(spell.format, range(6)), "kind": list("aaabbb"), **columns})
+    return paravox.load_corpus(table, "kind", keep_missing=True)
+
+
+def test_a_speaker_in_two_partitions_is_refused(tmp_path):
+    corpus = corpus_of("{}.wav", speaker=list("xyzxyz"), partition=["train"] + ["test"] * 5)
+    with pytest.raises(InputError, match="x: train and test"):
+        paravox.fuse(write(tmp_path, "sure"), corpus)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "same"),
+    [
+        ("test/{}.wav", "devel/{}.wav", False),
+        ("test/wav/{}.wav", "/mnt/dev/wav/{}.wav", False),
+        ("/here/test/wav/{}.wav", "train/wav/{}.wav", False),
+        ("day1/{}.wav", "C:\\day2\\{}.flac", False),
+        ("test/{}.wav", "/mnt/Test/{}.flac", True),
+        ("/here/wav/{}.wav", "/there/wav/{}.wav", True),
+        ("wav/{}.wav", "features/{}.npy", True),
+        ("{}.wav", "/mnt/anywhere/{}.wav", True),
+    ],
+)
+def test_a_file_of_the_same_name_in_another_folder_is_another_clip(tmp_path, ours, theirs, same):
+    file = write(tmp_path, "sure", spell=theirs)
+    if same:
+        assert scores(paravox.fuse(file, corpus_of(ours))) == pytest.approx({"sure": 5})
+    else:
+        with pytest.raises(InputError, match="in another folder"):
+            paravox.fuse(file, corpus_of(ours))
+
+
+@pytest.mark.parametrize("column", ["truth", "y_true", "label"])
+def test_a_files_own_labels_must_be_the_corpuss(corpus, tmp_path, column):
+    path = write(tmp_path, "sure")
+    pd.read_csv(path).assign(**{column: list("AAABBB")}).to_csv(path, index=False)
+    assert scores(paravox.fuse(path, corpus)) == pytest.approx({"sure": 5})
+    pd.read_csv(path).assign(**{column: list("bbbaaa")}).to_csv(path, index=False)
+    with pytest.raises(InputError, match=r"other true labels .* for 6 clips"):
+        paravox.fuse(path, corpus)
+
+
+def test_the_table_of_labels_is_no_perfect_system(corpus, tmp_path):
+    table = pd.DataFrame({"file": range(6), "speaker": list("xyzxyz"), "kind": list("aaabbb")})
+    table.to_csv(tmp_path / "labels.csv", index=False)
+    with pytest.raises(InputError, match="looks like a table of labels"):
+        paravox.fuse(tmp_path / "labels.csv", corpus)
+    table.rename(columns={"kind": "prediction"}).to_csv(tmp_path / "labels.csv", index=False)
+    assert paravox.fuse(tmp_path / "labels.csv", corpus).scores.score[0] == 1
+
+
+def test_leaving_out_clips_of_a_scored_speaker_is_optimistic(corpus, tmp_path):
+    for rows, optimistic in ((range(5), True), ([0, 1, 3, 4], False)):
+        result = paravox.fuse(write(tmp_path, "sure", rows=rows), corpus)
+        assert result.scores.optimistic[0] == optimistic

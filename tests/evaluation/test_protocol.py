@@ -85,3 +85,9 @@ def test_given_folds_are_followed():
 def test_folds_that_would_leak_or_cannot_work_are_refused(folds, message):
     with pytest.raises(InputError, match=message):
         protocol(SPEAKERS, Y, folds=folds, take=Y, lonely=SPEAKERS > 0)
+
+
+def test_uneven_folds_are_not_called_even():
+    speakers = np.repeat([0, 1, 2, 3], [82, 4, 12, 2])
+    text = protocol(speakers, np.arange(100) % 2, folds=4).text
+    assert ("4 folds of 2 to 82 clips" in text, "even" in text) == (True, False)

@@ -16,6 +16,7 @@ from sklearn.metrics import recall_score
 import paravox
 from paravox import InputError
 from paravox.demo import USUAL_VOICE, babble
+from paravox.report.text import methods
 
 SCORES = ["score_calm", "score_lively", "score_tense"]
 QUICK = "egemaps-svm"
@@ -113,7 +114,7 @@ def test_a_second_corpus_is_predicted_and_must_be_new(table):
     assert (findings.corpus.clips, findings.test_corpus.speakers) == (48, 2)
     with pytest.raises(InputError, match="voice04: train and test"):
         paravox.evaluate(load(own), QUICK, test=load(other.replace("voice05", "VOICE04")))
-    with pytest.raises(InputError, match="no class 'tired'"):
+    with pytest.raises(InputError, match=r"no class 'tired' to learn from, but .* does"):
         paravox.evaluate(load(own), QUICK, test=load(other.assign(style="tired")))
 
 
@@ -154,6 +155,19 @@ def test_a_planted_rating_is_recovered_and_traced_to_pitch(pitches):
         max(findings.importance.loss, key=lambda kind: findings.importance.loss[kind].value)
         == "pitch"
     )
+
+
+def test_a_median_split_of_pitch_is_traced_to_pitch_among_thousands_of_features(pitches):
+    halves = pitches.assign(voice=np.where(pitches.rating > pitches.rating.median(), "high", "low"))
+    loss = paravox.evaluate(load(halves, "voice"), "compare-svm", folds=4).findings.importance.loss
+    assert max(loss, key=lambda kind: loss[kind].value) == "pitch"
+
+
+def test_the_methods_name_what_epochs_and_set_changed(table):
+    settings = {"egemaps-svm.C": [0.1, 1.0], "blstm-modattn.cells": 4, "blstm-modattn.frames": 50}
+    systems = [QUICK, "blstm-modattn"]
+    result = paravox.evaluate(load(table), systems, folds=2, epochs=1, settings=settings)
+    assert "blstm-modattn.epochs = 1; egemaps-svm.C = 0.1, 1;" in methods(result.findings)
 
 
 def test_many_different_numbers_get_a_question(pitches):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -64,3 +66,24 @@ def test_speakers_with_several_labels_cannot_be_the_unit():
     assert not Scorer(corpus, Task.of(corpus), {}).by_speaker
     with pytest.raises(InputError, match="several labels for 's000'"):
         Scorer(corpus, Task.of(corpus), {"unit": "speaker"})
+
+
+def test_one_stray_label_does_not_switch_the_unit_to_clips():
+    speakers = np.arange(30) // 3
+    y = speakers % 2
+    y[0] = 1
+    corpus, scores = planted.corpus(speakers, y), np.eye(2)[speakers % 2]
+    made = FoldPredictions(np.arange(30), np.full(30, "1"), speakers % 2, scores)
+    found = Scorer(corpus, Task.of(corpus), {}).scoreboard({"one": made}, GROUP, "one")
+    assert (found.unit, found.rows[0].confusion) == ("speaker", [[5, 0], [1, 5]])
+
+
+def test_ratings_of_speakers_are_averaged_and_one_speaker_has_no_concordance():
+    ages = np.array([20, 30, 40, 50])[SPEAKERS]
+    clips = (replace(c, label=str(age)) for c, age in zip(CORPUS.clips, ages, strict=True))
+    made = FoldPredictions(np.arange(12), np.full(12, "1"), ages + np.tile([0.0, 1, 5], 4), None)
+    scorer = Scorer(CORPUS.with_clips(clips), Task("age", ()), {})
+    found = scorer.scoreboard({"one": made}, GROUP, "one")
+    assert list(scorer.units(made, GROUP).predicted) == [22, 32, 42, 52]
+    assert (found.rows[0].others["RMSE"].value, found.rmse_of_mean) == pytest.approx((2, 125**0.5))
+    assert np.isnan([one.score.value for one in found.rows[0].speakers]).all()

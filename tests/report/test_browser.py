@@ -158,3 +158,12 @@ def test_a_notebook_shows_the_report_in_a_frame(page):
 
     assert page.locator("body > *").count() == 1
     assert page.frame_locator("iframe").locator("h1 em").inner_text() == HOSTILE[1]
+
+
+def test_a_worse_system_has_a_negative_difference(page, report):
+    unfold(page, report("usual"), 800)
+
+    shortcut = next(row for row in cells(page, "paired by speaker") if row[0] == "shortcut")
+    rows = evaluation().results.primary
+    gap = rows.row("shortcut").score.value - rows.row("fusion").score.value
+    assert (gap < 0, shortcut[5]) == (True, f"{100 * gap:.1f}")

@@ -106,3 +106,12 @@ def test_ratings_are_not_percentages():
 def test_without_a_score_nothing_is_claimed():
     assert "without being scored" in answer(evaluation(boards=()).results)
     assert "undefined" in answer(results((math.nan, 0, 1)))
+
+
+@pytest.mark.parametrize(("of_mean", "beats"), [(9.0, True), (0.1, False)])
+def test_ratings_beat_chance_only_if_they_err_less_than_their_mean(of_mean, beats):
+    found = evaluation(()).results
+    found = replace(found, scoreboards=[replace(found.primary, rmse_of_mean=of_mean)])
+
+    assert ("beats chance" in answer(found)) == beats
+    assert f"always guessing the mean is {of_mean:.3f}" in answer(found)

@@ -33,11 +33,14 @@ _PREDICTION_COLUMNS = (
     "pred_label",
     "y_pred",
 )
+_TRUTH_COLUMNS = ("truth", "true", "true_label", "y_true", "ground_truth", "actual", "target")
+_FOLD_COLUMNS = ("fold", "folds", "fold_id", "fold_number", "cv_fold", "kfold", "test_fold")
 _OTHER_COLUMNS = (
     *START_COLUMNS,
     *END_COLUMNS,
-    *("system", "duration", "speaker", "partition", "fold", "warning"),
-    *("truth", "true", "true_label", "y_true", "ground_truth", "actual", "target"),
+    *_TRUTH_COLUMNS,
+    *_FOLD_COLUMNS,
+    *("system", "corpus", "duration", "speaker", "partition", "warning"),
 )
 _SCORE_COLUMN = re.compile(r"(?:score|prob|proba|probability)[_ .](.+)", re.IGNORECASE | re.DOTALL)
 
@@ -55,6 +58,8 @@ class PredictionFile:
     classes: tuple[str, ...] | None = None
     scores: np.ndarray | None = None  # (clips, classes); NaN where empty.
     folds: tuple[str, ...] | None = None
+    truths: tuple[str, ...] | None = None  # The labels that it was scored against at home.
+    unnamed: bool = False  # No header says that its labels are predictions.
 
 
 def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[PredictionFile]:
@@ -85,7 +90,9 @@ def _predictions(system: str, table: Table) -> PredictionFile:
         labels = [None if np.isnan(row).any() else classes[row.argmax()] for row in scores]
     starts, ends = usual_times(table)
     has_times = table.find(*START_COLUMNS, *END_COLUMNS) is not None
-    fold = table.find("fold")
+    unnamed = table.find(*_PREDICTION_COLUMNS) is None
+    fold = table.find(*_FOLD_COLUMNS)
+    truth = table.find(*_TRUTH_COLUMNS) or (None if unnamed else table.find("label"))
     return PredictionFile(
         system,
         table.source,
@@ -96,6 +103,8 @@ def _predictions(system: str, table: Table) -> PredictionFile:
         classes=tuple(classes) or None,
         scores=scores if classes else None,
         folds=tuple(one_spelling(table.columns[fold])) if fold else None,
+        truths=tuple(table.columns[truth]) if truth else None,
+        unnamed=unnamed and not classes,
     )
 
 

@@ -10,6 +10,7 @@ from paravox.corpus.speakers import speaker_key
 from paravox.corpus.splits import named_speaker, speaker_groups, speaker_of
 from paravox.corpus.task import Task
 from paravox.evaluation.results import AuditIssue
+from paravox.evaluation.scoring import STRAY_SHARE, labels_per_speaker
 from paravox.features import AudioStats
 from paravox.tables.cells import normalise_name
 from paravox.text import count, listing
@@ -25,18 +26,13 @@ NO_LABEL = "no label"
 LEFT_OUT = (UNREADABLE, NO_LABEL)
 
 
-def unreadable(reasons: list[str]) -> Iterator[AuditIssue]:
-    if reasons:
-        message = (
-            f"{count(len(reasons), 'clip')} cannot be analysed. Mend or remove each, "
-            "or add --skip-unreadable to go on without them."
-        )
+def unreadable(reasons: list[str], *, skipped: bool) -> Iterator[AuditIssue]:
+    if reasons and skipped:
+        message = f"Clips that cannot be analysed were skipped: {len(reasons):,} in all."
+        yield AuditIssue("caution", UNREADABLE, message, reasons)
+    elif reasons:
+        message = f"{count(len(reasons), 'clip')} cannot be analysed. Mend or remove each."
         yield AuditIssue("fault", UNREADABLE, message, reasons)
-
-
-def skipped(issue: AuditIssue) -> AuditIssue:
-    message = f"Clips that cannot be analysed were skipped: {len(issue.clips):,} in all."
-    return AuditIssue("caution", issue.kind, message, issue.clips)
 
 
 def without_label(clips: Sequence[Clip]) -> Iterator[AuditIssue]:
@@ -97,9 +93,26 @@ def class_sizes(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Audit
         yield AuditIssue("caution", "few speakers", message)
 
 
+def stray_labels(corpus: Corpus, truth: np.ndarray) -> Iterator[AuditIssue]:
+    """Find speakers with several labels where most have one, which decides what is scored."""
+    varied, repeated = labels_per_speaker(corpus, truth)
+    if varied and len(varied) < repeated / 2 and corpus.clips[0].speaker:
+        effect = (
+            "Speakers are still the default unit, and these count once for each label"
+            if len(varied) <= STRAY_SHARE * repeated
+            else "So clips are scored, and not speakers"
+        )
+        message = (
+            f"Most speakers have one label, but there are several for {listing(varied)}. "
+            f"{effect}. Check their rows."
+        )
+        yield AuditIssue("caution", "several labels", message, varied)
+
+
 def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[AuditIssue]:
     """Find partitions that lack a class, or labels for some of their clips."""
     sides = np.array([clip.partition or "" for clip in corpus.clips])
+    several = len({clip.corpus for clip in corpus.clips}) > 1
     consequences = {
         "train": "so there is nobody to learn it from. Move speakers into train.",
         "devel": "so settings are chosen without it.",
@@ -112,7 +125,9 @@ def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Itera
         lacking = [repr(name) for number, name in enumerate(task.classes) if number not in own]
         if lacking or not len(own):
             what = listing(lacking) if len(own) else "any label"
-            message = f"The partition '{side}' has no clip with {what}, {consequence}"
+            names = {corpus.clips[row].corpus for row in np.flatnonzero(sides == side)}
+            whose = f" ({listing(sorted(names))})" if several and names else ""
+            message = f"The partition '{side}'{whose} has no clip with {what}, {consequence}"
             yield AuditIssue(
                 "fault" if side == "train" else "caution", f"missing from {side}", message
             )

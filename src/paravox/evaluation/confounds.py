@@ -1,60 +1,68 @@
 """Whether the label can be told without listening to the voice."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from paravox.corpus import Corpus
+from paravox.corpus import Clip, Corpus
 from paravox.corpus.splits import speaker_groups, stratified_folds
 from paravox.corpus.task import Task
 from paravox.evaluation.results import AuditIssue
-from paravox.features import AudioStats, FeatureBatch
-from paravox.features.base import Feature
-from paravox.learners.svm import Svm
+from paravox.features import AudioStats
 from paravox.metrics import jackknife, score_of, tally
-from paravox.systems.system import System
 from paravox.tables.table import END_COLUMNS, START_COLUMNS, column_key
-
-SHORTCUT_SYSTEM = System(
-    "shortcut",
-    (Feature("shortcut"),),
-    Svm(C=(0.01, 0.1, 1.0)),
-    "a linear SVM on duration, level, share of silence and original sample rate alone",
-    source="",
-    cost=0.2,
-)
 
 BINS = 6
 FOLDS = 5
 NOTABLE = 0.1  # Of the way from chance to a perfect score.
 
 
-def shortcut_inputs(stats: Sequence[AudioStats]) -> FeatureBatch:
-    rows = [
-        (np.log(p.seconds), p.level_db, p.silence_share, np.log(p.original_rate)) for p in stats
-    ]
-    return FeatureBatch.of(np.array(rows))
-
-
 def confounds(
     corpus: Corpus, stats: Sequence[AudioStats], task: Task, truth: np.ndarray
 ) -> Iterator[AuditIssue]:
+    """Search each corpus and the training part by themselves, since pooling can hide a confound."""
+    names = np.array([clip.corpus for clip in corpus.clips])
+    parts = {f" in {name}": names == name for name in dict.fromkeys(names.tolist())}
+    if len(parts) == 1:
+        parts = {}
+    parts[""] = np.full(len(corpus), True)
+    parts[" outside test"] = np.array([clip.partition != "test" for clip in corpus.clips], bool)
+    found: dict[str, list[str]] = defaultdict(list)
+    searched = set()
+    for where, within in parts.items():
+        rows = np.flatnonzero(within & ~np.isnan(truth)).tolist()
+        if tuple(rows) in searched or len(np.unique(truth[rows])) < 2:
+            continue
+        searched.add(tuple(rows))
+        clips, own = [corpus.clips[row] for row in rows], [stats[row] for row in rows]
+        for clue, figures in _telling_clues(clips, own, task, task.targets(truth[rows])):
+            if where.startswith(" in ") or clue not in found:
+                found[clue].append(figures + where)
+    for clue, scores in found.items():
+        message = (
+            f"The {clue} alone predicts {task.label} of held-out clips with a {task.metric} of "
+            f"{', and of '.join(scores)}. If that can be heard and is not in the nature of the "
+            "label, a system may learn it in place of the voice."
+        )
+        yield AuditIssue("caution", "confound", message)
+
+
+def _telling_clues(
+    clips: Sequence[Clip], stats: Sequence[AudioStats], task: Task, y: np.ndarray
+) -> Iterator[tuple[str, str]]:
     """Predict the label of held-out speakers from each property and column on its own."""
-    rows = np.flatnonzero(~np.isnan(truth)).tolist()
-    clips, y = [corpus.clips[row] for row in rows], task.targets(truth[rows])
-    if len(np.unique(y)) < 2:
-        return
     groups, classes = speaker_groups(clips), len(task.classes)
     folds = stratified_folds(groups, y, classes, count=FOLDS, seed=0)
     chance = 1 / len(np.unique(y)) if classes else 0.0
 
     clues: dict[str, Sequence[float | str]] = {
-        "duration": [stats[row].seconds for row in rows],
-        "level": [stats[row].level_db for row in rows],
-        "sample rate": [stats[row].original_rate for row in rows],
+        "duration": [one.seconds for one in stats],
+        "level": [one.level_db for one in stats],
+        "sample rate": [one.original_rate for one in stats],
     }
     passed_over = set(map(column_key, (task.label, *START_COLUMNS, *END_COLUMNS)))
-    for name in clips[0].columns:
+    for name in (name for name in clips[0].columns if name in clips[-1].columns):
         if column_key(name) not in passed_over:
             clues[f"column {name!r}"] = [clip.columns.get(name, "") for clip in clips]
     for name, clue in clues.items():
@@ -63,13 +71,7 @@ def confounds(
         score = jackknife(score_of(classes), tallies).estimate(-1, 1)
         if score.low > chance and score.value > chance + NOTABLE * (1 - chance):
             uar = f"{100 * score.value:.0f} % (chance: {100 * chance:.0f} %)"
-            figures = uar if classes else f"{score.value:.2f}"
-            message = (
-                f"The {name} alone predicts {task.label} of held-out clips with a {task.metric} "
-                f"of {figures}. If that can be heard and is not in the nature of the label, a "
-                "system may learn it in place of the voice."
-            )
-            yield AuditIssue("caution", "confound", message)
+            yield name, uar if classes else f"{score.value:.2f}"
 
 
 def _cells(clue: Sequence[float | str]) -> np.ndarray:

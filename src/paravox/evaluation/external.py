@@ -34,6 +34,8 @@ def fuse(
     task = Task.of(corpus, options["task"])
     scorer = Scorer(corpus, task, options)
     members, sources = matched(files, corpus, task)
+    if leaks := [issue.text(most=5) for issue in audit.partitions(corpus.clips)]:
+        raise InputError("\n".join([f"{corpus.source} cannot be used as it is.", *leaks]))
     fusion = _fusion(options["rule"], members, sources, task)
     protocol, folds = _protocol(scorer, members)
     members = {name: replace(output, folds=folds) for name, output in members.items()}
@@ -45,7 +47,7 @@ def fuse(
 
     ranked = _subsets(fusion, members, scorer, protocol) if options["subsets"] else []
     rows = outputs[headline].rows
-    issues = [*_uncovered(corpus, rows), *audit.partitions(corpus.clips)]
+    issues = list(_uncovered(corpus, rows))
     for issue in issues:
         logger.warning("%s", issue.text(most=5))
     results = record.results(
@@ -86,14 +88,24 @@ def _protocol(scorer: Scorer, outputs: SystemPredictions) -> tuple[Protocol, np.
     if corpus.clips[0].speaker is None:
         unknown = "The speakers are unknown, so a system may have heard them: this is optimistic."
         why |= {"all": unknown, "train": unknown}
+    skipped = np.isin(scorer.speakers, scorer.speakers[first.rows]) & ~np.isnan(scorer.truth)
+    skipped[first.rows] = False
+    for row in np.flatnonzero(skipped):
+        why[corpus.clips[row].partition or "all"] = (
+            "Some clips of these speakers have no prediction. If they are the hard ones, the "
+            "scores are optimistic."
+        )
     groups = [
         ScoreGroup(name, sorted(set(folds[parts == name].tolist())), why.get(name))
         for name in ("all", "train", "devel", "test")
         if name in parts[~np.isnan(scorer.truth[first.rows])]
     ]
-    text = (
-        "The predictions were read from files and scored as they are. Whether the systems "
-        "behind them were trained and tuned on other speakers cannot be checked here."
+    checked = all("" not in one.folds and len(set(one.folds)) > 1 for one in outputs.values())
+    text = "The predictions were read from files and scored as they are. " + (
+        "Their folds share no speaker. Whether tuning kept to those folds cannot be checked here."
+        if checked and corpus.clips[0].speaker and not corpus.clips[0].partition
+        else "Whether the systems behind them were trained and tuned on other speakers cannot be "
+        "checked here."
     )
     return Protocol(text, [], groups[-1] if groups else None, groups[:-1]), folds
 

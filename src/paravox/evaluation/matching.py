@@ -1,5 +1,6 @@
 """Finding the clips and classes of a corpus in prediction files."""
 
+import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,16 +8,22 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from paravox.corpus import Corpus, PredictionFile
+from paravox.corpus import Clip, Corpus, PredictionFile
+from paravox.corpus.roles import PARTITIONS
 from paravox.corpus.task import Task
 from paravox.errors import InputError
+from paravox.evaluation.protocol import require_whole_speakers
 from paravox.evaluation.results import SHORTCUT
 from paravox.evaluation.scoring import FoldPredictions
 from paravox.systems.fusion import FUSION
 from paravox.tables.cells import number
-from paravox.text import listing
+from paravox.text import count, listing
 
 SAME_TIME_S = 0.005
+ROUNDED_SHARE = 0.02  # Of the ratings' range.
+_CONTAINER = re.compile(
+    r"\.\.|data|(audio|clip|feat|feature|flac|mp3|recording|wav)s?(_?\d+k(hz)?)?"
+)
 
 
 def matched(
@@ -87,8 +94,61 @@ def _predictions(
         predicted = np.array([number(label) for label in labels], dtype=float)
         if len(bad := np.flatnonzero(~np.isfinite(predicted))):
             raise InputError(f"{file.source}: the prediction {labels[bad[0]]!r} is not a rating.")
+    _check_labels(file, lines, corpus.take(rows), predicted, task)
     folds = np.array(file.folds)[lines] if file.folds else np.full(len(rows), "")
+    require_whole_speakers(
+        corpus.take(rows[folds != ""]), folds[folds != ""], f"{file.source}: its column of folds"
+    )
     return FoldPredictions(rows, folds, predicted, _scores(file, lines, task))
+
+
+def _check_labels(
+    file: PredictionFile, lines: np.ndarray, corpus: Corpus, predicted: np.ndarray, task: Task
+) -> None:
+    """Refuse a file that is the labels themselves, or whose own labels show it to be of others."""
+    truth = task.truth(corpus)
+    known = ~np.isnan(truth)
+    if file.unnamed and known.any() and np.array_equal(predicted[known], truth[known]):
+        raise InputError(
+            f"{file.source} has no column 'prediction', and its values are exactly the labels, so "
+            "it looks like a table of labels. If it does hold predictions, name their column so."
+        )
+    if file.truths is None:
+        return
+    cells = [file.truths[line] for line in lines]
+    if task.classes:
+        numbers = {name: place for place, name in enumerate(task.classes)}
+        theirs = np.array([numbers.get(task.match(cell) or "") for cell in cells], float)
+    else:
+        theirs = np.array([number(cell) for cell in cells], float)
+    rounding = 0 if task.classes or not known.any() else ROUNDED_SHARE * np.ptp(truth[known])
+    if len(differing := np.flatnonzero(np.abs(theirs - truth) > rounding)):
+        clip = corpus.clips[differing[0]]
+        raise InputError(
+            f"{file.source} gives other true labels than {corpus.source} for "
+            f"{count(len(differing), 'clip')}, such as {cells[differing[0]]!r} and not "
+            f"{clip.label!r} for {clip.name}. So it seems to be of other clips, or of another "
+            "label: check --corpus and --label. If the labels were corrected since, remove its own."
+        )
+
+
+def _elsewhere(name: str, clip: Clip) -> bool:
+    """Tell whether a path that ends like the clip's puts the file in another folder."""
+    theirs, spelled = _folders(name), PureWindowsPath(clip.file)
+    # Of an absolute path, all but the last folder may only say where the corpus is kept.
+    ours = _folders("/".join(spelled.parts[-2:]) if spelled.anchor else clip.file)
+    if any(one != other for one, other in zip(theirs, ours, strict=False)):
+        return True
+    partition = PARTITIONS.get(theirs[0]) if theirs else None
+    homes = {PARTITIONS.get(folder) for folder in _folders(str(clip.path))[:1]} | {clip.partition}
+    return partition is not None and partition not in homes and homes != {None}
+
+
+def _folders(file: str) -> list[str]:
+    """Return a path's folders from the inside out, less those that only say what they hold."""
+    path = PureWindowsPath(file)
+    folders = (folder.casefold() for folder in reversed(path.parts[bool(path.anchor) : -1]))
+    return [folder for folder in folders if not _CONTAINER.fullmatch(folder)]
 
 
 def _row(
@@ -108,6 +168,11 @@ def _row(
             if end is None or abs((corpus.clips[row].end or end) - end) < SAME_TIME_S
         ]
         name += f" from {start:g} s" if start else ""
+    if len(rows) == 1 and _elsewhere(file.files[line], clip := corpus.clips[rows[0]]):
+        raise InputError(
+            f"{file.source}: {name} is no clip of {corpus.source}, which has only {clip.file}, in "
+            "another folder. Check --corpus or, if they are the same, spell the files alike."
+        )
     if not rows:
         raise InputError(f"{file.source}: {name} is no clip of {corpus.source}. Check --corpus.")
     if len(rows) > 1:

@@ -21,6 +21,7 @@ from paravox.runtime import Runtime
 from paravox.systems.dataset import NOBODY, WITHHELD, Dataset
 from paravox.systems.selection import check_task, select
 from paravox.systems.system import Recipe
+from paravox.text import listing
 
 logger = logging.getLogger(__name__)
 
@@ -73,11 +74,11 @@ def prepare(
     recipe = check_task(recipe, task)
     if test is not None:
         corpus = _with_test(corpus, test, task)
-    audited = audit_corpus(corpus, task, runtime, withheld)
-    issues = _without_faults(audited, options["skip_unreadable"])
+    audited = audit_corpus(corpus, task, runtime, withheld, skip=options["skip_unreadable"])
+    _raise_on_faults(audited)
     if test is not None and not len(audited.rows("test")):
         raise InputError("None of the test corpus's clips can be analysed. Check its paths.")
-    return replace(audited, audit=issues), recipe
+    return audited, recipe
 
 
 def _require_speakers(corpus: Corpus) -> None:
@@ -92,7 +93,13 @@ def _require_speakers(corpus: Corpus) -> None:
 
 
 def _with_test(corpus: Corpus, test: Corpus, task: Task) -> Corpus:
-    task.truth(test)  # A label that training lacks is refused under the test corpus's name.
+    labels = {clip.label for clip in test.clips if clip.label is not None}
+    if task.classes and (strange := sorted(label for label in labels if not task.match(label))):
+        raise InputError(
+            f"{corpus.source} has no class {listing(map(repr, strange))} to learn from, but "
+            f"{test.source} does. The classes in training are {listing(task.classes, most=12)}. "
+            "Rename a class with --map OLD=NEW, or leave its clips out with --drop COL=NAME."
+        )
     own = (replace(clip, partition=clip.partition or "train") for clip in corpus.clips)
     # Two DataFrames have one name.
     name = f"{test.source} (test)" if test.source == corpus.source else test.source
@@ -102,23 +109,35 @@ def _with_test(corpus: Corpus, test: Corpus, task: Task) -> Corpus:
 
 
 def audit_corpus(
-    corpus: Corpus, task: Task, runtime: Runtime, withheld: Sequence[Clip] = ()
+    corpus: Corpus,
+    task: Task,
+    runtime: Runtime,
+    withheld: Sequence[Clip] = (),
+    *,
+    skip: bool = False,
 ) -> AuditedCorpus:
-    """Read every clip once and audit the corpus. Faults are listed, not raised."""
+    """Read every clip once and audit the corpus. Faults are listed, not raised.
+
+    With `skip`, clips that cannot be analysed are no fault, as long as others can.
+    """
     idle = [clip.label is None and clip.partition != "test" for clip in corpus.clips]
     issues = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
     issues += audit.partitions([*corpus.clips, *withheld])
     corpus = corpus.take(np.flatnonzero(np.logical_not(idle)))
 
     inspected = inspect_clips(corpus.clips, runtime)
-    issues += audit.unreadable([reason for reason in inspected if isinstance(reason, str)])
     stats = [one for one in inspected if isinstance(one, AudioStats)]
+    skip, listed = skip and bool(stats), corpus
+    issues += audit.unreadable([one for one in inspected if isinstance(one, str)], skipped=skip)
     corpus = corpus.take(row for row, one in enumerate(inspected) if isinstance(one, AudioStats))
 
     truth = task.truth(corpus)
     issues += audit.duplicates(corpus, stats)
-    issues += audit.class_sizes(corpus, task, truth)
-    issues += audit.classes_by_partition(corpus, task, truth)
+    # Clips that are yet to be mended count, or their absence would be blamed on the labels.
+    counted = (corpus, task, truth) if skip else (listed, task, task.truth(listed))
+    issues += audit.class_sizes(*counted)
+    issues += audit.classes_by_partition(*counted)
+    issues += audit.stray_labels(corpus, truth)
     issues += audit.doubts(corpus)
     issues += audit.unknown_speakers(corpus)
     issues += audit.recordings(corpus, stats)
@@ -127,19 +146,19 @@ def audit_corpus(
     return AuditedCorpus(corpus, task, truth, stats, issues, withheld)
 
 
-def _without_faults(audited: AuditedCorpus, skip_unreadable: bool) -> list[AuditIssue]:
-    """Raise all faults as one error, or else log the cautions and return them."""
-    issues = [
-        audit.skipped(issue) if skip_unreadable and issue.kind == audit.UNREADABLE else issue
-        for issue in audited.audit
-    ]
-    if faults := [issue.text() for issue in issues if issue.severity == "fault"]:
-        raise InputError("\n".join([f"{audited.corpus.source} cannot be used as it is.", *faults]))
-    for issue in issues:
+def _raise_on_faults(audited: AuditedCorpus) -> None:
+    """Raise all faults as one error, or else log the cautions."""
+    if faults := [issue for issue in audited.audit if issue.severity == "fault"]:
+        tested = f", with {listing(audited.test_corpora)}," if audited.test_corpora else ""
+        lines = [f"{audited.corpus.source}{tested} cannot be used as it is."]
+        lines += (fault.text() for fault in faults)
+        if audited.stats and any(fault.kind == audit.UNREADABLE for fault in faults):
+            lines.append("To go on without clips that cannot be analysed, add --skip-unreadable.")
+        raise InputError("\n".join(lines))
+    for issue in audited.audit:
         # Clips that take no part are named even in a quiet run.
         level = logging.WARNING if issue.kind in audit.LEFT_OUT else logging.INFO
         logger.log(level, "%s", issue.text(most=5))
-    return issues
 
 
 def build_dataset(

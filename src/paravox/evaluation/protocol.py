@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from paravox.corpus import splits
+from paravox.corpus import Corpus, splits
 from paravox.errors import InputError
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.results import AuditIssue
@@ -120,12 +120,16 @@ def _cross_validation(
             )
         numbers = splits.stratified_folds(groups, y, classes, count=int(wanted), seed=seed)
         names = (numbers + 1).astype(str)
+        sizes = " to ".join(
+            f"{size:,}" for size in sorted({*np.sort(np.bincount(numbers))[[0, -1]]})
+        )
         text = (
-            f"The {len(counts):,} {people}s were dealt into {wanted} folds with even shares of the "
-            "labels, and each fold was held out in turn and scored."
+            f"The {len(counts):,} {people}s were dealt into {wanted} folds of {sizes} clips, "
+            f"stratified by label as far as whole {people}s allow, and each fold was held out in "
+            "turn and scored."
         )
     else:
-        names = _given_folds(audited, rows, wanted, groups)
+        names = _given_folds(audited, rows, wanted)
         text = (
             f"Each of the {len(set(names))} folds in the column {wanted!r}, which share no "
             f"{people}, was held out in turn and scored."
@@ -152,9 +156,7 @@ def _cross_validation(
     return Protocol(f"{text} {_TUNED_WITHIN}", made, pooled, cautions=cautions)
 
 
-def _given_folds(
-    audited: AuditedCorpus, rows: np.ndarray, column: str, groups: np.ndarray
-) -> np.ndarray:
+def _given_folds(audited: AuditedCorpus, rows: np.ndarray, column: str) -> np.ndarray:
     corpus = audited.corpus.take(rows)
     names = np.array(corpus.column(column))
     where = f"{corpus.source}: column {column!r}"
@@ -162,6 +164,13 @@ def _given_folds(
         raise InputError(f"{where} is empty for {listing(blank)}. Give every clip a fold.")
     if len(set(names)) < 2:
         raise InputError(f"{where} names only one fold. It takes at least two.")
+    require_whole_speakers(corpus, names, where)
+    return names
+
+
+def require_whole_speakers(corpus: Corpus, names: np.ndarray, where: str) -> None:
+    """Refuse folds, named for each clip, that split a speaker or a recording."""
+    groups = splits.speaker_groups(corpus.clips)
     of_first_clip = names[np.unique(groups, return_index=True)[1]][groups]
     if len(strays := np.flatnonzero(names != of_first_clip)):
         clip = corpus.clips[row := strays[0]]
@@ -170,7 +179,6 @@ def _given_folds(
             f"'{of_first_clip[row]}' and '{names[row]}', so a score would reward knowing the "
             "voice. Keep each speaker and each file in one fold."
         )
-    return names
 
 
 def _checked(audited: AuditedCorpus, split: TrainSplit) -> TrainSplit:

@@ -21,6 +21,8 @@ from paravox.evaluation.results import (
     Trial,
 )
 from paravox.evaluation.scoring import Scorer, SystemPredictions
+from paravox.metrics import wording
+from paravox.options import TrainOptions
 from paravox.systems.fitting import FitResult
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.settings import settings_of
@@ -112,6 +114,14 @@ def system_runs(
         weights = {name: dict(one.ensemble.weights) for one, name in names.items()}
         runs.insert(len(runs) - 1, fusion_run(recipe.fusion, recipe.fused, weights))
     return runs
+
+
+def changed_settings(recipe: Recipe, options: TrainOptions) -> dict[str, str]:
+    """Return what `--epochs` and `--set` changed, under the names that `--set` takes."""
+    networks = (system for system in recipe.systems if "epochs" in settings_of(system.learner))
+    epochs = {f"{system.name}.epochs": options["epochs"] for system in networks}
+    changed = {**epochs, **(options["settings"] or {})}
+    return {name: wording.setting(value) for name, value in changed.items() if value is not None}
 
 
 def fusion_run(

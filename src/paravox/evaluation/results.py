@@ -86,6 +86,7 @@ class Scoreboard:
     speakers: int | None
     chance: float
     rows: list[Row]
+    rmse_of_mean: float | None = None  # For ratings: of always guessing their mean.
 
     def row(self, system: str) -> Row | None:
         return next((row for row in self.rows if row.system == system), None)
@@ -120,7 +121,7 @@ class SystemRun:
 
 @dataclass(frozen=True)
 class Importance:
-    """What the score loses on held-out speakers when one kind of feature is held at its mean."""
+    """What a sparse probe on a system's features loses when one kind is held at its mean."""
 
     system: str
     loss: dict[str, Estimate]
@@ -161,6 +162,7 @@ class EvaluationResults:
     importance: Importance | None = None
     subsets: list[Subset] = field(default_factory=list)  # Best first.
     seed: int | None = None
+    changed_settings: dict[str, str] = field(default_factory=dict)  # By --epochs and --set.
     command: str = ""
     versions: dict[str, str] = field(default_factory=dict)
     format: int = FORMAT

@@ -9,12 +9,13 @@ import numpy as np
 
 from paravox.corpus import Corpus
 from paravox.evaluation import audit, explanations, record, speaker_scaling
-from paravox.evaluation.confounds import SHORTCUT_SYSTEM, shortcut_inputs
+from paravox.evaluation.importance import importance
 from paravox.evaluation.prepare import build_dataset, prepare
 from paravox.evaluation.protocol import Fold, plan, training_split
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import SHORTCUT, Importance
-from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
+from paravox.evaluation.results import SHORTCUT
+from paravox.evaluation.scoring import FoldPredictions, Scorer
+from paravox.evaluation.shortcut import SHORTCUT_SYSTEM, shortcut_inputs
 from paravox.inference import input_checks
 from paravox.inference.model import SavedModel
 from paravox.learners.base import Scores
@@ -84,13 +85,14 @@ def evaluate(
         test_corpus=summary(test.source, np.flatnonzero(tested)) if test else None,
         audit=[*audited.audit, *protocol.cautions],
         seed=seed,
+        changed_settings=record.changed_settings(recipe, options),
     )
     refitted = {fold: one for fold, one in fits.items() if not fold.from_tuning}
     answering = {fold: one for fold, one in refitted.items() if protocol.answers(fold)}
-    importance = _importance(answering, results.headline, outputs, scorer, dataset, runtime)
+    kinds = importance(recipe, results.headline, protocol, dataset, scorer)
     attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
     filters = explanations.learnt_filters([*fits.values()][-1])
-    return Evaluation(replace(results, importance=importance), scorer, outputs, attention, filters)
+    return Evaluation(replace(results, importance=kinds), scorer, outputs, attention, filters)
 
 
 def _fit(
@@ -145,25 +147,3 @@ def _joined(parts: Iterable[FoldScores], dataset: Dataset) -> dict[str, FoldPred
         ).take(np.argsort(rows))
         for system in scores[0]
     }
-
-
-def _importance(
-    fits: Mapping[Fold, FitResult],
-    headline: str,
-    outputs: Mapping[str, FoldPredictions],
-    scorer: Scorer,
-    dataset: Dataset,
-    runtime: Runtime,
-) -> Importance | None:
-    names = (explanations.explainable(one.ensemble, headline) for one in fits.values())
-    if not (name := next(names, None)):
-        return None
-    ablations = {
-        fold: explanations.FeatureAblation.of(name, one, fold, dataset).scores
-        for fold, one in fits.items()
-    }
-    without = _joined(_predict(ablations, dataset, runtime), dataset)
-    group = ScoreGroup("", [fold.name for fold in fits])
-    whole = scorer.units(outputs[name], group)
-    losses = {kind: whole.lead_over(scorer.units(own, group)) for kind, own in without.items()}
-    return Importance(name, losses)

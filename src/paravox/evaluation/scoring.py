@@ -1,5 +1,6 @@
 """From predictions to scoreboards: the one place where anything is scored."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +16,11 @@ from paravox.evaluation.results import SHORTCUT, Row, Scoreboard, Subgroup
 from paravox.metrics import Estimate, Jackknife, jackknife, widen_to_binomial
 from paravox.options import ScoreOptions
 from paravox.tables.cells import as_text
+from paravox.text import listing
 
 MOST_SUBGROUPS = 100
+STRAY_SHARE = 0.2  # Of the speakers with several clips: so many may have several labels.
+_UNDEFINED = Estimate(np.nan, np.nan, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +141,9 @@ class Scorer:
         output, classes = self.labelled(output, group), len(self.task.classes)
         rows, names, predicted, scores = output.rows, output.folds, output.predicted, output.scores
         if self.by_speaker:
-            _, first, speaker = np.unique(self.speakers[rows], True, True)
+            # The odd speaker with two labels counts once for each.
+            pairs = np.column_stack([self.speakers[rows], self.truth[rows]])
+            _, first, speaker = np.unique(pairs, True, True, axis=0)
             votes = np.eye(classes)[predicted] if classes else predicted[:, None]
             sums = [np.bincount(speaker, one) for one in (votes if scores is None else scores).T]
             means = np.column_stack(sums) / np.bincount(speaker)[:, None]
@@ -171,6 +177,7 @@ class Scorer:
                 self._row(name, output, group, None if name == headline else leader)
                 for name, output in outputs.items()
             ],
+            rmse_of_mean=None if self.task.classes else float(leader.y.std()),
         )
 
     def _row(
@@ -199,7 +206,9 @@ class Scorer:
             return []
         y, speakers = self.task.targets(self.truth[rows]), self.speakers[rows]
         scores = metrics.score_of(classes)(metrics.tally(y, output.predicted, speakers, classes))
-        _, first, clips = np.unique(speakers, return_index=True, return_counts=True)
+        _, first, place, clips = np.unique(speakers, True, True, True)
+        if not classes:  # Nothing can be concordant with ratings that do not vary.
+            scores[np.bincount(place, y != y[first][place]) == 0] = np.nan
         return [
             Subgroup(str(self.corpus.clips[row].speaker), count, 1, Estimate(score, np.nan, np.nan))
             for row, count, score in zip(rows[first], clips.tolist(), scores.tolist(), strict=True)
@@ -212,25 +221,32 @@ class Scorer:
         for value in np.unique(values).tolist():
             own = output.take(values == value)
             speakers = len(np.unique(self.speakers[own.rows]))
-            score = self.units(own, group).estimate()
+            units = self.units(own, group)
+            score = units.estimate() if units.classes or np.ptp(units.y) else _UNDEFINED
             found.append(Subgroup(value or "(empty)", len(own.rows), speakers, score))
         return found
+
+
+def labels_per_speaker(corpus: Corpus, truth: np.ndarray) -> tuple[list[str], int]:
+    """Return the speakers with several labels, and how many have several labelled clips."""
+    labels: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for clip, value in zip(corpus.clips, truth.tolist(), strict=True):
+        if not np.isnan(value):
+            labels[clip.corpus, speaker_of(clip)].append(value)
+    varied = sorted(speaker for (_, speaker), own in labels.items() if len(set(own)) > 1)
+    return varied, sum(len(own) > 1 for own in labels.values())
 
 
 def _by_speaker(corpus: Corpus, truth: np.ndarray, unit: str | None) -> bool:
     if unit not in (None, "clip", "speaker"):
         raise unknown("unit", str(unit), ("clip", "speaker"))
-    labels: dict[str | None, set[float]] = {}
-    labelled = np.flatnonzero(~np.isnan(truth))
-    for row in labelled:
-        clip = corpus.clips[row]
-        labels.setdefault(clip.speaker and speaker_of(clip), set()).add(truth[row])
-    varied = [speaker for speaker, own in labels.items() if len(own) > 1]
-    if unit == "speaker" and (None in labels or varied):
-        found = "no speakers" if None in labels else f"several labels for {varied[0]!r}"
+    known = all(corpus.clips[row].speaker for row in np.flatnonzero(~np.isnan(truth)))
+    varied, repeated = labels_per_speaker(corpus, truth)
+    suits = known and len(varied) <= STRAY_SHARE * repeated
+    if unit == "speaker" and not suits:
+        found = f"several labels for {listing(map(repr, varied))}" if known else "no speakers"
         raise InputError(
             f"--unit speaker takes one label per speaker, but {corpus.source} has {found}. "
             "Use --unit clip."
         )
-    constant = None not in labels and not varied and len(labels) < len(labelled)
-    return constant if unit is None else unit == "speaker"
+    return suits and repeated > 0 if unit is None else unit == "speaker"

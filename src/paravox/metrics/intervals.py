@@ -17,6 +17,9 @@ class Estimate:
     low: float
     high: float
 
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.value, -self.high, -self.low)
+
 
 @dataclass(frozen=True, eq=False)
 class Jackknife:

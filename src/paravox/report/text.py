@@ -1,10 +1,12 @@
 """The results in words: the verdict, what speaks against it, and a paragraph for a paper."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from paravox.evaluation.audit import LEFT_OUT
 from paravox.evaluation.results import SHORTCUT, CorpusSummary, EvaluationResults, Row, Scoreboard
-from paravox.metrics.wording import difference, score, span
+from paravox.metrics.wording import difference, number, score, settings, span
 from paravox.systems.fusion import FUSION
 from paravox.text import count, duration, listing
 
@@ -90,10 +92,18 @@ def fused_systems(results: EvaluationResults) -> set[str]:
 
 def _against_chance(results: EvaluationResults, scoreboard: Scoreboard, headline: Row) -> Remark:
     chance = score(scoreboard.chance, results.metric)
+    errors, of_mean = "", scoreboard.rmse_of_mean
+    if of_mean is not None:
+        rmse, guessed = (number(one, "RMSE") for one in (headline.others["RMSE"].value, of_mean))
+        errors = f" Its RMSE is {rmse}, and that of always guessing the mean is {guessed}."
     if headline.score.low > scoreboard.chance + _TIE:
-        return Remark(f"It beats chance ({chance}).", warns=False)
+        if of_mean is not None and headline.others["RMSE"].value >= of_mean:
+            return Remark(
+                f"It follows the ratings somewhat, but errs more than their mean.{errors}"
+            )
+        return Remark(f"It beats chance ({chance}).{errors}", warns=False)
     place = "lies below" if headline.score.high < scoreboard.chance - _TIE else "includes"
-    return Remark(f"It does not beat chance: the interval {place} {chance}.")
+    return Remark(f"It does not beat chance: the interval {place} {chance}.{errors}")
 
 
 def _against_shortcut(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
@@ -176,6 +186,7 @@ def methods(results: EvaluationResults) -> str:
             *_material(results),
             f"The {'system was' if len(results.systems) == 1 else 'systems were'}: "
             f"{'; '.join(systems)}.",
+            *_departures(results),
             results.protocol,
             *_scoring(results),
         ]
@@ -195,6 +206,12 @@ def _material(results: EvaluationResults) -> list[str]:
     if results.corpus.seconds is not None:
         sentences.append("All audio was converted to 16 kHz mono.")
     return sentences
+
+
+def _departures(results: EvaluationResults) -> Iterator[str]:
+    if results.changed_settings:
+        yield f"These settings differed from the defaults: {settings(results.changed_settings)}."
+    yield from (issue.message for issue in results.audit if issue.kind in LEFT_OUT)
 
 
 def _scoring(results: EvaluationResults) -> list[str]:

@@ -1,14 +1,18 @@
 """Each option reaches the work that it steers."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
+import typer.main
 
-COMMANDS = ("demo", "check", "evaluate", "train", "predict", "extract", "fuse", "systems", "info")
+from paravox.cli import app
+
+COMMANDS = list(typer.main.get_command(app).commands)
 
 
 @pytest.fixture
@@ -100,3 +104,28 @@ def test_help_loads_no_numerical_library():
     loaded = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "pandas", "numba", "torch"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_no_option_that_takes_one_value_takes_two(command, name):
+    options = typer.main.get_command(app).commands[name].params
+    for option in options:
+        if option.opts[0].startswith("-") and not (option.multiple or option.is_flag):
+            status, _, messages = command(name, option.opts[-1], 1, f"{option.opts[0]}=2")
+            assert (status, f"{option.opts[0]} is given 2 times" in messages) == (2, True)
+
+
+def test_a_list_and_a_flag_may_be_repeated(evaluate):
+    results = evaluate("--folds 2 --quiet --quiet --set egemaps-svm.C=2 --systems compare-svm")
+    assert {"egemaps-svm", "compare-svm"} <= {system["name"] for system in results["systems"]}
+
+
+def test_redirected_output_is_utf8_whatever_the_code_page(table, tmp_path):
+    table.assign(file=["запись.wav", *table.file[1:]]).to_csv(tmp_path / "t.csv", index=False)
+    process = subprocess.run(
+        [sys.executable, "-m", "paravox", "check", tmp_path / "t.csv", "--label", "style"],
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+    )
+    assert b"Traceback" not in process.stderr
+    assert "запись" in process.stdout.decode()

@@ -1,4 +1,6 @@
+import _thread
 import threading
+import time
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
@@ -70,3 +72,18 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_half()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_interrupt_that_wakes_no_wait_still_ends_it():
+    """`interrupt_main` sets Python's flag and sends no signal, as Ctrl-C does on Windows."""
+    released, timed_out = threading.Event(), []
+
+    def work(job):
+        time.sleep(0.1)
+        _thread.interrupt_main()
+        timed_out.append(not released.wait(5))
+
+    with pytest.raises(KeyboardInterrupt):
+        list(Runtime(jobs=2).map(work, [0]))
+    assert timed_out == []
+    released.set()

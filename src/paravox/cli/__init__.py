@@ -1,5 +1,6 @@
 """The command line: arguments and messages around the Python API."""
 
+import io
 import os
 import signal
 import sys
@@ -9,7 +10,7 @@ import typer
 import paravox
 from paravox.cli import evaluate, extract, predict
 from paravox.cli.console import say
-from paravox.cli.parameters import with_groups
+from paravox.cli.parameters import StrictCommand, with_groups
 
 app = typer.Typer(
     add_completion=False,
@@ -29,7 +30,7 @@ for command in (
     evaluate.systems,
     predict.info,
 ):
-    app.command()(with_groups(command))
+    app.command(cls=StrictCommand)(with_groups(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -58,11 +59,17 @@ def main() -> None:
         os.environ[variable] = "1"
     # A batch system's request to stop cleans up like Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Windows gives a redirected stream its code page, which cannot hold every label.
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     try:
         app()
     except paravox.InputError as error:
         say(f"Error: {error}")
         sys.exit(2)
     except OSError as error:
-        say(f"Error: {error}")
+        say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
         sys.exit(1)

@@ -1,14 +1,17 @@
 """The arguments that commands share, and the way from a group of options to Typer's."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, cast, is_typeddict
 
 import typer
+from typer.core import TyperCommand
 
 from paravox.cli.console import show_messages
+from paravox.errors import InputError
 from paravox.options import Option, declared
 
 CorpusPath = Annotated[
@@ -21,6 +24,19 @@ InputPaths = Annotated[
 ModelPath = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model that 'paravox train' saved.")
 ]
+
+
+class StrictCommand(TyperCommand):
+    """Refuses a second value for an option that takes one, where Typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise InputError(
+                    f"{option.opts[0]} is given {times} times, but takes one value. Keep one."
+                )
+        return super().parse_args(ctx, args)
 
 
 def output_option(metavar: str, help: str) -> Any:

@@ -24,6 +24,7 @@ from paravox.features.base import Feature
 from paravox.features.cache import FeatureCache
 from paravox.features.segment import Segment
 from paravox.runtime import Runtime
+from paravox.runtime.workers import result_of
 
 Result = TypeVar("Result")
 Batch = TypeVar("Batch")
@@ -195,6 +196,6 @@ def _prefetched(items: Iterable[Result]) -> Iterator[Result]:
     items = iter(items)
     with ThreadPoolExecutor(1) as thread:
         coming = deque(thread.submit(next, items, None) for _ in range(3))
-        while (item := coming.popleft().result()) is not None:
+        while (item := result_of(coming.popleft())) is not None:
             coming.append(thread.submit(next, items, None))
             yield item

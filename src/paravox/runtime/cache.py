@@ -18,7 +18,7 @@ import platformdirs
 import safetensors.numpy
 
 from paravox.errors import InputError
-from paravox.runtime.outputs import atomic_path
+from paravox.runtime.outputs import atomic_path, from_home
 
 Arrays = dict[str, np.ndarray]
 
@@ -57,7 +57,7 @@ def source_digest(package: Path) -> str:
 
 
 def cache_root() -> Path:
-    return Path(os.environ.get("PARAVOX_CACHE") or platformdirs.user_cache_dir("paravox"))
+    return from_home(os.environ.get("PARAVOX_CACHE") or platformdirs.user_cache_dir("paravox"))
 
 
 class Cache:

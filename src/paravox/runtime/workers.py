@@ -4,7 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -15,6 +15,7 @@ from paravox.errors import InputError, require
 from paravox.options import RunOptions, pick
 from paravox.runtime.blas import one_blas_thread
 from paravox.runtime.cache import Cache, cache_root
+from paravox.runtime.outputs import from_home
 from paravox.runtime.progress import Display, Tracker, no_display, on_stderr
 
 if TYPE_CHECKING:
@@ -28,6 +29,13 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def result_of(future: Future[Outcome]) -> Outcome:
+    """Wait in short spells, since on Windows Ctrl-C does not interrupt a wait."""
+    while not future.done():
+        wait([future], timeout=0.2)
+    return future.result()
 
 
 @dataclass(frozen=True)
@@ -50,16 +58,19 @@ class Runtime:
         """Check the `RunOptions` among a function's keywords."""
         options = pick(RunOptions, given)
         jobs, scheduler, cache = options["jobs"], options["scheduler"], options["cache"]
-        if jobs is not None and jobs < 1:
-            raise InputError(f"--jobs is {jobs}. Give 1 or more, or leave it out for every core.")
+        if jobs == 0:
+            raise InputError("--jobs is 0. Give 1 or more, or leave it out to use every core.")
+        if jobs and jobs < 0:  # As in scikit-learn: -1 is every core, and -2 all but one.
+            jobs = max(1, usable_cores() + 1 + jobs)
         if scheduler:
             require("distributed", "--scheduler")
-        if not isinstance(cache, bool) and cache and Path(cache).is_file():
+        folder = (cache_root() if cache is True else from_home(cache)).absolute() if cache else None
+        if cache is not True and folder and folder.is_file():
             raise InputError(f"--cache names {cache}, which is a file. Name a folder.")
         return cls(
             jobs=jobs,
             scheduler=scheduler,
-            cache=Cache(cache_root() if cache is True else Path(cache)) if cache else None,
+            cache=Cache(folder) if folder else None,
             device=_checked_device(options["device"], remote=bool(scheduler)),
             display=no_display if options["quiet"] else on_stderr,
         )
@@ -90,9 +101,9 @@ class Runtime:
                 for job in jobs:
                     begun.append(executor.submit(self._task(work, job, reads)))
                     if len(begun) >= ahead * workers:
-                        yield begun.popleft().result()
+                        yield result_of(begun.popleft())
                 while begun:
-                    yield begun.popleft().result()
+                    yield result_of(begun.popleft())
             finally:
                 for future in begun:
                     future.cancel()

@@ -1,12 +1,14 @@
 """Whatever a Python user passes as audio, as recordings."""
 
+import io
 import os
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Number
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, TypeGuard, Unpack
 
 from paravox.audio import Recording, Signal
 from paravox.audio.samples import checked_rate
@@ -14,7 +16,7 @@ from paravox.corpus import Clip, Corpus, read_inputs
 from paravox.corpus.channels import channels_of
 from paravox.corpus.paths import spelled
 from paravox.errors import InputError
-from paravox.options import CorpusOptions
+from paravox.options import CorpusOptions, ReadOptions, declared
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Sources:
     def of(
         cls, source: Any, sampling_rate: int | None = None, **options: Unpack[CorpusOptions]
     ) -> "Sources":
-        """Take a signal, a path (of audio, a folder or a table), a list of either, or a corpus."""
+        """Take a recording (see `recording`), a folder or a table, a list of them, or a corpus."""
         if is_path(source) or hasattr(source, "columns"):
             corpus = read_inputs([source], **options)
             lone = is_path(source) and [spelled(os.fspath(source))] == [
@@ -36,13 +38,14 @@ class Sources:
             return cls([*map(Recording.of, corpus.clips)], corpus, lone)
         if isinstance(source, Corpus):
             found = cls([*map(Recording.of, source.clips)], source)
-        elif is_signal(source):
-            found = cls([_signal(source, sampling_rate, "signal")], lone=True)
+        elif is_signal(source) or isinstance(source, Mapping) or _is_encoded(source):
+            found = cls([recording(source, None, sampling_rate)], lone=True)
         else:
             items = list(source) if isinstance(source, Iterable) else [source]
             if items and all(map(is_path, items)):
                 return cls.of(read_inputs(items, **options))
             found = cls([recording(item, place, sampling_rate) for place, item in enumerate(items)])
+        _refuse_unused(options)
         return found._on_channel(options.get("channel"))
 
     def _on_channel(self, asked: int | str | None) -> "Sources":
@@ -64,10 +67,19 @@ class Sources:
     def files(self) -> list[Path]:
         """Return the recordings and the tables that name them, which no output may replace."""
         tables = self.corpus.tables if self.corpus else ()
-        return [*tables, *(one.path for one in self.recordings if one.path)]
+        return [*tables, *(one.path or Path(one.file) for one in self.recordings)]
 
 
-def is_path(source: object) -> bool:
+def _refuse_unused(options: Mapping[str, object]) -> None:
+    for name, (_, option) in declared(ReadOptions).items():
+        if name != "channel" and options.get(name, option.default) != option.default:
+            raise InputError(
+                f"{name}= says how to read a table or a folder, but the input is neither. "
+                "Leave it out, or give it to load_corpus."
+            )
+
+
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
 
 
@@ -79,20 +91,54 @@ def is_signal(source: Any) -> bool:
     return hasattr(source, "dtype") and getattr(source.dtype, "kind", "f") not in "OSTU"
 
 
-def _signal(array: Any, sampling_rate: int | None, name: str) -> Recording:
-    if sampling_rate is None:
-        raise InputError(
-            "An array does not say how fast it was sampled. Give sampling_rate= in Hz."
-        )
-    return Recording(Signal(array, checked_rate(sampling_rate)), name)
+def recording(item: Any, place: int | None, sampling_rate: int | None) -> Recording:
+    """Take one recording: a path, an array, a file's bytes, an open file, or a dict of audio.
 
+    The dict is Hugging Face's, with "array" and "sampling_rate", or else "bytes" or "path".
+    `place` is the item's in a list.
+    """
+    name = None
+    if isinstance(item, Mapping):
+        name = item.get("path")
+        if "array" in item:
+            item, sampling_rate = item["array"], item.get("sampling_rate", sampling_rate)
+        else:
+            item = item.get("bytes") or name or item
+    elif hasattr(item, "read"):
+        name = getattr(item, "name", None)
+    unnamed = "signal" if place is None else f"signal {place}"
+    name = spelled(os.fspath(name)) if is_path(name) else unnamed
 
-def recording(item: Any, place: int, sampling_rate: int | None) -> Recording:
-    """Take one item of a list as one recording."""
     if isinstance(item, Clip):
         return Recording.of(item)
     if is_path(item):
         return Recording(Path(item), spelled(os.fspath(item)))
-    if is_signal(item):
-        return _signal(item, sampling_rate, f"signal {place}")
-    raise InputError(f"Input {place} is {reprlib.repr(item)}. Give a path or an array of samples.")
+    if _is_encoded(item):
+        return Recording(_content(item, name), name)
+    if not is_signal(item):
+        raise InputError(
+            f"{'The input' if place is None else f'Input {place}'} is {reprlib.repr(item)}. "
+            "Give a path, an array of samples, an audio file (open, or its bytes), or a dict "
+            "with 'array' and 'sampling_rate'."
+        )
+    if sampling_rate is None:
+        raise InputError(
+            "An array does not say how fast it was sampled. Give sampling_rate= in Hz."
+        )
+    return Recording(Signal(item, checked_rate(sampling_rate)), name)
+
+
+def _is_encoded(source: object) -> bool:
+    return isinstance(source, bytes | bytearray | memoryview) or hasattr(source, "read")
+
+
+def _content(file: Any, name: str) -> bytes:
+    if not hasattr(file, "read"):
+        return bytes(file)
+    if isinstance(file, io.TextIOBase) or getattr(file, "closed", False):
+        raise InputError(f"{name} is closed, or open as text. Open it with the mode 'rb'.")
+    with suppress(AttributeError, OSError):  # A pipe or a download can only be read on.
+        file.seek(0)  # A buffer that has just been written stands at its end.
+    if not isinstance(content := file.read(), bytes):
+        raise InputError(f"Reading {name} gives no bytes. Give its path, or its samples.")
+    return content

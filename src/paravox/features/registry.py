@@ -1,5 +1,6 @@
 """The table of feature sets, and the functions that work for any of them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
@@ -28,6 +29,11 @@ FEATURE_SETS: dict[str, FeatureSet] = {
     )
 }
 OFFERED = tuple(name for name, row in FEATURE_SETS.items() if row.offered)
+_OTHER_OPENSMILE_SETS = {
+    r"emo_?(base|large).*|is_?(09|1[0-3]).*|avec_?\d*|compare_?2013|mediaeval.*": "compare",
+    r"egemaps_?v01.*": "egemaps",
+    r"gemaps_?v01a": "gemaps",
+}
 VERSION = max(row.version for row in FEATURE_SETS.values())
 
 
@@ -42,6 +48,12 @@ def feature_set(name: str) -> FeatureSet:
 
 
 def unknown_set(name: str) -> InputError:
+    for pattern, nearest in _OTHER_OPENSMILE_SETS.items():
+        if re.fullmatch(pattern, name, re.IGNORECASE):
+            return InputError(
+                f"{name} is one of openSMILE's sets that Paravox does not offer: it has ComParE "
+                f"2016, eGeMAPS v02 and GeMAPS v01b, but no older set. The nearest is {nearest!r}."
+            )
     return unknown("feature set", name, [*OFFERED, *encoders.NAMES])
 
 

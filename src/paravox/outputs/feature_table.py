@@ -89,12 +89,17 @@ def _classes(corpus: Corpus, task: str | None) -> tuple[str, ...]:
     return () if numbered and task == "regression" else tuple(labels)
 
 
-def data_frame(config: ExtractionConfig, made: Iterable[FeatureRows]) -> "pd.DataFrame":
+def data_frame(
+    config: ExtractionConfig, made: Iterable[FeatureRows], label: str | None = None
+) -> "pd.DataFrame":
+    """`label` names a last column, which holds the clips' labels."""
     import pandas as pd
 
     buffer = bytearray()  # It grows in place, where np.concatenate would hold everything twice.
     files, counts, starts, ends = [], [], [np.empty(0)], [np.empty(0)]
+    labels = []
     for rows in made:
+        labels.append(rows.recording.clip and rows.recording.clip.label)
         buffer += np.ascontiguousarray(rows.values).data
         files.append(rows.recording.file)
         counts.append(len(rows.values))
@@ -107,7 +112,10 @@ def data_frame(config: ExtractionConfig, made: Iterable[FeatureRows]) -> "pd.Dat
         index = index.set_levels(pd.Index(ends[1], copy=False), level=2, verify_integrity=False)
     else:
         index = _index(files, counts, np.concatenate(starts), np.concatenate(ends))
-    return pd.DataFrame(values, index, _column_index(config.features).view(), copy=False)
+    table = pd.DataFrame(values, index, _column_index(config.features).view(), copy=False)
+    if label:
+        table[label] = np.array(labels, object).repeat(counts)
+    return table
 
 
 def _index(

@@ -21,3 +21,5 @@ def test_without_pytorch_the_demo_runs_the_default_and_says_so(tmp_path, command
     status, output, messages = command("demo", "-o", tmp_path)
 
     assert (status, "runs 'standard'" in messages, "fusion" in output) == (0, True, True)
+    assert "The voices are synthetic" in messages
+    assert "Synthetic voices, not people" in (tmp_path / "report.html").read_text("utf-8")

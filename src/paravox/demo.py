@@ -1,7 +1,10 @@
 """A small synthetic corpus: babbling voices that differ by speaker and by manner of speaking."""
 
-import csv
+import io
 import logging
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby, product
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Unpack
@@ -12,16 +15,16 @@ import soundfile
 import paravox
 from paravox.audio import RATE
 from paravox.errors import installed
-from paravox.options import DemoOptions, RunOptions, keywords
+from paravox.options import DemoOptions, OutputOptions, RunOptions, keywords
 from paravox.report.folder import check_folder
-from paravox.runtime import atomic_path
-from paravox.runtime.outputs import from_home
+from paravox.runtime.outputs import check_output, destination, from_home
 
 logger = logging.getLogger(__name__)
 
 # A corpus this small gives one batch an epoch at the paper's settings: too few steps to learn from.
 SETTINGS = {"blstm-modattn.batch": 32, "blstm-modattn.learning_rate": 0.003}
 EPOCHS = 20
+SHORTEST_S, LONGEST_S = 1.2, 1.8
 
 
 class Voice(NamedTuple):
@@ -46,7 +49,7 @@ VOWEL_FORMANTS_HZ = np.array(
 )
 
 
-class _Demo(DemoOptions, RunOptions): ...
+class _Demo(DemoOptions, OutputOptions, RunOptions): ...
 
 
 @keywords
@@ -54,8 +57,9 @@ def run_demo(
     output: str | PathLike[str], *, command: str | None = None, **options: Unpack[_Demo]
 ) -> "paravox.Result":
     """Make a synthetic corpus in the folder `output`, evaluate it, and save the result there."""
-    check_folder(folder := from_home(output))
-    table = write_corpus(folder / "synthetic", seed=options.get("seed", 0))
+    folder, force = from_home(output), options.get("force", False)
+    check_folder(folder, (), force=force)
+    table = write_corpus(folder / "synthetic", seed=options.get("seed", 0), force=force)
     if not (deep := installed("torch")):
         logger.warning(
             "PyTorch is not installed, so the demo runs 'standard' in place of 'su2018'."
@@ -63,7 +67,9 @@ def run_demo(
     logger.info("Made a synthetic corpus: %s", table)
     options.setdefault("epochs", EPOCHS)
     return paravox.evaluate(
-        paravox.load_corpus(table, "style"),
+        replace(
+            paravox.load_corpus(table, "style"), source=f"Synthetic voices, not people ({table})"
+        ),
         "su2018" if deep else None,
         settings=SETTINGS if deep else None,
         output=folder,
@@ -72,24 +78,43 @@ def run_demo(
     )
 
 
-def write_corpus(folder: Path, *, speakers: int = 8, takes: int = 8, seed: int = 0) -> Path:
+def write_corpus(
+    folder: Path, *, speakers: int = 8, takes: int = 8, seed: int = 0, force: bool = False
+) -> Path:
     """Write `takes` clips of each speaker in each style, and return the path of their table."""
-    rng = np.random.default_rng(seed)
-    rows = [("file", "speaker", "style")]
-    for speaker in (f"voice{number + 1:02}" for number in range(speakers)):
-        own = np.multiply(USUAL_VOICE, rng.lognormal(0, SPEAKER_SPREAD))
-        for style, factors in STYLES.items():
-            for take in range(takes):
-                voice = Voice(*(own * factors * rng.lognormal(0, CLIP_SPREAD)))
-                file = f"wav/{speaker}_{style}_{take + 1}.wav"
-                with atomic_path(folder / file) as partial:
-                    signal = babble(voice, rng.uniform(1.2, 1.8), rng)
-                    soundfile.write(partial, signal, RATE, format="WAV")
-                rows.append((file, speaker, style))
+    names = [f"voice{number + 1:02}" for number in range(speakers)]
+    rows = [
+        (f"wav/{speaker}_{style}_{take + 1}.wav", speaker, style)
+        for speaker, style, take in product(names, STYLES, range(takes))
+    ]
     table = folder / "labels.csv"
-    with atomic_path(table) as partial, partial.open("w", newline="", encoding="utf-8") as output:
-        csv.writer(output).writerows(rows)
+    text = "".join(",".join(row) + "\r\n" for row in [("file", "speaker", "style"), *rows]).encode()
+    check_output(table, (), lambda path: path.read_bytes() == text, force=force)
+    for file, _, _ in rows:
+        check_output(folder / file, (), _is_babble, force=force)
+
+    rng = np.random.default_rng(seed)
+    for _, clips in groupby(rows, lambda row: row[1]):
+        own = np.multiply(USUAL_VOICE, rng.lognormal(0, SPEAKER_SPREAD))
+        for file, _, style in clips:
+            voice = Voice(*(own * STYLES[style] * rng.lognormal(0, CLIP_SPREAD)))
+            signal = babble(voice, rng.uniform(SHORTEST_S, LONGEST_S), rng)
+            soundfile.write(encoded := io.BytesIO(), signal, RATE, format="WAV")
+            with destination(folder / file) as output:
+                output.write(encoded.getvalue())
+    with destination(table) as output:
+        output.write(text)
     return table
+
+
+def _is_babble(path: Path) -> bool:
+    """Tell an earlier demo's clip, of any seed, from a recording that was put in its place."""
+    with suppress(soundfile.SoundFileError):
+        info = soundfile.info(path)
+        return (info.samplerate, info.channels) == (RATE, 1) and (
+            SHORTEST_S <= info.duration <= LONGEST_S
+        )
+    return False
 
 
 def babble(voice: Voice, seconds: float, rng: np.random.Generator) -> np.ndarray:

@@ -149,6 +149,15 @@ class RunOptions(MessageOptions, total=False):
     scheduler: Annotated[str | None, Option("Run on a Dask cluster.", "ADDRESS")]
 
 
+class OutputOptions(TypedDict, total=False):
+    """What an output may replace."""
+
+    force: Annotated[
+        bool,
+        Option("Replace a file that Paravox did not write, but never an input.", default=False),
+    ]
+
+
 class WindowOptions(TypedDict, total=False):
     """Rows along a recording."""
 

@@ -157,7 +157,9 @@ def test_memory_does_not_grow_with_the_recording(model, speech, tmp_path):
     for minutes in (2, 20):
         soundfile.write(tmp_path / "a.wav", np.resize(speech[0], minutes * 960000), 16000)
         tracemalloc.start()
-        model.predict_to(tmp_path / "a.TextGrid", tmp_path / "a.wav", window=1, hop=5, jobs=1)
+        model.predict_to(
+            tmp_path / f"{minutes}.TextGrid", tmp_path / "a.wav", window=1, hop=5, jobs=1
+        )
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
 

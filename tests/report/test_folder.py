@@ -139,7 +139,7 @@ def test_a_foreign_results_json_deletes_nothing(tmp_path, quick, text):
     for path in kept:
         path.touch()
 
-    Result(evaluation()).save(tmp_path / "out")
+    Result(evaluation()).save(tmp_path / "out", force=True)
 
     assert all(path.exists() for path in kept)
 

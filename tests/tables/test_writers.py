@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paravox.errors import InputError
-from paravox.runtime.outputs import refuse_overwriting
+from paravox.runtime.outputs import check_output
 from paravox.tables.writers import Matrix, Number, Text, parquet, write_table
 
 COLUMNS = [Text("file"), Number("start"), Matrix("features", ["a[1]", "b 2.0"])]
@@ -131,5 +131,6 @@ def test_an_impossible_output_is_refused(tmp_path, name, message):
 def test_an_input_is_known_under_another_name(tmp_path):
     (tmp_path / "labels.csv").touch()
     (tmp_path / "link.csv").symlink_to("labels.csv")
+    inputs = [tmp_path / "gone.wav", tmp_path / "labels.csv"]
     with pytest.raises(InputError, match="one of the inputs"):
-        refuse_overwriting(tmp_path / "link.csv", [tmp_path / "gone.wav", tmp_path / "labels.csv"])
+        check_output(tmp_path / "link.csv", inputs, force=True)

@@ -1,42 +1,48 @@
 """Asking of a corpus whether it is sound and how well systems do on it, and training on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from paravox.api.model import Model
 from paravox.api.result import Result
-from paravox.corpus import Corpus, read_predictions
+from paravox.corpus import Corpus, read_inputs, read_predictions
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation import external, run
 from paravox.evaluation.prepare import audit_corpus
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import AuditIssue
+from paravox.inference.file import is_model
 from paravox.options import (
     EvaluateOptions,
     FuseOptions,
+    OutputOptions,
     Paths,
     RunOptions,
     TaskOptions,
     TrainOptions,
+    declared,
     keywords,
     pick,
 )
-from paravox.report.folder import PREDICTIONS, check_folder
-from paravox.runtime import Runtime, require_writable
-from paravox.runtime.outputs import from_home, refuse_overwriting
+from paravox.report.folder import check_folder
+from paravox.runtime import Runtime
+from paravox.runtime.outputs import check_output, from_home
 
 
 class _Check(TaskOptions, RunOptions): ...
 
 
-class _Train(TrainOptions, RunOptions): ...
+class _Train(TrainOptions, OutputOptions, RunOptions): ...
 
 
-class _Evaluate(EvaluateOptions, RunOptions): ...
+class _Evaluate(EvaluateOptions, OutputOptions, RunOptions): ...
+
+
+class _Fuse(FuseOptions, OutputOptions): ...
 
 
 @keywords
@@ -63,12 +69,14 @@ def evaluate(
     `output`, if one is given, and records `command` as the way to repeat it, or else this call.
     """
     corpora = [_checked_corpus(one) for one in (corpus, test) if one is not None]
-    folder = _folder(output, [table for one in corpora for table in one.tables])
+    inputs, force = _files_read(corpora, options), options.get("force", False)
+    if output is not None:
+        check_folder(from_home(output), inputs, force=force)
     command = command or _call_text(
         "evaluate", corpus=corpus, systems=systems, test=test, **options
     )
     how, given = Runtime.of(options), pick(EvaluateOptions, options)
-    return _result(run.evaluate(corpus, systems, test, given, how), command, folder)
+    return _result(run.evaluate(corpus, systems, test, given, how), command, inputs, output, force)
 
 
 @keywords
@@ -85,12 +93,12 @@ def train(
     """
     corpus, given = _checked_corpus(corpus), pick(TrainOptions, options)
     how = Runtime.of(options)
+    inputs, force = _files_read([corpus], options), options.get("force", False)
     if output is not None:
-        refuse_overwriting(from_home(output), [*corpus.tables, *(c.path for c in corpus.clips)])
-        require_writable(from_home(output))
-    model = Model(run.train(corpus, systems, given, how))
+        check_output(from_home(output), inputs, is_model, force=force)
+    model = Model(run.train(corpus, systems, given, how), inputs=inputs)
     if output is not None:
-        model.save(output)
+        model.save(output, force=force)
     return model
 
 
@@ -102,35 +110,51 @@ def fuse(
     encoding: str = "utf-8",
     output: str | PathLike[str] | None = None,
     command: str | None = None,
-    **options: Unpack[FuseOptions],
+    **options: Unpack[_Fuse],
 ) -> Result:
     """Score prediction files, ours or anyone's, and their fusion.
 
     A tied vote goes to the file named first. `output` and `command` are as for `evaluate`.
     """
     paths = [fspath(path) for path in _as_list(predictions)]
-    folder = _folder(output, [*_checked_corpus(corpus).tables, *paths])
+    inputs = [*_files_read([_checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]
+    force = options.get("force", False)
+    if output is not None:
+        check_folder(from_home(output), inputs, force=force)
     command = command or _call_text(
         "fuse", predictions=predictions, corpus=corpus, encoding=encoding, **options
     )
     files = [one for path in paths for one in read_predictions(path, encoding=encoding)]
-    return _result(external.fuse(files, corpus, pick(FuseOptions, options)), command, folder)
+    fused = external.fuse(files, corpus, pick(FuseOptions, options))
+    return _result(fused, command, inputs, output, force)
 
 
-def _folder(output: str | PathLike[str] | None, inputs: Sequence[str | Path]) -> Path | None:
-    """Refuse a folder that will not do, before the long work."""
-    if output is None:
-        return None
-    check_folder(folder := from_home(output))
-    refuse_overwriting(folder / PREDICTIONS, inputs)
-    return folder
-
-
-def _result(evaluation: Evaluation, command: str, folder: Path | None) -> Result:
-    result = Result(replace(evaluation, results=replace(evaluation.results, command=command)))
-    if folder:
-        result.save(folder)
+def _result(
+    evaluation: Evaluation,
+    command: str,
+    inputs: Sequence[Path],
+    output: str | PathLike[str] | None,
+    force: bool,
+) -> Result:
+    results = replace(evaluation.results, command=command)
+    result = Result(replace(evaluation, results=results), inputs)
+    if output is not None:
+        result.save(output, force=force)
     return result
+
+
+def _files_read(corpora: Sequence[Corpus], options: Mapping[str, Any]) -> list[Path]:
+    """Return the corpora's tables and recordings, and those of each option that names audio."""
+    more = [
+        read_inputs(_as_list(options[name]))
+        for name, (hint, _) in declared(TrainOptions).items()
+        if hint == Paths | None and options.get(name)
+    ]
+    return [
+        path.absolute()
+        for corpus in (*corpora, *more)
+        for path in (*corpus.tables, *(clip.path for clip in corpus.clips))
+    ]
 
 
 def _as_list(paths: Paths) -> list[str | PathLike[str]]:

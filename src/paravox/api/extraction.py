@@ -7,6 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from paravox.api.sources import Sources
+from paravox.corpus import Corpus
+from paravox.corpus.roles import relabelled
+from paravox.errors import InputError
 from paravox.features.extraction import ExtractionConfig, FeatureRows, extract_batches, extract_rows
 from paravox.options import (
     CorpusOptions,
@@ -15,9 +18,10 @@ from paravox.options import (
     keywords,
     pick,
 )
+from paravox.outputs.earlier import is_feature_table
 from paravox.outputs.feature_table import FeatureColumns, data_frame
 from paravox.runtime import Runtime
-from paravox.runtime.outputs import output_path, refuse_overwriting
+from paravox.runtime.outputs import check_output, output_path
 from paravox.tables.writers import Batch, table_format, write_table
 
 if TYPE_CHECKING:
@@ -32,10 +36,13 @@ def extract(
 ) -> "pd.DataFrame":
     """Return features under openSMILE's names, indexed by file, start and end in seconds.
 
-    `source` is a signal with its `sampling_rate`, a path (of audio, a folder or a table), a list
-    of either, or a corpus. `level` defaults to functionals where the sets have them; `window` and
-    `hop`, in seconds, give them along each recording. Audio is analysed as the mean of its
-    channels at 16 kHz, unless `channel` or `sample_rate="native"` say otherwise.
+    `source` is a signal with its `sampling_rate`, a path (of audio, a folder or a table), an open
+    file or its bytes, a dict with "array" and "sampling_rate", a list of these, or a corpus.
+    `level` defaults to functionals where the sets have them; `window` and `hop`, in seconds, give
+    them along each recording. `label` adds that column of a corpus as the last.
+
+    Audio is analysed as the mean of its channels at 16 kHz, unless `channel` or
+    `sample_rate="native"` say otherwise.
 
     A lone file or signal that cannot be analysed raises `InputError`. In a list or a corpus it
     costs one row of NaN, and a warning is logged.
@@ -47,7 +54,8 @@ def extract(
     ((96, 65), True)
     """
     config, sources, run = _prepare(source, sampling_rate, options)
-    return data_frame(config, _logged(extract_rows(sources.recordings, config, run), sources.lone))
+    made = _logged(extract_rows(sources.recordings, config, run), sources.lone)
+    return data_frame(config, made, options.get("label"))
 
 
 @keywords
@@ -67,20 +75,25 @@ def extract_to(
     *,
     format: str | None = None,
     task: str | None = None,
+    force: bool = False,
     **options: Unpack[ExtractOptions],
 ) -> list[str]:
     """Write the rows of `extract` as they come, so that their number is not bounded by memory.
 
     The extension of `output` picks the format, unless `format` names it; None is standard output.
     A corpus's label, if it has one, is the last column: classes, or numbers if `task` is
-    "regression". Returns why each input that has an empty row could not be analysed.
+    "regression". An earlier table of features is replaced, and any other file only with `force`.
+    Returns why each input that has an empty row could not be analysed.
     """
     config, sources, run = _prepare(source, sampling_rate, options)
     path = output_path(output)
     format = table_format(path, format)
-    refuse_overwriting(path, sources.files())
-
     columns = FeatureColumns.of(config, format, sources.corpus, task)
+    # The earlier run may have had another label.
+    labels = {name for one in sources.recordings if one.clip for name in one.clip.columns}
+    labels |= {column.name for part, column in columns.shown.items() if part == "label"}
+    check_output(path, sources.files(), partial(is_feature_table, labels=labels), force=force)
+
     problems: list[str] = []
     with write_table(path, [*columns.shown.values()], format) as table:
         finish = partial(_encoded, table.encode, columns)
@@ -96,7 +109,11 @@ def _prepare(
     source: Any, sampling_rate: int | None, options: ExtractOptions
 ) -> tuple[ExtractionConfig, Sources, Runtime]:
     config = ExtractionConfig.of(**pick(FeatureOptions, options))
+    if (label := options.get("label")) and isinstance(source, Corpus):
+        source = relabelled(source, label)
     sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+    if label and not sources.corpus:
+        raise InputError(f"label={label!r} names a column, but the input has none. Leave it out.")
     return config, sources, Runtime.of(options)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -14,9 +15,10 @@ from paravox.inference.model import SavedModel
 from paravox.inference.validation import validate_model
 from paravox.options import CorpusOptions, PredictOptions, keywords, pick
 from paravox.outputs import timeline
+from paravox.outputs.earlier import is_prediction_table
 from paravox.outputs.prediction_table import data_frame, write_predictions
 from paravox.report.model_card import describe
-from paravox.runtime.outputs import destination, from_home, output_path, refuse_overwriting
+from paravox.runtime.outputs import check_output, destination, from_home, output_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +32,7 @@ class Model:
 
     saved: SavedModel
     path: Path | None = None  # Where it was loaded from.
+    inputs: Sequence[Path] = ()  # What it has just been trained on, which no output may replace.
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -45,8 +48,8 @@ class Model:
     ) -> "pd.DataFrame":
         """Return file, start, end, prediction, warning and a score per class, a row per clip.
 
-        `source` is a signal with its `sampling_rate`, a path (of audio, a folder or a table), a
-        list of either, or a corpus. `window` and `hop`, in seconds, give rows along each recording.
+        `source` is anything that `extract` takes. `window` and `hop`, in seconds, give rows along
+        each recording.
 
         A clip that is unreadable, too short or digitally silent has a row without a prediction.
         Only a lone file or signal that is unreadable raises `InputError`, as in `extract`.
@@ -83,16 +86,20 @@ class Model:
         output: str | os.PathLike[str] | None,
         source: Any,
         sampling_rate: int | None = None,
+        *,
+        force: bool = False,
         **options: Unpack[PredictOptions],
     ) -> Summary:
         """Write the rows of `predict` as they come, so that memory does not bound their number.
 
         The extension of `output` picks a table, Audacity's labels (.txt), a TextGrid or a picture.
-        None is CSV on standard output.
+        None is CSV on standard output. An earlier table of predictions is replaced, and any other
+        file only with `force`.
         """
         sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
         path, task = output_path(output), self.saved.task
-        refuse_overwriting(path, [*sources.files(), *filter(None, [self.path])])
+        inputs = [*sources.files(), *self.inputs, *filter(None, [self.path])]
+        check_output(path, inputs, is_prediction_table, force=force)
         if path and timeline.is_timeline(path):
             sources = sources.take(timeline.time_order(path, sources.recordings))
             predictions = Predictions(self.saved, sources, options)
@@ -103,9 +110,12 @@ class Model:
             write_predictions(path, task, predictions.batches)
         return predictions.summary
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the model as one file, which appears whole or not at all."""
-        path = from_home(path)
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write the model as one file, which appears whole or not at all.
+
+        An earlier model is replaced, and any other file only with `force`.
+        """
+        check_output(path := from_home(path), self.inputs, file.is_model, force=force)
         with destination(path) as output:
             output.write(file.to_bytes(self.saved))
         return path
@@ -116,7 +126,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     path = from_home(path)
     saved = file.read(path)
     validate_model(saved, path)
-    return Model(saved, path)
+    return Model(saved, path.absolute())
 
 
 def info(path: str | os.PathLike[str]) -> str:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Sequence
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +15,7 @@ from paravox.metrics.wording import number, span
 from paravox.outputs.prediction_table import score_names
 from paravox.report.folder import prediction_tables, save, score_table
 from paravox.report.text import answer
-from paravox.runtime.outputs import from_home, output_path
+from paravox.runtime.outputs import from_home
 from paravox.tables.writers import Number, Text, write_table
 
 if TYPE_CHECKING:
@@ -23,8 +25,9 @@ if TYPE_CHECKING:
 class Result:
     """The scores and predictions of an evaluation. In a notebook it shows its report."""
 
-    def __init__(self, evaluation: Evaluation) -> None:
+    def __init__(self, evaluation: Evaluation, inputs: Sequence[Path] = ()) -> None:
         self._evaluation = evaluation
+        self._inputs = inputs  # No output may replace them.
 
     @property
     def findings(self) -> EvaluationResults:
@@ -64,17 +67,24 @@ class Result:
             for row in board.rows
         ]
 
-    def scores_to(self, output: str | Path | None) -> None:
-        """Write `scores` as a table. None is CSV on standard output."""
+    def print_scores(self) -> None:
+        """Write `scores` to standard output as CSV."""
         table = score_table(self.findings)
-        texts = {k: list(map(str, v)) for k, v in table.items() if not isinstance(v[0], float)}
+        texts = {
+            k: list(map(str, v))
+            for k, v in table.items()
+            if not all(isinstance(c, float) for c in v)
+        }
         columns = [(Text if name in texts else Number)(name) for name in table]
-        with write_table(output_path(output), columns) as writer:
+        with write_table(None, columns) as writer:
             writer.append(list((table | texts).values()))
 
-    def save(self, folder: str | Path) -> Path:
-        """Write the report, its figures and its tables into `folder`. Return the report's path."""
-        return save(self._evaluation, from_home(folder))
+    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
+        """Write the report, its figures and its tables into `folder`. Return the report's path.
+
+        Earlier results there are replaced, other files only with `force`, and inputs never.
+        """
+        return save(self._evaluation, from_home(folder), self._inputs, force=force)
 
     def __repr__(self) -> str:
         return f"<Result: {self.verdict}>"

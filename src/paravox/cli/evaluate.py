@@ -18,6 +18,7 @@ from paravox.options import (
     EvaluateOptions,
     FuseOptions,
     MessageOptions,
+    OutputOptions,
     RunOptions,
     TaskOptions,
     TrainOptions,
@@ -31,12 +32,18 @@ Systems = Annotated[
 ]
 
 
-def demo(options: DemoOptions, run: RunOptions, output: Folder = Path("paravox-demo")) -> None:
+def demo(
+    options: DemoOptions,
+    write: OutputOptions,
+    run: RunOptions,
+    output: Folder = Path("paravox-demo"),
+) -> None:
     """Run the main job on a small synthetic corpus, made on the spot.
 
     Its networks train for 20 epochs, unless --epochs says otherwise.
     """
-    _show(paravox.run_demo(output, command=_typed(), **options, **run), output)
+    _show(paravox.run_demo(output, command=_typed(), **options, **write, **run), output)
+    say("The voices are synthetic, so this score says nothing about real speech.")
 
 
 def check(corpus: CorpusPath, read: CorpusOptions, labels: TaskOptions, run: RunOptions) -> None:
@@ -59,6 +66,7 @@ def evaluate(
     output: Folder,
     read: CorpusOptions,
     options: EvaluateOptions,
+    write: OutputOptions,
     run: RunOptions,
     systems: Systems = None,
     test: Annotated[
@@ -71,7 +79,7 @@ def evaluate(
         read["partition"] = None
         held_out = paravox.load_corpus(test, keep_missing="some", require_label=False, **read)
     result = paravox.evaluate(
-        clips, systems, test=held_out, output=output, command=_typed(), **options, **run
+        clips, systems, test=held_out, output=output, command=_typed(), **options, **write, **run
     )
     _show(result, output)
 
@@ -81,12 +89,13 @@ def train(
     output: Annotated[Path, output_option("MODEL", "The file to write.")],
     read: CorpusOptions,
     options: TrainOptions,
+    write: OutputOptions,
     run: RunOptions,
     systems: Systems = None,
 ) -> None:
     """Train a model on the whole corpus, less any test partition, and save it."""
     clips = paravox.load_corpus(corpus, keep_missing="some", **read)
-    paravox.train(clips, systems, output=output, **options, **run)
+    paravox.train(clips, systems, output=output, **options, **write, **run)
     if not run["quiet"]:
         say(f"Model: {output}")
 
@@ -100,12 +109,19 @@ def fuse(
     output: Folder,
     read: CorpusOptions,
     options: FuseOptions,
+    write: OutputOptions,
     messages: MessageOptions,
 ) -> None:
     """Score prediction files, and their fusion."""
     clips = paravox.load_corpus(corpus, keep_missing=True, **read)
     result = paravox.fuse(
-        predictions, clips, encoding=read["encoding"], output=output, command=_typed(), **options
+        predictions,
+        clips,
+        encoding=read["encoding"],
+        output=output,
+        command=_typed(),
+        **options,
+        **write,
     )
     _show(result, output)
 
@@ -132,5 +148,5 @@ def _show(result: "paravox.Result", folder: Path) -> None:
         header, *rows = result.score_lines()
         print_table(header, rows)
     else:
-        result.scores_to(None)
+        result.print_scores()
     say(f"\n{result.verdict}\nReport: {folder / 'report.html'}")

@@ -11,7 +11,7 @@ from typer import Exit, Option
 import paravox
 from paravox.cli.console import print_table, say
 from paravox.cli.parameters import InputPaths, output_option
-from paravox.options import CorpusOptions, FeatureOptions, RunOptions, TaskOptions
+from paravox.options import CorpusOptions, FeatureOptions, OutputOptions, RunOptions, TaskOptions
 
 # The most that a preview shows.
 _ROWS, _COLUMNS = 3, 88
@@ -22,6 +22,7 @@ def extract(
     what: FeatureOptions,
     read: CorpusOptions,
     labels: TaskOptions,
+    write: OutputOptions,
     run: RunOptions,
     output: Annotated[
         Path | None,
@@ -42,7 +43,9 @@ def extract(
     if output is None and format is None and sys.stdout.isatty():
         problems = _preview(paravox.iter_extract(corpus, **what, **run))
     else:
-        problems = paravox.extract_to(output, corpus, format=format, **what, **labels, **run)
+        problems = paravox.extract_to(
+            output, corpus, format=format, **what, **labels, **write, **run
+        )
     if problems:
         say(f"Error: {len(problems)} of {len(corpus)} clips could not be analysed, and are empty.")
         raise Exit(2)

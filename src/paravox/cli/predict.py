@@ -10,7 +10,7 @@ from typer import Exit, Option
 import paravox
 from paravox.cli.console import say
 from paravox.cli.parameters import InputPaths, ModelPath, output_option
-from paravox.options import ReadOptions, RunOptions, WindowOptions
+from paravox.options import OutputOptions, ReadOptions, RunOptions, WindowOptions
 from paravox.text import count, printable, shorten
 
 _LONGEST_NAME = 45
@@ -21,6 +21,7 @@ def predict(
     inputs: InputPaths,
     windows: WindowOptions,
     read: ReadOptions,
+    write: OutputOptions,
     run: RunOptions,
     output: Annotated[
         Path | None,
@@ -43,7 +44,7 @@ def predict(
         _show(predictions, loaded.classes, corpus)
         summary = predictions.summary
     else:
-        summary = loaded.predict_to(output, corpus, label=label, **windows, **run)
+        summary = loaded.predict_to(output, corpus, label=label, **windows, **write, **run)
 
     if summary.warnings and not run["quiet"]:
         found = (f"{warning} ({rows:,})" for warning, rows in summary.warnings.most_common())

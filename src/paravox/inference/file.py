@@ -49,6 +49,12 @@ def read(path: Path) -> SavedModel:
         raise damaged(path, str(error)) from None
 
 
+def is_model(path: Path) -> bool:
+    """Tell a model of any release by how it begins, even if it is damaged further on."""
+    with path.open("rb") as file:
+        return file.read(64)[8:].startswith(f'{{"__metadata__":{{"{KEY}":'.encode())
+
+
 def damaged(path: Path, sign: str) -> InputError:
     return InputError(f"{path} is damaged: {sign}. Copy the model afresh, or train it again.")
 

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,32 +17,65 @@ from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import EvaluationResults
 from paravox.metrics import Estimate
 from paravox.outputs.prediction_table import score_names
-from paravox.runtime import require_writable
+from paravox.runtime.outputs import (
+    blame_full_disk,
+    check_output,
+    is_among,
+    replace_together,
+    require_writable,
+)
 from paravox.tables.writers import Column, Matrix, Number, Text, write_table
 
 REPORT, RESULTS, PREDICTIONS, FIGURES = "report.html", "results.json", "predictions.csv", "figures"
+# These two have no digest in results.json, and are known by how they begin.
+_SIGNS = {
+    REPORT: b": Paravox report</title>",
+    PREDICTIONS: b"system,file,start,end,speaker,fold,truth,prediction",
+}
+_USUAL_NAME = re.compile(
+    rf"{FIGURES}/(calibration|importance|speakers|(confusion|scatter)-.+)\.svg"
+)
 BATCH_ROWS = 10_000
 _NO_ESTIMATE = Estimate(math.nan, math.nan, math.nan)
 
 
-def check_folder(folder: Path) -> None:
-    """Raise `InputError` if `save` could not write here. It creates nothing."""
-    for name in (REPORT, RESULTS, PREDICTIONS, f"{FIGURES}/scores.svg"):
-        require_writable(folder / name)
+def check_folder(
+    folder: Path, inputs: Sequence[Path], *, force: bool, names: Iterable[str] | None = None
+) -> None:
+    """Raise `InputError` unless `save` can write these files here and lose nothing.
+
+    Before the work the `names` are not known, so the usual ones are checked.
+    """
+    if names is None:
+        present = filter(_USUAL_NAME.fullmatch, _files(folder))
+        names = [RESULTS, REPORT, PREDICTIONS, f"{FIGURES}/scores.svg", *present]
+    digests = _recorded_digests(folder)
+
+    def is_earlier(path: Path) -> bool:
+        if (name := path.relative_to(folder).as_posix()) in _SIGNS:
+            with path.open("rb") as file:
+                return _SIGNS[name] in file.read(1000)
+        return digests is not None and (name == RESULTS or digests.get(name) == _digest(path))
+
+    for name in names:
+        check_output(folder / name, inputs, is_earlier, force=force)
 
 
-def save(evaluation: Evaluation, folder: Path) -> Path:
+def save(
+    evaluation: Evaluation, folder: Path, inputs: Sequence[Path] = (), *, force: bool = False
+) -> Path:
     """Write every file, and return the report's path. Earlier results stay until all are ready."""
-    check_folder(folder)
+    require_writable(folder / FIGURES / "scores.svg")
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as temporary:
+    with (
+        blame_full_disk(folder),
+        TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as temporary,
+    ):
         _write(evaluation, Path(temporary))
         written = _files(Path(temporary))
-        for path in _left_by_earlier_run(folder, keep=set(written)):
-            path.unlink()
-        for name, path in written.items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            path.replace(folder / name)
+        check_folder(folder, inputs, force=force, names=written)
+        stale = _left_by_earlier_run(folder, inputs, keep=set(written))
+        replace_together({folder / name: path for name, path in written.items()}, remove=stale)
     return folder / REPORT
 
 
@@ -93,16 +127,24 @@ def _write_submission(evaluation: Evaluation, folder: Path) -> None:
     write_submission(evaluation.scorer.corpus, clips, labels, classes, scores, folder)
 
 
-def _left_by_earlier_run(folder: Path, keep: set[str]) -> list[Path]:
-    """Return the files that the results.json here lists, unless someone has changed them since."""
+def _recorded_digests(folder: Path) -> dict[str, str] | None:
+    """Return the files that the results.json here lists, or None unless it is one of ours."""
     try:
-        digests = dict(json.loads((folder / RESULTS).read_bytes())["files"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
+        results = json.loads((folder / RESULTS).read_bytes())
+        return dict(results["files"]) if {"scoreboards", "headline"} <= set(results) else None
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return None
+
+
+def _left_by_earlier_run(folder: Path, inputs: Sequence[Path], keep: set[str]) -> list[Path]:
+    """Return the files that the results.json here lists, unless someone has changed them since."""
+    digests = _recorded_digests(folder) or {}
     return [
         path
         for name, path in _files(folder).items()
-        if name in digests and name not in keep and digests[name] == _digest(path)
+        if name in digests.keys() - keep
+        and digests[name] == _digest(path)
+        and not is_among(path, inputs)
     ]
 
 

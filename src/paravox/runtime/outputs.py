@@ -1,9 +1,11 @@
 """Writing a file so that its name never holds half of it, and nothing is lost."""
 
+import errno
 import os
 import secrets
+import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -29,23 +31,51 @@ def is_stream(path: Path) -> bool:
     return path.is_fifo() or path.is_char_device()
 
 
-def refuse_overwriting(output: Path | None, inputs: Iterable[str | Path]) -> None:
-    """Raise `InputError` if the output is one of the inputs, under whatever name."""
-    if output is None or not output.is_file():
-        return
-    for source in inputs:
+def is_among(path: Path, files: Iterable[str | os.PathLike[str]]) -> bool:
+    """Tell whether a file is one of `files`, under whatever name."""
+    for file in files:
         with suppress(OSError, ValueError):
-            if output.samefile(source):
-                raise InputError(f"{output} is one of the inputs. Give the output another name.")
+            if path.samefile(file):
+                return True
+    return False
+
+
+def check_output(
+    path: Path | None,
+    inputs: Iterable[str | os.PathLike[str]],
+    is_earlier: Callable[[Path], bool] = lambda path: False,
+    *,
+    force: bool,
+) -> None:
+    """Refuse a path that cannot be written, or where writing would lose something.
+
+    Only a file that `is_earlier` takes for an earlier output of the same kind is replaced unasked.
+    Call this before the work. It creates nothing.
+    """
+    if path is None or is_stream(path):
+        return
+    require_writable(path)
+    if not path.exists():
+        return
+    if is_among(path, inputs):
+        raise InputError(f"{path} is one of the inputs. Give the output another name.")
+    with suppress(OSError):
+        if force or not path.stat().st_size or is_earlier(path):
+            return
+    raise InputError(
+        f"{path} exists, and cannot be recognised as an earlier output of this kind. "
+        "Give the output another name, or add --force to replace it."
+    )
 
 
 @contextmanager
 def destination(path: Path | None) -> Iterator[IO[bytes]]:
     """Open standard output for None, and otherwise a file that appears only once it is whole."""
     if path is None:
-        yield sys.stdout.buffer
+        with blame_full_disk("standard output"):
+            yield sys.stdout.buffer
         return
-    with ExitStack() as stack:
+    with blame_full_disk(path), ExitStack() as stack:
         try:
             target = path
             if not is_stream(path):
@@ -68,11 +98,49 @@ def require_writable(path: Path) -> None:
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. It takes `path`'s place if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
+    """Yield a path to write to. It takes `path`'s place and mode if the block ends well."""
+    partial = _partial(path)
+    with blame_full_disk(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            if path.exists():
+                partial.touch(0o600)  # What will be private is private while it is written.
+            yield partial
+            with suppress(OSError):  # Nothing is replaced, or the file system has no modes.
+                shutil.copymode(path, partial)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def replace_together(new: Mapping[Path, Path], remove: Iterable[Path] = ()) -> None:
+    """Move each new file to the name that is its key, and remove others: all of it, or nothing."""
+    aside = {old: _partial(old) for old in (*new, *remove) if os.path.lexists(old)}
+    with ExitStack() as undo:
+        for old, hidden in aside.items():
+            old.replace(hidden)  # On Windows, this fails if another program has the file open.
+            undo.callback(hidden.replace, old)
+        for path, made in new.items():
+            path.parent.mkdir(exist_ok=True)
+            with suppress(KeyError, OSError):
+                shutil.copymode(aside[path], made)
+            made.replace(path)
+            undo.callback(path.unlink)
+        undo.pop_all()
+    for hidden in aside.values():
+        hidden.unlink()
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
+
+
+@contextmanager
+def blame_full_disk(place: str | Path) -> Iterator[None]:
+    """Name the place that is being written to, which the error of a failed write does not."""
     try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), os.fspath(place)) from None

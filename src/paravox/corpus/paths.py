@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 _FOREIGN = re.compile(r"[A-Za-z]+:[\\/]|[\\/~${]")
 _AUDIO_FOLDER = re.compile(r"(?:audio|clip|wav|flac|mp3|recording|sound)s?(?:[ _-]?files)?", re.I)
 _UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")  # Annotation tools make uploads' names unique so.
+_FEW = 8  # Files of one name that are compared one by one.
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 
@@ -110,40 +112,66 @@ def _nearby(names: list[str], folder: Path) -> dict[str, Path | None]:
 
 def _search(paths: dict[str, Path | None], roots: Sequence[Path]) -> dict[str, Path | None]:
     """Find the names that have no path yet, at any depth, by as much of their end as fits."""
-    folder_at = cache(_Folder)
-    by_name: dict[str, list[tuple[list[str], Path]]] = defaultdict(list)
-    for root in roots:
-        for file in list_files(root):
-            *folders, last = _parts(file)
-            path = folder_at((root / file).parent).path / file.rpartition("/")[2]
-            for key in (last, last.rpartition(".")[0]):
-                by_name[key].append(([_file_key(root.name), *folders], path))
-    # Folders that all names start with tell no two apart, so they need not be found again.
-    shared = len(os.path.commonprefix([_parts(name)[:-1] for name in paths]))  # noqa: RUF071
+    index = _Index(roots)
+    parts = {name: _parts(name) for name in paths}
+    fits = {name: index.fits(own) for name, own in parts.items()}
+    # Folders that all names start with tell no two apart, so they need not be found again. But
+    # all lose the same number, or a lost file would be replaced by its namesake.
+    shared = len(os.path.commonprefix([own[:-1] for own in parts.values()]))  # noqa: RUF071
+    fewest_lost = min((fit.lost for own in fits.values() for fit in own), default=0)
+    found = {}
+    for name, own in fits.items():
+        # Names from several machines share no start. Then all of the path here must fit.
+        own = [f for f in own if (f.lost == fewest_lost if fewest_lost <= shared else f.is_whole)]
+        if own and not paths[name]:
+            lost = min(fit.lost for fit in own)
+            found[name] = _only(name, {index.path(fit.file) for fit in own if fit.lost == lost})
+    # Two names never land on one file.
+    claims = defaultdict(set)
+    for name, path in (paths | found).items():
+        claims[path].add(tuple(parts[name]))
+    return {name: path for name, path in found.items() if len(claims[path]) == 1}
 
-    def find(name: str) -> tuple[int, Path] | None:
-        *folders, last = _parts(name)
+
+class _Fit(NamedTuple):
+    file: str
+    lost: int  # How many of the name's leading folders are not in the file's path.
+    is_whole: bool  # The name ends in the file's whole path below its root.
+
+
+class _Index:
+    """The recordings below some folders, by their names with and without the extension."""
+
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self._folder = cache(lambda folder: _Folder(Path(folder)).path)
+        self._by_name: dict[str, list[tuple[list[str], str]]] = defaultdict(list)
+        for root in roots:
+            for file in list_files(root):
+                *folders, last = _parts(f"{root.name or '_'}/{file}")
+                for key in (last, last.rpartition(".")[0]):
+                    self._by_name[key].append((folders, f"{root}/{file}"))
+        self._by_folder = cache(self._grouped_by_folder)
+
+    def fits(self, parts: list[str]) -> list[_Fit]:
+        *folders, last = parts
         plain = _file_key(unquote(last.rpartition("=")[2]))
         spellings = last, plain, _UPLOAD_PREFIX.sub("", plain, count=1)
-        fits: dict[int, set[Path]] = defaultdict(set)
-        for own, path in next((by_name[key] for key in spellings if key in by_name), ()):
-            depth = _shared_depth(folders, own)
-            if depth >= min(len(folders) - shared, len(own) - 1):
-                fits[depth].add(path)
-        return (max(fits), _only(name, fits[max(fits)])) if fits else None
+        key = next((key for key in spellings if key in self._by_name), last)
+        files = self._by_name.get(key, [])
+        if len(files) > _FEW and folders and "*" not in folders[-1]:  # As in <speaker>/cough.wav.
+            files = self._by_folder(key).get(folders[-1], files[:_FEW])
+        depths = ((_shared_depth(folders, own), own, file) for own, file in files)
+        return [_Fit(file, len(folders) - n, n >= len(own) - 1) for n, own, file in depths]
 
-    found = {name: fit for name, path in paths.items() if not path and (fit := find(name))}
-    # Two names never land on one file: it goes to the name that fits best, or else to neither.
-    claims: dict[Path, dict[tuple[str, ...], float]] = defaultdict(dict)
-    for name, known in paths.items():
-        if known or name in found:
-            depth, claimed = (float("inf"), known) if known else found[name]
-            claims[claimed][tuple(_parts(name))] = depth
-    return {
-        name: path
-        for name, (depth, path) in found.items()
-        if sum(other >= depth for other in claims[path].values()) == 1
-    }
+    def path(self, file: str) -> Path:
+        folder, _, name = file.rpartition("/")
+        return self._folder(folder) / name
+
+    def _grouped_by_folder(self, key: str) -> dict[str, list[tuple[list[str], str]]]:
+        by_folder = defaultdict(list)
+        for folders, file in self._by_name[key]:
+            by_folder[folders[-1]].append((folders, file))
+        return by_folder
 
 
 def _parts(name: str) -> list[str]:

@@ -37,7 +37,7 @@ _TIME_WORD = re.compile(
 )
 _OTHER_MEASURE = re.compile(
     "^age|year|date|month|week|day|score|rating|rater|vote|valence|arousal|dominance|intensity|"
-    "severity|prob|confidence|agree|ratio$|rate$|weight|height|hz|freq|pitch|f0|jitter|shimmer|"
+    "^emo|(?:act|val|dom|aro)$|severity|prob|confidence|agree|ratio$|rate$|weight|height|hz|freq|pitch|f0|jitter|shimmer|"
     "snr|db$|^mos|fold|take|trial|session|visit|repetition|sentence|statement|gender|sex|label|"
     "class|target|speaker|channel|count|index|^num|number|id$"
 )

@@ -143,7 +143,7 @@ def test_a_header_that_covers_only_the_start_is_refused(tmp_path):
     clip = saved(tmp_path / "a.wav", sweep(1, 16000), 16000)
     os.truncate(clip.path, 10_000_000)
 
-    with pytest.raises(InputError, match="covers only 32,036 of its 10,000,000 bytes"):
+    with pytest.raises(InputError, match="covers only 32,044 of its 10,000,000 bytes"):
         read(clip)
 
 

@@ -1,4 +1,7 @@
 import os
+import signal
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -129,3 +132,76 @@ def test_without_the_extra_the_message_gives_the_install_command(tmp_path, monke
 
     with pytest.raises(InputError, match=r"^a\.m4a: .*pip install .*\[media\]"):
         read(clip)
+
+
+@pytest.mark.parametrize("variable", [{}, {"flags": "qscale", "global_quality": "236"}])
+def test_an_mp3_inside_a_wav_is_read_to_its_end(tmp_path, variable):
+    samples = np.zeros(10 * RATE, np.float32)
+    samples[:RATE] = np.random.default_rng(0).uniform(-0.5, 0.5, RATE)
+    clip = encoded(tmp_path / "a.wav", samples, "libmp3lame", codec_options=variable)
+
+    assert len(read(clip).samples) == pytest.approx(10 * RATE, abs=2000)
+
+
+def test_a_voc_of_many_blocks_holds_only_its_samples(tmp_path):
+    with av.open(tmp_path / "a.voc", "w") as container:
+        stream = container.add_stream("pcm_s16le", RATE, layout="mono")
+        for block in sweep(2).reshape(10, 1, -1):
+            frame = av.AudioFrame.from_ndarray(block, "flt", "mono")
+            frame.rate = RATE
+            container.mux(stream.encode(frame))
+
+    np.testing.assert_allclose(Recording(tmp_path / "a.voc").read().samples, sweep(2), atol=1e-4)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.m4a", "aac"), ("a.wma", "wmav2")])
+def test_joined_phone_recordings_are_refused(tmp_path, name, codec):
+    one = encoded(tmp_path / name, sweep(1), codec, codec_options={"b": "32000"}).path.read_bytes()
+
+    with pytest.raises(InputError, match=r"joined end to end|covers only"):
+        Recording(one * 2).read()
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.webm", "libopus"), ("a.mka", "flac")])
+def test_a_gap_in_the_timestamps_is_silence(tmp_path, name, codec):
+    # 2 s of sound, 30 s in which nothing was recorded, and 3 s with a click at 34.5 s of the file.
+    samples = np.zeros(5 * RATE, np.float32)
+    samples[round(4.5 * RATE)] = 0.9
+    with av.open(tmp_path / name, "w") as container:
+        stream = container.add_stream(codec, RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.rate, frame.pts = RATE, 0
+        for packet in stream.encode(frame) + stream.encode(None):
+            if packet.pts is not None and packet.pts * packet.time_base >= 2:
+                packet.pts = packet.dts = packet.pts + int(30 / packet.time_base)
+            container.mux(packet)
+
+    for start in (0, 20, 31.5, 34):  # Decoded from the start, or reached by seeking.
+        found = Recording(tmp_path / name, start=start).read().samples
+        assert start + abs(found).argmax() / RATE == pytest.approx(34.5, abs=0.002)
+        assert start + len(found) / RATE == pytest.approx(35, abs=0.03)
+
+
+def test_a_tag_need_not_be_utf8(tmp_path):
+    content = encoded(tmp_path / "a.mka", sweep(1), "flac").path.read_bytes()
+    assert b"Lavf" in content
+
+    assert len(Recording(content.replace(b"Lavf", b"caf\xe9")).read().samples) == RATE
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.m4a", "aac"), ("a.flac", "flac")])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_no_interrupt_is_lost_while_decoding(tmp_path, request, name, codec, number):
+    recording = Recording(encoded(tmp_path / name, sweep(3), codec).path.read_bytes())
+    before = signal.signal(number, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(number, before))
+
+    def decode_until_after(timer):
+        timer.start()
+        while timer.is_alive():
+            recording.read()
+        time.sleep(0.01)
+
+    for delay_s in np.linspace(0.001, 0.01, 12):
+        with pytest.raises(KeyboardInterrupt):
+            decode_until_after(threading.Timer(delay_s, signal.raise_signal, [number]))

@@ -1,7 +1,10 @@
 """What the decoders have in common."""
 
 import io
+import signal
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
@@ -41,6 +44,27 @@ class Decoder(Protocol):
 
 def open_encoded(source: Encoded) -> BinaryIO:
     return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb", buffering=0)
+
+
+@contextmanager
+def signals_held() -> Iterator[None]:
+    """Hold back Ctrl-C and SIGTERM during a call that would swallow the exception they raise.
+
+    PyAV does that, and so does libsndfile when it calls back into Python for bytes.
+    """
+    is_main = threading.current_thread() is threading.main_thread()  # Only it runs handlers.
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    handlers = {number: own for number in numbers if callable(own := signal.getsignal(number))}
+    held = []
+    try:
+        for number in handlers:
+            signal.signal(number, lambda *arguments: held.append(arguments))
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number, frame in held:
+            handlers[number](number, frame)
 
 
 def entry_point(first: int, rate: int) -> int:

@@ -2,15 +2,16 @@
 
 import stat
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from paravox.audio.arrays import ArrayDecoder, Signal
 from paravox.audio.clip import Clip
-from paravox.audio.decoder import Decoder, Encoded, UnsupportedError
+from paravox.audio.decoder import Decoder, Encoded, UnsupportedError, open_encoded
+from paravox.audio.headers import Headers
 from paravox.audio.samples import RATE, Audio, checked_rate, convert, join
 from paravox.audio.sndfile import SndfileDecoder
 from paravox.errors import InputError, MissingExtraError, UnreadableAudioError, require
@@ -20,6 +21,10 @@ MOST_SECONDS = 4 * 3600
 _MOST_SAMPLES = MOST_SECONDS * 48000
 # Annotations round their times, so a segment may end this long after its file does, as in Kaldi.
 _OVERSHOOT_SECONDS = 0.5
+_OTHER_TIMES = (
+    "If the times are not seconds, add --time-unit ms or samples; "
+    "if the clips are already cut, --start none."
+)
 _USUAL_BYTES_PER_S = 20_000  # Of FLAC at 16 kHz.
 
 
@@ -110,7 +115,8 @@ class Recording:
     @contextmanager
     def _opened(self) -> Iterator[Decoder]:
         try:
-            with closing(self._decoder()) as decoder:
+            with ExitStack() as opened:
+                decoder = opened.enter_context(closing(self._decoder(opened)))
                 checked_rate(decoder.rate)
                 yield decoder
         except MissingExtraError as error:
@@ -123,7 +129,7 @@ class Recording:
                 reason = f"there is no such file at {self.path.absolute()}."
             raise UnreadableAudioError(reason).about(self.name) from None
 
-    def _decoder(self) -> Decoder:
+    def _decoder(self, opened: ExitStack) -> Decoder:
         if isinstance(self.source, Signal):
             return ArrayDecoder(self.source, self.channel)
         if not (size := _size(self.source)):
@@ -131,8 +137,13 @@ class Recording:
             raise InputError(
                 "the file is empty." if is_file else "it is a folder, pipe or device, not a file."
             )
+        file = opened.enter_context(open_encoded(self.source))
+        headers = Headers(file, size)
+        headers.check()
+        if (end := headers.ogg_end or size) < size:  # Opus decoders trip over what follows.
+            return replace(self, source=file.read(end))._decoder(opened)
         try:
-            return SndfileDecoder(self.source, size)
+            return SndfileDecoder(file, headers)
         except UnsupportedError as refusal:
             reason = str(refusal).removeprefix("Error : ").rstrip(".")
         require(
@@ -141,7 +152,7 @@ class Recording:
         from paravox.audio.media import MediaDecoder
 
         try:
-            return MediaDecoder(self.source)
+            return MediaDecoder(file)
         except UnsupportedError:
             raise InputError(
                 f"it is not audio in a known format, or it is damaged ({reason}). "
@@ -166,7 +177,7 @@ class Recording:
             _check_length((position - first) / decoder.rate, most_seconds)
             yield block
         if position == first > 0:
-            raise InputError("the segment starts after the file ends. Are the times in seconds?")
+            raise InputError(f"the segment starts after the file ends. {_OTHER_TIMES}")
         _check_within_file(first, last, position, decoder.rate)
 
 
@@ -185,7 +196,7 @@ def _check_within_file(first: int, last: int | None, frames: int, rate: int) -> 
     if first >= frames > 0 or (last is not None and last > frames + _OVERSHOOT_SECONDS * rate):
         raise InputError(
             f"the segment does not lie within the file, which ends at {frames / rate:.3f} s. "
-            "Are the times in seconds?"
+            + _OTHER_TIMES
         )
 
 

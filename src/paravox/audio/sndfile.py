@@ -1,39 +1,31 @@
-"""WAV, FLAC, AIFF, Ogg, MP3 and the rest of libsndfile's formats.
-
-libsndfile reads most cut-off files short and reports no error, so the lengths are checked here.
-"""
+"""WAV, FLAC, AIFF, Ogg, MP3 and the rest of libsndfile's formats."""
 
 import os
-import re
+import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
+from io import BytesIO
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
-from paravox.audio import headers
 from paravox.audio.decoder import (
     BLOCK_VALUES,
-    Encoded,
     UnsupportedError,
     cut_off,
     damaged,
     entry_point,
-    open_encoded,
+    signals_held,
 )
+from paravox.audio.headers import Headers
 from paravox.errors import InputError
 
 _UNKNOWN_FRAMES = 2**63 - 1
-_LOSSY_FORMATS = ("MP3", "OGG")
 _MOST_FRAMES_IN_OGG_PAGE = 255 * 4096
-_MOST_BYTES_IN_MP3_FRAME = 2048
 _MOST_BYTES_IN_HEADER = 4096
-_MOST_BYTES_AFTER_AUDIO = 1 << 22  # Tags and cover art.
-
-# The log of opening a file has each size in its header and, if the file is shorter, the true one.
-_LOGGED_SIZE = re.compile(
-    r"^ *(?:RIF[FX]|riff|Riff size|FORM|data|SSND|Data Size) *: (\d+)(?: \(should be (\d+)\))?$",
-    re.MULTILINE,
-)
+_FEW_FRAMES = 128
+_ON_WINDOWS = sys.platform == "win32"
 
 
 class _ForwardFile(soundfile.SoundFile):
@@ -42,33 +34,43 @@ class _ForwardFile(soundfile.SoundFile):
         return False
 
 
+def _open(raw: BinaryIO) -> _ForwardFile:
+    """Given a name, libsndfile would take any bytes in an .au or .vox file for samples."""
+    if isinstance(raw, BytesIO):
+        return _ForwardFile(raw)
+    if _ON_WINDOWS:  # There it would close the handle behind a descriptor, and leak the descriptor.
+        return _ForwardFile(raw.fileno(), closefd=False)
+    # Older releases close a descriptor whose format they do not know, whoever owns it.
+    return _ForwardFile(os.dup(raw.fileno()))
+
+
 class SndfileDecoder:
-    def __init__(self, source: Encoded, size: int) -> None:
-        # Given a name, libsndfile would take any bytes in an .au or .vox file for samples.
-        self._raw = open_encoded(source)
+    def __init__(self, raw: BinaryIO, headers: Headers) -> None:
+        self._headers = headers
+        self._guard = signals_held if isinstance(raw, BytesIO) else nullcontext
         try:
-            self._file = _ForwardFile(
-                self._raw if isinstance(source, bytes) else os.dup(self._raw.fileno())
-            )
+            with self._guard():
+                self._file = _open(raw)
+                self._format, self._is_mp3 = self._file.format, "MPEG" in self._file.subtype
+                self.rate: int = self._file.samplerate
+                self.channels: int = self._file.channels
+                try:
+                    self.frames = self._checked_frames()
+                except BaseException:
+                    self.close()
+                    raise
         except soundfile.LibsndfileError as error:
-            self._raw.close()
             raise UnsupportedError(error.error_string) from None
-        self._format = self._file.format
-        self.rate: int = self._file.samplerate
-        self.channels: int = self._file.channels
-        try:
-            self.frames = self._checked_frames(source, size)
-        except BaseException:
-            self.close()
-            raise
 
     def blocks(self, first: int, last: int | None) -> Iterator[np.ndarray]:
         stop = self._file.frames if last is None else min(last, self._file.frames)
         try:
-            position = self._seek(first)
+            with self._guard():
+                position = self._seek(first)
             while position < stop:
                 wanted = min(BLOCK_VALUES // self.channels, stop - position)
-                block = self._file.read(out=np.empty((wanted, self.channels), np.float32))
+                with self._guard():
+                    block = self._file.read(out=np.empty((wanted, self.channels), np.float32))
                 if position + len(block) > first:
                     yield block[max(first - position, 0) :]
                 position += len(block)
@@ -76,16 +78,17 @@ class SndfileDecoder:
                     break
         except soundfile.LibsndfileError as error:
             raise damaged(error.error_string.removeprefix("Error : ")) from None
+        if position != last:
+            self._headers.check_end()
         if position < stop and self.frames is not None:
             raise cut_off(position / self.rate, self.frames / self.rate, "seconds")
 
     def close(self) -> None:
         self._file.close()
-        self._raw.close()
 
     def _seek(self, first: int) -> int:
         """Move to frame `first` or to one before it, and return that frame."""
-        if self._format in _LOSSY_FORMATS:
+        if self._is_mp3 or self._format == "OGG":
             first = entry_point(first, self.rate)
         if first and self._file.subtype == "VORBIS":
             # libsndfile 1.2 misplaces a seek into the last page.
@@ -96,46 +99,22 @@ class SndfileDecoder:
             return 0
         return self._file.seek(min(first, self._file.frames))
 
-    def _checked_frames(self, source: Encoded, size: int) -> int | None:
+    def _checked_frames(self) -> int | None:
         frames = self._file.frames
-        if frames == 0 and size <= _MOST_BYTES_IN_HEADER:
+        if frames == 0 and self._headers.size <= _MOST_BYTES_IN_HEADER:
             raise InputError("it holds no samples.")
         if frames == 0:
             raise UnsupportedError("Its header gives a length of 0.")
-        if self._format == "MP3":
-            if not headers.mp3_counts_its_frames(source):
-                self._check_guess_covers_file(size)
-                return None
-        elif self._format == "OGG":
-            headers.check_last_ogg_page(source)
-        elif self._format == "NIST":
-            if (claimed := headers.sphere_frames(source)) > frames:
-                raise cut_off(frames / self.rate, claimed / self.rate, "seconds")
-        elif self._format != "FLAC":
-            self._check_chunk_sizes(size)
-        return None if frames == _UNKNOWN_FRAMES else frames
-
-    def _check_chunk_sizes(self, size: int) -> None:
-        if not (sizes := _LOGGED_SIZE.findall(self._file.extra_info)):
-            return
-        # Writers often get the outer size wrong, but for Wave64 no other is compared.
-        claimed, found = sizes[0] if self._format == "W64" else sizes[-1]
-        if found and int(found) < int(claimed) and not headers.is_placeholder(int(claimed)):
-            raise cut_off(int(found), int(claimed), "bytes")
-        covered = max(int(claimed) for claimed, _ in sizes)
-        if size - covered > _MOST_BYTES_AFTER_AUDIO:
-            raise InputError(
-                f"its header covers only {covered:,} of its {size:,} bytes, as when a recording "
-                "is interrupted. Repair it with: ffmpeg -ignore_length 1 -i IN.wav OUT.flac"
-            )
-
-    def _check_guess_covers_file(self, size: int) -> None:
-        """libsndfile stops at the length that it guessed from an MP3's first bit rate."""
-        try:
-            self._file.seek(self._file.frames)
-            unread = size - self._raw.tell()
+        if self._format == "VOC":  # libsndfile takes the headers between its blocks for samples.
+            raise UnsupportedError("It is a Creative Voice file.")
+        if self._is_mp3 and not self._headers.mp3_counts_its_frames():
+            # libsndfile stops at the length that it guessed from the first bit rate.
+            self._file.seek(frames)
+            if self._headers.sound_is_left():
+                raise UnsupportedError("It is an MP3 of variable bit rate that gives no length.")
             self._file.seek(0)
-        except soundfile.LibsndfileError as error:
-            raise UnsupportedError(error.error_string) from None
-        if unread > _MOST_BYTES_IN_MP3_FRAME:
-            raise UnsupportedError("It is an MP3 of variable bit rate that gives no length.")
+            return None
+        claimed = self._headers.sphere_frames() if self._format == "NIST" else 0
+        if claimed - frames > _FEW_FRAMES:
+            raise cut_off(frames / self.rate, claimed / self.rate, "seconds")
+        return None if frames == _UNKNOWN_FRAMES else frames

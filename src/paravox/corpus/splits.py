@@ -31,13 +31,15 @@ def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:
 def speaker_groups(clips: Sequence[Clip]) -> np.ndarray:
     """Number the sets of clips that stay together.
 
-    Those are speakers, joined by any file that they share and by names that may be one person's.
+    Those are speakers, joined by any file or copy that they share and by names that may be one
+    person's.
     """
     speakers = speaker_numbers(clips)
     own = speakers.tolist()
     ties: set[tuple[int, object]] = set(zip(own, (clip.path for clip in clips), strict=True))
     names = set(zip(own, map(named_speaker, clips), strict=True))
     ties |= {(speaker, key) for speaker, name in names if name for key in speaker_keys(name)}
+    ties |= {(own[row], clip.copy_of) for row, clip in enumerate(clips) if clip.copy_of}
     numbers: dict[object, int] = {}
     pairs = [(speaker, numbers.setdefault(tie, len(numbers))) for speaker, tie in ties]
     if len(pairs) == len(numbers):

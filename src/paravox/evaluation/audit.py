@@ -140,27 +140,34 @@ def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Itera
         )
 
 
-def duplicates(corpus: Corpus, stats: Sequence[AudioStats]) -> Iterator[AuditIssue]:
-    """Find clips whose decoded samples are the same."""
-    by_audio = defaultdict(list)
-    for clip, one in zip(corpus.clips, stats, strict=True):
-        by_audio[one.digest].append(clip)
-    leaking: list[str] = []
-    harmless: list[str] = []
-    for clips in by_audio.values():
-        if len(clips) > 1:
-            owners = {(clip.speaker, clip.partition) for clip in clips}
-            names = " = ".join(_with_owner(clip) for clip in clips)
-            (leaking if len(owners) > 1 else harmless).append(names)
-    if leaking:
-        message = (
-            "The same audio appears under different speakers or partitions, so a system would be "
-            "tested on a clip that it has learnt. Keep one copy of each."
-        )
-        yield AuditIssue("fault", "duplicates across speakers", message, leaking)
-    if harmless:
-        message = "The same audio appears more than once, so it counts double. Keep one copy."
-        yield AuditIssue("caution", "duplicates", message, harmless)
+def duplicates(
+    corpus: Corpus, stats: Sequence[AudioStats], originals: np.ndarray
+) -> Iterator[AuditIssue]:
+    """Report the clips that are one recording. `originals` is what `find_copies` returns."""
+    sets = defaultdict(list)
+    for clip, one, original in zip(corpus.clips, stats, originals.tolist(), strict=True):
+        sets[original].append((clip, one.digest))
+    found = defaultdict(list)
+    for members in (members for members in sets.values() if len(members) > 1):
+        digests = {digest for _, digest in members}
+        voices = {(digest, named_speaker(clip)) for clip, digest in members}
+        if len({clip.partition for clip, _ in members}) > 1 or len(voices) > len(digests):
+            kind = "duplicates across speakers"
+        else:
+            kind = "duplicates" if len(digests) == 1 else "near copies"
+        sign = " = " if len(digests) == 1 else " ~ "
+        found[kind].append(sign.join(_with_owner(clip) for clip, _ in members))
+    together = "Copies and their speakers stay in one fold, but count double. Keep one of each."
+    messages = {
+        "duplicates across speakers": "The same audio appears under different speakers or "
+        "partitions, as it is (=) or as a near copy (~), so a system would be tested on a clip "
+        "that it has learnt. Keep one copy of each.",
+        "duplicates": f"The same audio appears more than once. {together}",
+        "near copies": "Some clips are near copies of each other: one recording, re-encoded, "
+        f"rescaled or cut differently. {together}",
+    }
+    for kind, names in sorted(found.items()):
+        yield AuditIssue("fault" if "across" in kind else "caution", kind, messages[kind], names)
 
 
 def recordings(corpus: Corpus, stats: Sequence[AudioStats]) -> Iterator[AuditIssue]:

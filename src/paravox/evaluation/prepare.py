@@ -1,6 +1,7 @@
 """From a corpus to the dataset that systems learn from, by way of the audit."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -14,6 +15,7 @@ from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation import audit
 from paravox.evaluation.confounds import confounds
+from paravox.evaluation.copies import find_copies, with_originals
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, FeatureSpec, extract_inputs, inspect_clips
 from paravox.options import TrainOptions
@@ -131,10 +133,14 @@ def audit_corpus(
     issues += audit.unreadable([one for one in inspected if isinstance(one, str)], skipped=skip)
     corpus = corpus.take(row for row, one in enumerate(inspected) if isinstance(one, AudioStats))
 
+    originals = find_copies(corpus.clips, stats)
+    corpus = corpus.with_clips(with_originals(corpus.clips, originals))
+
     truth = task.truth(corpus)
-    issues += audit.duplicates(corpus, stats)
+    issues += audit.duplicates(corpus, stats, originals)
     # Clips that are yet to be mended count, or their absence would be blamed on the labels.
-    counted = (corpus, task, truth) if skip else (listed, task, task.truth(listed))
+    is_final = skip or len(corpus) == len(listed)
+    counted = (corpus, task, truth) if is_final else (listed, task, task.truth(listed))
     issues += audit.class_sizes(*counted)
     issues += audit.classes_by_partition(*counted)
     issues += audit.stray_labels(corpus, truth)
@@ -199,26 +205,41 @@ def _with_unlabelled(
             "None of these systems pre-trains, so --unlabelled would go unused. "
             "Leave it out, or add raw-pretrained-gru or audeep-svm."
         )
-    # An extra clip repeats a clip of the corpus if it has the same samples or the same file.
-    clips, withheld = audited.corpus.clips, audited.withheld
-    owners: dict[object, int] = dict(zip(dataset.digests.tolist(), dataset.groups, strict=True))
-    owners |= {
-        clip.path.resolve(): group for clip, group in zip(clips, dataset.groups, strict=True)
-    }
-    for clip, stats in zip(withheld, inspect_clips(withheld, runtime), strict=True):
-        owners[clip.path.resolve()] = WITHHELD
-        owners[getattr(stats, "digest", None)] = WITHHELD
-
-    usable, repeats = [], []
-    for clip, stats in zip(unlabelled, inspect_clips(unlabelled, runtime), strict=True):
-        if isinstance(stats, str):
-            logger.warning("Left out of the unlabelled audio: %s", stats)
-        else:
-            usable.append(clip)
-            repeats.append(owners.get(stats.digest, owners.get(clip.path.resolve(), NOBODY)))
+    usable = _readable(unlabelled, runtime, warn=True)
     if not usable:
         raise InputError(
             "None of the --unlabelled audio can be analysed. Mend it, or leave it out."
         )
-    inputs = extract_inputs(usable, wanted, runtime)
-    return replace(dataset, unlabelled=inputs, repeats=np.array(repeats))
+    inputs = extract_inputs([clip for clip, _ in usable], wanted, runtime)
+    return replace(dataset, unlabelled=inputs, repeats=repeated_groups(audited, usable, runtime))
+
+
+def repeated_groups(
+    audited: AuditedCorpus, extra: Sequence[tuple[Clip, AudioStats]], runtime: Runtime
+) -> np.ndarray:
+    """Return the group whose recording or file each extra clip repeats; for several, WITHHELD."""
+    withheld = _readable(audited.withheld, runtime, warn=False)
+    groups = [*speaker_groups(audited.corpus.clips).tolist(), *[WITHHELD] * len(withheld)]
+    own = zip(audited.corpus.clips, audited.stats, strict=True)
+    clips, stats = zip(*own, *withheld, *extra, strict=True)
+    keys = [
+        *zip(find_copies(clips, stats).tolist(), (c.path.resolve() for c in clips), strict=True)
+    ]
+    owners = defaultdict(set)
+    for group, (original, path) in zip(groups, keys, strict=False):
+        owners[original].add(group)
+        owners[path].add(group)
+    found = (owners[original] | owners[path] or {NOBODY} for original, path in keys[len(groups) :])
+    return np.array([one.pop() if len(one) == 1 else WITHHELD for one in found])
+
+
+def _readable(
+    clips: Sequence[Clip], runtime: Runtime, *, warn: bool
+) -> list[tuple[Clip, AudioStats]]:
+    found = []
+    for clip, stats in zip(clips, inspect_clips(clips, runtime), strict=True):
+        if isinstance(stats, AudioStats):
+            found.append((clip, stats))
+        elif warn:
+            logger.warning("Left out of the unlabelled audio: %s", stats)
+    return found

@@ -27,7 +27,8 @@ HELD_BYTES = 1 << 30
 
 def inspect_clips(clips: Sequence[Clip], runtime: Runtime) -> list[AudioStats | str]:
     """Return each clip's statistics, or the reason why it cannot be analysed."""
-    found = Pipeline(Segment.stats, "Reading audio").results([*map(Recording.of, clips)], runtime)
+    pipeline = Pipeline(partial(Segment.stats, with_fingerprint=True), "Reading audio")
+    found = pipeline.results([*map(Recording.of, clips)], runtime)
     return [str(one.error) if isinstance(one, Failure) else one for one in found]
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from paravox.audio import RATE, Audio, Recording
 from paravox.features import registry
 from paravox.features.base import Feature, FeatureSpec
 from paravox.features.cache import Entries, FeatureCache
+from paravox.features.fingerprint import LANDMARK, fingerprint
 from paravox.features.stats import AudioStats, measure, require_length
 
 # A longer recording is streamed through sets that can, to save the memory of its samples.
@@ -52,15 +53,18 @@ class Segment:
             return recording.start, recording.end or end
         return recording.file_time(first / self.rate), end
 
-    def stats(self) -> AudioStats:
+    def stats(self, *, with_fingerprint: bool = False) -> AudioStats:
         """Describe the audio. Raises an error if it is too short or digitally silent."""
-        entries = self._cached()
-        if entries and (entry := entries.get("stats")):
-            return AudioStats(*json.loads(entry["json"].tobytes()))
+        entries, key = self._cached(), ("stats", with_fingerprint)
+        if entries and (entry := entries.get(key)):
+            landmarks = entry["fingerprint"].view(LANDMARK)
+            return replace(AudioStats(*json.loads(entry["json"].tobytes())), fingerprint=landmarks)
         stats = measure(self.audio)
+        if with_fingerprint:
+            stats = replace(stats, fingerprint=fingerprint(self.audio))
         if entries:
-            text = json.dumps(astuple(stats)).encode()
-            entries.put("stats", {"json": np.frombuffer(text, np.uint8)})
+            text = np.frombuffer(json.dumps(astuple(stats)[:-1]).encode(), np.uint8)
+            entries.put(key, {"json": text, "fingerprint": stats.fingerprint.view(np.uint8)})
         return stats
 
     def features(self, features: Sequence[Feature]) -> dict[Feature, np.ndarray]:

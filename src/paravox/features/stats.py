@@ -1,6 +1,6 @@
 """What a clip is like as a recording: its length, level, band and identity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class AudioStats:
     original_rate: int
     bandwidth_hz: float  # The highest frequency that carries sound.
     digest: str  # Of the decoded samples, so the same in any lossless format.
+    # Made only for the search for copies.
+    fingerprint: np.ndarray = field(default_factory=lambda: np.empty(0), compare=False, repr=False)
 
 
 def require_length(audio: Audio, shortest_s: float = SHORTEST_S) -> None:

@@ -98,3 +98,26 @@ def test_the_option_reaches_files_corpora_and_signals(read):
         both = paravox.extract(source, 16000, features="mel", channel="each").to_numpy()
         np.testing.assert_allclose(both[len(second) :], second, atol=1e-3)
         assert not np.allclose(both[: len(second)], second)
+
+
+def test_outputs_tell_the_channels_of_one_file_apart(read):
+    model = paravox.load_model(Path(__file__).parents[1] / "inference/models/format-1-svms.paravox")
+    for _ in range(2):  # They are known again as Paravox's own.
+        paravox.extract_to("features.csv", "call.wav", features="gemaps", channel="each")
+        model.predict_to("predicted.csv", "call.wav", channel="each")
+
+    table = paravox.extract("call.wav", features="gemaps", channel="each")
+
+    assert table.index.get_level_values("channel").tolist() == [0, 1]
+    for name in ("features.csv", "predicted.csv"):
+        assert tones_hz(paravox.load_corpus(name)) == [110, 220]
+
+
+def test_predictions_are_matched_by_channel(read):
+    rows = [f"{n}.wav,{channel},{'ab'[channel]}" for n in range(6) for channel in (0, 1)]
+    corpus = read(" / ".join(["file,channel,label", *rows]), speaker="none", keep_missing=True)
+    Path("p.csv").write_text("\n".join(["file,channel,prediction", *reversed(rows)]))
+
+    predictions = paravox.fuse("p.csv", corpus).predictions
+
+    assert list(predictions.prediction) == list(predictions.truth) == list("ab" * 6)

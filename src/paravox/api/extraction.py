@@ -88,7 +88,7 @@ def extract_to(
     config, sources, run = _prepare(source, sampling_rate, options)
     path = output_path(output)
     format = table_format(path, format)
-    columns = FeatureColumns.of(config, format, sources.corpus, task)
+    columns = FeatureColumns.of(config, format, sources.corpus, task, by_channel=sources.by_channel)
     # The earlier run may have had another label.
     labels = {name for one in sources.recordings if one.clip for name in one.clip.columns}
     labels |= {column.name for part, column in columns.shown.items() if part == "label"}

@@ -65,7 +65,7 @@ class Model:
             and WarningCode.UNREADABLE in rows[-1].warnings
         ):
             raise error
-        table = data_frame(self.saved.task, rows)
+        table = data_frame(self.saved.task, rows, by_channel=sources.by_channel)
         if assessment := predictions.summary.assessment:
             level = logging.WARNING if assessment.seen_clips else logging.INFO
             logger.log(level, "%s", assessment.text)
@@ -107,7 +107,7 @@ class Model:
             timeline.write_timeline(path, task, whole, predictions)
         else:
             predictions = Predictions(self.saved, sources, options)
-            write_predictions(path, task, predictions.batches)
+            write_predictions(path, task, predictions.batches, by_channel=sources.by_channel)
         return predictions.summary
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:

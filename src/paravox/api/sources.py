@@ -60,6 +60,11 @@ class Sources:
         clips = zip(taken.corpus.clips, channels, strict=True)
         return Sources.of(taken.corpus.with_clips(replace(c, channel=own) for c, own in clips))
 
+    @property
+    def by_channel(self) -> bool:
+        """Whether rows differ in their channel, so that tables need a column for it."""
+        return len({recording.channel for recording in self.recordings}) > 1
+
     def take(self, places: Sequence[int]) -> "Sources":
         recordings = [self.recordings[place] for place in places]
         return Sources(recordings, self.corpus and self.corpus.take(places), self.lone)

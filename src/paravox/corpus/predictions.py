@@ -40,7 +40,7 @@ _OTHER_COLUMNS = (
     *END_COLUMNS,
     *_TRUTH_COLUMNS,
     *_FOLD_COLUMNS,
-    *("system", "corpus", "duration", "speaker", "partition", "warning"),
+    *("system", "corpus", "channel", "duration", "speaker", "partition", "warning"),
 )
 _SCORE_COLUMN = re.compile(r"(?:score|prob|proba|probability)[_ .](.+)", re.IGNORECASE | re.DOTALL)
 
@@ -60,6 +60,7 @@ class PredictionFile:
     folds: tuple[str, ...] | None = None
     truths: tuple[str, ...] | None = None  # The labels that it was scored against at home.
     unnamed: bool = False  # No header says that its labels are predictions.
+    channels: tuple[str, ...] | None = None
 
 
 def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[PredictionFile]:
@@ -105,6 +106,7 @@ def _predictions(system: str, table: Table) -> PredictionFile:
         folds=tuple(one_spelling(table.columns[fold])) if fold else None,
         truths=tuple(table.columns[truth]) if truth else None,
         unnamed=unnamed and not classes,
+        channels=tuple(table.columns[channel]) if (channel := table.find("channel")) else None,
     )
 
 

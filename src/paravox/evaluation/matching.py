@@ -168,6 +168,8 @@ def _row(
             if end is None or abs((corpus.clips[row].end or end) - end) < SAME_TIME_S
         ]
         name += f" from {start:g} s" if start else ""
+    if len(rows) > 1 and file.channels:
+        rows = [row for row in rows if corpus.clips[row].channel == number(file.channels[line])]
     if len(rows) == 1 and _elsewhere(file.files[line], clip := corpus.clips[rows[0]]):
         raise InputError(
             f"{file.source}: {name} is no clip of {corpus.source}, which has only {clip.file}, in "

@@ -34,6 +34,7 @@ class Prediction:
     label: str = ""  # The class or the rounded rating, if there are scores.
     error: InputError | None = None  # If the input is at fault.
     digest: str = ""  # Of the samples.
+    channel: int | None = None
 
     @property
     def warning(self) -> str:
@@ -64,12 +65,12 @@ def predict(
 def _analyse(model: SavedModel, segment: Segment) -> _Analysed:
     audio, checks = segment.audio, model.input_checks
     require_length(audio, shortest_s(features_of(model.inputs)))
-    row = segment.recording.file, *segment.span
+    row, channel = (segment.recording.file, *segment.span), segment.recording.channel
     if segment.first is not None and is_silent(audio.samples, checks.thresholds.quiet_db):
-        return Prediction(*row, (WarningCode.SILENT,)), {}
+        return Prediction(*row, (WarningCode.SILENT,), channel=channel), {}
     stats, inputs = measure(audio), segment.inputs(model.inputs)
     warnings = checks.warnings(stats, inputs[checks.features])
-    return Prediction(*row, warnings, digest=stats.digest), inputs
+    return Prediction(*row, warnings, digest=stats.digest, channel=channel), inputs
 
 
 def _score(model: SavedModel, results: list[_Analysed | Failure]) -> list[Prediction]:
@@ -92,7 +93,9 @@ def _score(model: SavedModel, results: list[_Analysed | Failure]) -> list[Predic
 def _failed(failure: Failure) -> Prediction:
     recording, start, end, error = failure
     warning = _WARNING_OF_ERROR.get(type(error), WarningCode.UNREADABLE)
-    return Prediction(recording.file, start, end, (warning,), error=error)
+    return Prediction(
+        recording.file, start, end, (warning,), error=error, channel=recording.channel
+    )
 
 
 def _label(task: Task, scores: np.ndarray) -> str:

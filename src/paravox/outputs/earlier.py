@@ -27,7 +27,7 @@ _PLACES = ["file", "start", "end"], ["name", "frameTime"], ["name"]
 
 def is_feature_table(path: Path, labels: Collection[str] = ()) -> bool:
     """`labels` are the columns that may come last. Any other was added by someone else."""
-    names, row = _head(path)
+    names, row = _without_channel(*_head(path))
     place = next((len(place) for place in _PLACES if names[: len(place)] == place), 0)
     if place and names[-1] in (labels if names[0] == "file" else ["class"]):
         names.pop()
@@ -38,12 +38,18 @@ def is_feature_table(path: Path, labels: Collection[str] = ()) -> bool:
 
 
 def is_prediction_table(path: Path) -> bool:
-    names, row = _head(path)
+    names, row = _without_channel(*_head(path))
     return (
         names[:5] == ["file", "start", "end", "prediction", "warning"]
         and all(name.startswith("score_") for name in names[5:])
         and _ours(row[1:3] + row[5:])
     )
+
+
+def _without_channel(names: list[str], row: list[str]) -> tuple[list[str], list[str]]:
+    if names[2:4] == ["end", "channel"]:
+        return names[:3] + names[4:], row[:3] + row[4:]
+    return names, row
 
 
 def _is_feature(column: str) -> bool:

@@ -12,6 +12,7 @@ from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.features.base import Feature
 from paravox.features.extraction import ExtractionConfig, FeatureRows, joined_columns
+from paravox.tables.cells import as_text
 from paravox.tables.writers import Batch, Column, Matrix, Number, Text
 
 if TYPE_CHECKING:
@@ -22,12 +23,18 @@ if TYPE_CHECKING:
 class FeatureColumns:
     """The columns of a file of features, which depend on its format and on the corpus."""
 
-    shown: Mapping[str, Column]  # By what they show: file, start, end, values or label.
+    shown: Mapping[str, Column]  # By what they show: file, start, end, values, label, ....
     ratings: Mapping[str | None, float]  # Each label's value, where the labels are numbers.
 
     @classmethod
     def of(
-        cls, config: ExtractionConfig, format: str, corpus: Corpus | None, task: str | None
+        cls,
+        config: ExtractionConfig,
+        format: str,
+        corpus: Corpus | None,
+        task: str | None,
+        *,
+        by_channel: bool = False,
     ) -> "FeatureColumns":
         features = Matrix("features", config.columns)
         shown: dict[str, Column]
@@ -40,9 +47,11 @@ class FeatureColumns:
             label_name = "class"
         else:
             shown = {"file": Text("file"), "start": Number("start"), "end": Number("end")}
+            if by_channel:
+                shown["channel"] = Text("channel")
             shown["values"] = features
             label_name = (corpus and corpus.label_name) or "label"
-            if label_name in {"file", "start", "end", "features", "columns", *features.columns}:
+            if label_name in {*shown.keys() - {"values"}, "features", "columns", *features.columns}:
                 label_name = "label"
 
         ratings: dict[str | None, float] = {}
@@ -72,6 +81,9 @@ class FeatureColumns:
             "values": np.concatenate([rows.values for rows in made]),
             "label": np.array(labels, object).repeat(counts).tolist(),
         }
+        if "channel" in self.shown:
+            channels = [as_text(rows.recording.channel) or None for rows in made]
+            cells["channel"] = np.array(channels, object).repeat(counts).tolist()
         return [cells[part] for part in self.shown]
 
 
@@ -97,9 +109,10 @@ def data_frame(
 
     buffer = bytearray()  # It grows in place, where np.concatenate would hold everything twice.
     files, counts, starts, ends = [], [], [np.empty(0)], [np.empty(0)]
-    labels = []
+    labels, channels = [], []
     for rows in made:
         labels.append(rows.recording.clip and rows.recording.clip.label)
+        channels.append(rows.recording.channel)
         buffer += np.ascontiguousarray(rows.values).data
         files.append(rows.recording.file)
         counts.append(len(rows.values))
@@ -113,6 +126,9 @@ def data_frame(
     else:
         index = _index(files, counts, np.concatenate(starts), np.concatenate(ends))
     table = pd.DataFrame(values, index, _column_index(config.features).view(), copy=False)
+    if len(set(channels)) > 1:
+        level = pd.Index(channels, "Int64", name="channel").repeat(counts)
+        table = table.set_index(level, append=True)
     if label:
         table[label] = np.array(labels, object).repeat(counts)
     return table

@@ -10,6 +10,7 @@ from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.inference.predict import Prediction
 from paravox.outputs import timeline
+from paravox.tables.cells import as_text
 from paravox.tables.writers import Batch, Column, Matrix, Number, Text, table_format, write_table
 
 if TYPE_CHECKING:
@@ -20,14 +21,15 @@ def score_names(classes: Sequence[str]) -> list[str]:
     return [f"score_{name}" for name in classes]
 
 
-def columns(task: Task) -> list[Column]:
+def columns(task: Task, *, by_channel: bool = False) -> list[Column]:
     prediction = Text("prediction", task.classes) if task.classes else Number("prediction")
     names = score_names(task.classes)
     scores = [Matrix("scores", names, np.float64)] if task.classes else []
-    return [Text("file"), Number("start"), Number("end"), prediction, Text("warning"), *scores]
+    place: list[Column] = [Text("file"), Number("start"), Number("end")]
+    return [*place, *[Text("channel")] * by_channel, prediction, Text("warning"), *scores]
 
 
-def cells(task: Task, predictions: Sequence[Prediction]) -> Batch:
+def cells(task: Task, predictions: Sequence[Prediction], *, by_channel: bool = False) -> Batch:
     scores = np.full((len(predictions), len(task.classes) or 1), np.nan)
     for row, one in zip(scores, predictions, strict=True):
         if one.scores is not None:
@@ -36,27 +38,36 @@ def cells(task: Task, predictions: Sequence[Prediction]) -> Batch:
         [one.file for one in predictions],
         np.array([one.start for one in predictions]),
         np.array([one.end for one in predictions]),
+        *([[as_text(one.channel) or None for one in predictions]] if by_channel else []),
         [one.label or None for one in predictions] if task.classes else scores[:, 0],
         [one.warning for one in predictions],
         *([scores] if task.classes else []),
     ]
 
 
-def write_predictions(path: Path | None, task: Task, batches: Iterable[list[Prediction]]) -> None:
+def write_predictions(
+    path: Path | None, task: Task, batches: Iterable[list[Prediction]], *, by_channel: bool = False
+) -> None:
     try:
         table_format(path)
     except InputError as error:
         raise InputError(f"{error} For a timeline: {', '.join(timeline.SUFFIXES)}.") from None
-    with write_table(path, columns(task)) as table:
+    with write_table(path, columns(task, by_channel=by_channel)) as table:
         for batch in batches:
-            table.append(cells(task, batch))
+            table.append(cells(task, batch, by_channel=by_channel))
 
 
-def data_frame(task: Task, predictions: Sequence[Prediction]) -> "pd.DataFrame":
+def data_frame(
+    task: Task, predictions: Sequence[Prediction], *, by_channel: bool = False
+) -> "pd.DataFrame":
     import pandas as pd
 
     table: dict[str, Any] = {}
-    for column, values in zip(columns(task), cells(task, predictions), strict=True):
+    for column, values in zip(
+        columns(task, by_channel=by_channel),
+        cells(task, predictions, by_channel=by_channel),
+        strict=True,
+    ):
         if isinstance(column, Matrix):
             table.update(zip(column.columns, values.T, strict=True))
         else:

@@ -11,7 +11,8 @@ from safetensors.torch import load_file, save_file  # noqa: E402
 
 from paravox.features import Feature, columns, resolve  # noqa: E402
 from paravox.features.encoders.deepspectrum import SIDE, draw  # noqa: E402
-from paravox.features.encoders.speech import CHUNK_S, trim  # noqa: E402
+from paravox.features.encoders.graph import compiled  # noqa: E402
+from paravox.features.encoders.pooling import CHUNK_S, chunk_bounds  # noqa: E402
 from tests.features.encoders.tiny import POOLED, save  # noqa: E402
 
 
@@ -98,8 +99,19 @@ def test_trimming_keeps_pauses_and_a_tenth_of_a_second_at_each_end(noise):
     pause = np.zeros(16000, np.float32)
     signal = np.r_[pause, noise, pause, noise, noise / 1000]
 
-    assert np.array_equal(trim(signal), signal[16000 - 1600 : 64000 + 1600])
-    assert np.array_equal(trim(noise[:5001]), noise[:5001])
+    bounds = compiled(chunk_bounds, np.int64)
+
+    assert bounds(signal).tolist() == [16000 - 1600, 64000 + 1600]
+    assert bounds(noise[:5001]).tolist() == [0, 5001]
+
+
+def test_chunks_are_as_few_and_as_equal_as_can_be():
+    bounds = compiled(lambda samples: chunk_bounds(samples, 1000), np.int64)
+
+    for length in (999, 1000, 1001, *np.random.default_rng(0).integers(320, 9000, 30)):
+        signal = np.ones(length, np.float32)
+        chunks = np.array_split(signal, -(-length // 1000))
+        assert np.diff(bounds(signal)).tolist() == [len(chunk) for chunk in chunks]
 
 
 @pytest.mark.parametrize("kind", ["whisper", "wavlm", "resnet"])

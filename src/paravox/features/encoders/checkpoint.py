@@ -1,15 +1,23 @@
 """What a folder of pretrained weights holds, as far as can be told without PyTorch."""
 
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+from safetensors import safe_open
+
 from paravox.errors import InputError
+from paravox.text import listing
 
 CONFIG = "config.json"
 PREPROCESSING = "preprocessor_config.json"
+PROCESSING = "processor_config.json"  # Since version 5, transformers nests the preprocessing here.
 WEIGHTS = "model.safetensors"
+INDEX = "model.safetensors.index.json"  # Of weights that are split over several files.
 
 MOST_LAYERS = 128
 MOST_UNITS = 65_536
@@ -31,6 +39,7 @@ KINDS = (*_SIZES, "resnet")
 
 @dataclass(frozen=True)
 class Checkpoint:
+    pinned: str
     folder: Path
     kind: str
     layers: range  # Those that are pooled, counted from 0.
@@ -39,11 +48,11 @@ class Checkpoint:
     preprocessing: dict[str, Any]
 
     @classmethod
-    def read(cls, folder: Path) -> "Checkpoint":
+    def read(cls, pinned: str, folder: Path, *, with_processing: bool) -> "Checkpoint":
         config = cls.read_config(folder)
-        if not (folder / WEIGHTS).is_file():
+        if absent := [file.name for file in weight_files(folder) if not file.is_file()]:
             raise InputError(
-                f"{folder} has no {WEIGHTS}. Weights in other formats can run code, so they are "
+                f"{folder} has no {absent[0]}. Weights in other formats can run code, so they are "
                 "not read. If you trust them, convert them with transformers' save_pretrained."
             )
         kind = config["model_type"]
@@ -56,8 +65,8 @@ class Checkpoint:
             ) from None
         # The lowest layers still describe the spectrum, and the last third turns to the words.
         layers = range(depth // 8, -(-2 * depth // 3))
-        preprocessing = _json(folder / PREPROCESSING) if (folder / PREPROCESSING).exists() else {}
-        return cls(folder, kind, layers, widths, config, preprocessing)
+        preprocessing = _preprocessing(folder, kind, with_processing)
+        return cls(pinned, folder, kind, layers, widths, config, preprocessing)
 
     @staticmethod
     def read_config(folder: Path) -> dict[str, Any]:
@@ -79,6 +88,71 @@ class Checkpoint:
             for statistic in ("mean", "stddev")
             for place in places
         )
+
+    def weights(self, prefixes: Sequence[str], wanted: tuple[str, ...]) -> dict[str, np.ndarray]:
+        """Return in float32 the weights whose names, after one of `prefixes`, start as wanted."""
+        import ml_dtypes  # noqa: F401 (It teaches NumPy bfloat16.)
+
+        weights: dict[str, np.ndarray] = {}
+        for path in weight_files(self.folder):
+            with safe_open(path, "numpy") as file:
+                weights |= {
+                    name: file.get_tensor(key).astype(np.float32, copy=False)
+                    for key in file.keys()  # noqa: SIM118 (The file is no mapping.)
+                    for prefix in prefixes
+                    if key.startswith(prefix) and (name := key[len(prefix) :]).startswith(wanted)
+                }
+        return weights
+
+    def refuse_missing(self, names: Sequence[str]) -> None:
+        if names:
+            raise InputError(
+                f"{self.folder} lacks weights that its {CONFIG} calls for: "
+                f"{listing(names, most=3)}. Fetch or save the model again."
+            )
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn what the libraries say of the files, each in errors of its own, into one error."""
+        try:
+            yield
+        except (InputError, MemoryError, ImportError, AttributeError):
+            raise  # The last two tell of a library that has changed, not of the files.
+        except Exception as error:
+            raise InputError(
+                f"{self.folder} holds no usable {self.kind} model "
+                f"({' '.join(str(error).split())[:200]}). Fetch or save the model again."
+            ) from error
+
+
+def needs(kind: str) -> tuple[str, ...]:
+    """Return the modules beyond the base install that a kind of encoder takes on a CPU."""
+    return () if kind == "whisper" else ("torch", "transformers")
+
+
+def weight_files(folder: Path) -> list[Path]:
+    if (folder / WEIGHTS).exists() or not (folder / INDEX).exists():
+        return [folder / WEIGHTS]
+    shards = _json(folder / INDEX).get("weight_map")
+    names = sorted(set(map(str, shards.values()))) if isinstance(shards, dict) else []
+    if not names or any(Path(name).name != name for name in names):
+        raise InputError(
+            f"{folder / INDEX} lists no files of its own folder. Fetch or save the model again."
+        )
+    return [folder / name for name in names]
+
+
+def _preprocessing(folder: Path, kind: str, with_processing: bool) -> dict[str, Any]:
+    """Look where transformers does, and in its order."""
+    if with_processing and (folder / PROCESSING).exists():
+        nested = _json(folder / PROCESSING)
+        entries = (
+            ["image_processor"] if kind == "resnet" else ["feature_extractor", "audio_processor"]
+        )
+        for entry in entries:
+            if isinstance(nested.get(entry), dict):
+                return nested[entry]
+    return _json(folder / PREPROCESSING) if (folder / PREPROCESSING).exists() else {}
 
 
 def _sizes(kind: str, config: dict[str, Any]) -> tuple[int, dict[Part, int]]:

@@ -12,7 +12,7 @@ from transformers import ConvNextImageProcessorPil, ResNetModel
 
 from paravox.audio import RATE
 from paravox.features.encoders.checkpoint import Checkpoint, Part
-from paravox.features.encoders.weights import restore
+from paravox.features.encoders.restoring import restore
 from paravox.features.spectrograms import band_power, decibels, hann, mel_corners
 
 SIDE = 227

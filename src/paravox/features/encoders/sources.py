@@ -5,12 +5,23 @@ A pinned name is `owner/model@commit` for the Hugging Face hub, or `/absolute/fo
 
 import hashlib
 import re
+from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from paravox.errors import InputError
-from paravox.features.encoders.checkpoint import CONFIG, PREPROCESSING, WEIGHTS, Checkpoint
+from paravox.features.encoders import hub
+from paravox.features.encoders.checkpoint import (
+    CONFIG,
+    PREPROCESSING,
+    PROCESSING,
+    WEIGHTS,
+    Checkpoint,
+    weight_files,
+)
 from paravox.runtime import digest
+from paravox.runtime.outputs import from_home
 
 SHORT_NAMES = {
     "whisper-tiny": "openai/whisper-tiny@169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
@@ -18,6 +29,10 @@ SHORT_NAMES = {
     "whisper-small": "openai/whisper-small@973afd24965f72e36ca33b3055d56a652f456b4d",
     "wav2vec2": "facebook/wav2vec2-base-960h@22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
     "deepspectrum": "microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19",
+}
+_KINDS = {
+    pinned: "resnet" if short == "deepspectrum" else short.partition("-")[0]
+    for short, pinned in SHORT_NAMES.items()
 }
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w-]*(?:[./][\w-]+)*))?", re.ASCII)
@@ -33,30 +48,68 @@ def pin(name: str) -> str:
     if hub_name := _hub_name(name):
         return f"{hub_name[1]}@{_folder(name).name}"  # The hub's cache names folders by commit.
     folder = _folder(name)
-    files = [file for part in (CONFIG, PREPROCESSING, WEIGHTS) if (file := folder / part).is_file()]
-    stamps = [(file, file.stat().st_size, file.stat().st_ctime_ns) for file in files]
-    try:
-        return f"{folder}@{digest(*(_hash(*stamp) for stamp in stamps))}"
-    except OSError as error:
-        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    return f"{folder}@{_digest(folder, _covers_processing(folder, name))}"
 
 
 @cache
 def checkpoint(pinned: str) -> Checkpoint:
-    return Checkpoint.read(_folder(pinned))
+    folder = _folder(pinned)
+    if _hub_name(pinned):  # Only one of the two is fetched, whatever else the hub's cache holds.
+        with_processing = not (folder / PREPROCESSING).exists()
+    else:
+        with_processing = _covers_processing(folder, pinned)
+    return Checkpoint.read(pinned, folder, with_processing=with_processing)
+
+
+def known_kind(name: str) -> str | None:
+    """Return the encoder's `model_type`, if that can be told without a network."""
+    if hub_name := _hub_name(name):
+        if hub_name[0] in _KINDS:
+            return _KINDS[hub_name[0]]
+        folder = hub.cached(*hub_name.groups("main"))
+    else:
+        folder = _path(name)
+    with suppress(InputError):
+        return Checkpoint.read_config(folder)["model_type"] if folder else None
+    return None
+
+
+def found_near(pinned: str, place: Path) -> str:
+    """Return the name of a pinned folder that has moved along with `place`, or else `pinned`.
+
+    Any folder with the digest will do, for it holds the same encoder.
+    """
+    if not (wanted := _FOLDER_DIGEST.search(pinned)) or _hub_name(pinned):
+        return pinned
+    old = pinned.removesuffix(wanted[0])
+    names = re.split(r"[/\\]", old)[1:]  # It may come from another operating system.
+    tails = [Path(*names[first:]) for first in range(len(names))]
+    roots = place, *place.parents, Path.cwd()
+    moved = (root / tail for root in roots for tail in tails)
+    beside = (config.parent for config in place.glob(f"*/{CONFIG}"))
+    for folder in chain([Path(old)], moved, beside):
+        with suppress(InputError, OSError):
+            if (folder / CONFIG).is_file() and (name := pin(f"{folder}{wanted[0]}")).endswith(
+                wanted[0]
+            ):
+                return name
+    return pinned
 
 
 def _folder(name: str) -> Path:
     """Return the encoder's folder, downloading what the hub's cache lacks."""
     if hub_name := _hub_name(name):
-        return _download(*hub_name.groups("main"))
-    folder = Path(_FOLDER_DIGEST.sub("", name)).expanduser().resolve()
-    if not folder.is_dir():
+        return hub.download(*hub_name.groups("main"))
+    if not (folder := _path(name)).is_dir():
         raise InputError(
             f"There is no folder {folder}. An encoder is a folder with {CONFIG} and {WEIGHTS}, "
             f"a hub name such as openai/whisper-base, or one of {', '.join(SHORT_NAMES)}."
         )
     return folder
+
+
+def _path(name: str) -> Path:
+    return from_home(_FOLDER_DIGEST.sub("", name)).resolve()
 
 
 def _hub_name(name: str) -> re.Match[str] | None:
@@ -65,40 +118,22 @@ def _hub_name(name: str) -> re.Match[str] | None:
     return None if Path(name).is_dir() else _HUB_NAME.fullmatch(name)
 
 
+def _covers_processing(folder: Path, name: str) -> bool:
+    """A name that was pinned without the processor's file goes on meaning the encoder without."""
+    return not name.endswith(f"@{_digest(folder, False)}")
+
+
+def _digest(folder: Path, with_processing: bool) -> str:
+    settings = [CONFIG, PREPROCESSING, *[PROCESSING] * with_processing]
+    files = [*(folder / name for name in settings), *weight_files(folder)]
+    try:
+        stats = [(file, file.stat()) for file in files if file.is_file()]
+        return digest(*(_hash(file, stat.st_size, stat.st_ctime_ns) for file, stat in stats))
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
 @cache
 def _hash(file: Path, size: int, changed_ns: int) -> str:
     with file.open("rb", buffering=0) as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-@cache
-def _download(repository: str, revision: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download
-
-    def fetch(file: str, revision: str) -> Path:
-        return Path(hf_hub_download(repository, file, revision=revision)).parent
-
-    name = f"{repository}@{revision}"
-    try:
-        folder = fetch(CONFIG, revision)
-        # Before the weights, which are not worth fetching for a kind that cannot be used.
-        Checkpoint.read_config(folder)
-        fetch(PREPROCESSING, folder.name)
-        return fetch(WEIGHTS, folder.name)
-    except errors.RemoteEntryNotFoundError:
-        raise InputError(
-            f"{name} lacks {CONFIG}, {PREPROCESSING} or {WEIGHTS}. Weights in other formats can "
-            "run code, so they are not read. Name a revision that has all three, as in "
-            "owner/model@revision."
-        ) from None
-    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError):
-        raise InputError(
-            f"{name} is no folder here, and the Hugging Face hub has no such model that is open "
-            "to you. Check the name."
-        ) from None
-    except (OSError, errors.HfHubHTTPError) as error:
-        raise InputError(
-            f"{name} is no folder here, nor in the Hugging Face cache, and it could not be "
-            f"downloaded ({str(error).strip().splitlines()[0]}) Without a network, copy that cache "
-            "from another machine, or name a folder that holds the model."
-        ) from None

@@ -277,14 +277,19 @@ def declared(group: type) -> dict[str, tuple[Any, Option]]:
     return {name: (hint.__origin__, hint.__metadata__[0]) for name, hint in hints.items()}
 
 
+@cache
+def defaults(group: type) -> dict[str, object]:
+    return {name: option.default for name, (_, option) in declared(group).items()}
+
+
 def pick(group: type[T], options: Mapping[str, object]) -> T:
     """Return all of a group's options: as given, or else their defaults.
 
     >>> pick(WindowOptions, {"window": 3, "jobs": 2})
     {'window': 3, 'hop': None}
     """
-    keywords = declared(cast(type, group)).items()
-    return cast(T, {name: options.get(name, option.default) for name, (_, option) in keywords})
+    usual = defaults(cast(type, group))
+    return cast(T, usual | {name: options[name] for name in options if name in usual})
 
 
 def keywords(function: Callable[P, T]) -> Callable[P, T]:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -10,7 +10,14 @@ from paravox.api.sources import Sources
 from paravox.corpus import Corpus
 from paravox.corpus.roles import relabelled
 from paravox.errors import InputError
-from paravox.features.extraction import ExtractionConfig, FeatureRows, extract_batches, extract_rows
+from paravox.features.cautions import Caution
+from paravox.features.extraction import (
+    CautionLog,
+    ExtractionConfig,
+    FeatureRows,
+    extract_batches,
+    extract_rows,
+)
 from paravox.options import (
     CorpusOptions,
     ExtractOptions,
@@ -54,7 +61,7 @@ def extract(
     ((96, 65), True)
     """
     config, sources, run = _prepare(source, sampling_rate, options)
-    made = _logged(extract_rows(sources.recordings, config, run), sources.lone)
+    made = _logged(config, sources, run)
     return data_frame(config, made, options.get("label"))
 
 
@@ -64,7 +71,7 @@ def iter_extract(
 ) -> Iterator[FeatureRows]:
     """Yield the rows of `extract` as they come, as arrays: each clip's, or a part of them."""
     config, sources, run = _prepare(source, sampling_rate, options)
-    return _logged(extract_rows(sources.recordings, config, run), sources.lone)
+    return _logged(config, sources, run)
 
 
 @keywords
@@ -95,13 +102,18 @@ def extract_to(
     check_output(path, sources.files(), partial(is_feature_table, labels=labels), force=force)
 
     problems: list[str] = []
+    cautions = CautionLog(config)
     with write_table(path, [*columns.shown.values()], format) as table:
         finish = partial(_encoded, table.encode, columns)
-        for encoded, found in extract_batches(sources.recordings, config, run, finish):
+        for encoded, found, noted in extract_batches(sources.recordings, config, run, finish):
             table.write(encoded)
             for problem in found:
                 logger.warning("%s", problem)
             problems += found
+            for name, own in noted:
+                cautions.add(name, own)
+    for message in cautions.messages():
+        logger.warning("%s", message)
     return problems
 
 
@@ -114,20 +126,25 @@ def _prepare(
     sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
     if label and not sources.corpus:
         raise InputError(f"label={label!r} names a column, but the input has none. Leave it out.")
-    return config, sources, Runtime.of(options)
+    return config, sources, sources.runtime(options)
 
 
-def _logged(made: Iterable[FeatureRows], lone: bool) -> Iterator[FeatureRows]:
-    for rows in made:
-        if rows.error and lone:
+def _logged(config: ExtractionConfig, sources: Sources, run: Runtime) -> Iterator[FeatureRows]:
+    cautions = CautionLog(config)
+    for rows in extract_rows(sources.recordings, config, run):
+        if rows.error and sources.lone:
             raise rows.error
         if rows.error:
             logger.warning("%s", rows.error)
+        cautions.add(rows.recording.name, rows.cautions)
         yield rows
+    for message in cautions.messages():
+        logger.warning("%s", message)
 
 
 def _encoded(
     encode: Callable[[Batch], Any], columns: FeatureColumns, made: list[FeatureRows]
-) -> tuple[Any, list[str]]:
-    """Return a batch as the file takes it, and the problems of its empty rows."""
-    return encode(columns.batch(made)), [str(rows.error) for rows in made if rows.error]
+) -> tuple[Any, list[str], list[tuple[str, frozenset[Caution]]]]:
+    """Return a batch as the file takes it, the problems of its empty rows, and the cautions."""
+    problems = [str(rows.error) for rows in made if rows.error]
+    return encode(columns.batch(made)), problems, [(r.recording.name, r.cautions) for r in made]

@@ -16,7 +16,6 @@ from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.predict import Prediction, predict
 from paravox.options import PredictOptions
-from paravox.runtime import Runtime
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ class Predictions:
             raise InputError(
                 "--label scores a corpus's whole clips, not windows or signals. Leave it out."
             )
-        run = Runtime.of(options)
+        run = sources.runtime(options)
         self.batches = self._counted(predict(model, sources.recordings, windowing, run))
         self._rows = chain.from_iterable(self.batches)
 

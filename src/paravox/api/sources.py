@@ -16,7 +16,8 @@ from paravox.corpus import Clip, Corpus, read_inputs
 from paravox.corpus.channels import channels_of
 from paravox.corpus.paths import spelled
 from paravox.errors import InputError
-from paravox.options import CorpusOptions, ReadOptions, declared
+from paravox.options import CorpusOptions, ReadOptions, defaults
+from paravox.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ class Sources:
         recordings = [self.recordings[place] for place in places]
         return Sources(recordings, self.corpus and self.corpus.take(places), self.lone)
 
+    def runtime(self, options: Mapping[str, object]) -> Runtime:
+        # Only files are cached, and finding the cache would add to the time of one signal.
+        files = any(one.path for one in self.recordings)
+        return Runtime.of(options if files else {**options, "cache": False})
+
     def files(self) -> list[Path]:
         """Return the recordings and the tables that name them, which no output may replace."""
         tables = self.corpus.tables if self.corpus else ()
@@ -76,8 +82,9 @@ class Sources:
 
 
 def _refuse_unused(options: Mapping[str, object]) -> None:
-    for name, (_, option) in declared(ReadOptions).items():
-        if name != "channel" and options.get(name, option.default) != option.default:
+    usual = defaults(ReadOptions)
+    for name, value in options.items():
+        if name != "channel" and value != usual.get(name, value):
             raise InputError(
                 f"{name}= says how to read a table or a folder, but the input is neither. "
                 "Leave it out, or give it to load_corpus."

@@ -1,7 +1,7 @@
 """A recording, wherever its samples are, read whole or in blocks."""
 
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -73,18 +73,22 @@ class Recording:
         with self._opened() as decoder:
             rate = rate or decoder.rate
             blocks = self._segment(decoder, most_seconds=min(MOST_SECONDS, _MOST_SAMPLES / rate))
-            return Audio(
-                join(convert(blocks, decoder.rate, rate, self.channel)), rate, decoder.rate
-            )
+            clipped: set[bool] = set()
+            mono = convert(blocks, decoder.rate, rate, self.channel, lambda: clipped.add(True))
+            return Audio(join(mono), rate, decoder.rate, any(clipped))
 
-    def blocks(self, rate: int | None = RATE) -> Iterator[np.ndarray]:
+    def blocks(
+        self, rate: int | None = RATE, on_clipping: Callable[[], object] = lambda: None
+    ) -> Iterator[np.ndarray]:
         """Yield the samples of `read` in blocks, for a recording of any length.
 
         A fault that only decoding can show is raised after the blocks before it.
         """
         with self._opened() as decoder:
             rate = rate or decoder.rate
-            yield from convert(self._segment(decoder), decoder.rate, rate, self.channel)
+            yield from convert(
+                self._segment(decoder), decoder.rate, rate, self.channel, on_clipping
+            )
 
     def probe(self) -> Header:
         """Return what the header says, without decoding."""

@@ -5,8 +5,8 @@ the blocks are cut, so the same samples always give the same values.
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
@@ -34,6 +34,13 @@ class Audio:
     samples: np.ndarray
     rate: int
     original_rate: int
+    clipped: bool = False  # Whether it had samples beyond full scale.
+
+    def at(self, rate: int) -> "Audio":
+        if rate == self.rate:
+            return self
+        samples = join(_resampled(iter([self.samples]), self.rate, rate))
+        return replace(self, samples=samples, rate=rate)
 
 
 def checked_rate(rate: object) -> int:
@@ -55,10 +62,14 @@ def span(seconds: float, rate: int) -> int:
 
 
 def convert(
-    blocks: Iterable[np.ndarray], original_rate: int, rate: int, channel: int | None
+    blocks: Iterable[np.ndarray],
+    original_rate: int,
+    rate: int,
+    channel: int | None,
+    on_clipping: Callable[[], object],
 ) -> Iterator[np.ndarray]:
     """Turn float32 blocks of shape (frames, channels) into mono blocks at `rate`, none empty."""
-    mono = _mono(blocks, original_rate, channel)
+    mono = _mono(blocks, original_rate, channel, on_clipping)
     return mono if rate == original_rate else _resampled(mono, original_rate, rate)
 
 
@@ -74,12 +85,16 @@ def join(blocks: Iterator[np.ndarray]) -> np.ndarray:
     return np.frombuffer(joined, np.float32)
 
 
-def _mono(blocks: Iterable[np.ndarray], rate: int, channel: int | None) -> Iterator[np.ndarray]:
+def _mono(
+    blocks: Iterable[np.ndarray], rate: int, channel: int | None, on_clipping: Callable[[], object]
+) -> Iterator[np.ndarray]:
     frames, power_apart, power_together = 0, 0.0, 0.0
     for block in blocks:
         if channel is not None:
             block = _one_channel(block, channel)
-        block = _within_full_scale(block, frames, rate)
+        if _beyond_full_scale(block, frames, rate):
+            block = block.clip(-1, 1)
+            on_clipping()
         frames += len(block)
         if block.shape[1] == 1:
             yield np.ascontiguousarray(block[:, 0])
@@ -105,10 +120,10 @@ def _one_channel(block: np.ndarray, channel: int) -> np.ndarray:
     return block[:, channel : channel + 1]
 
 
-def _within_full_scale(block: np.ndarray, frames_before: int, rate: int) -> np.ndarray:
+def _beyond_full_scale(block: np.ndarray, frames_before: int, rate: int) -> bool:
     peak = max(block.max(), -block.min())
     if peak <= 1:
-        return block
+        return False
     if not np.isfinite(peak):
         frame = frames_before + np.isfinite(block).all(axis=1).argmin()
         raise InputError(
@@ -119,7 +134,7 @@ def _within_full_scale(block: np.ndarray, frames_before: int, rate: int) -> np.n
             f"its floating-point samples reach {peak:g}, but full scale is 1. If they are "
             "16-bit values, divide them by 32768 or store them as int16."
         )
-    return block.clip(-1, 1)
+    return True
 
 
 def _check_mix(power_together: float, power_apart: float) -> None:

@@ -1,7 +1,7 @@
 """Rows of features with their times, as `extract` gives them."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -15,11 +15,13 @@ from paravox.audio.windows import Windowing
 from paravox.errors import InputError
 from paravox.features import registry
 from paravox.features.base import Feature, Level
+from paravox.features.cautions import Caution, may_be_halved, pitch_column, pitch_is_above
 from paravox.features.pipeline import Batch, Failure, Pipeline
 from paravox.features.registry import OFFERED, columns, feature_set, sets_of, side_by_side
 from paravox.features.segment import Segment
 from paravox.options import FeatureOptions, pick
 from paravox.runtime import Runtime
+from paravox.text import count
 
 
 class FeatureRows(NamedTuple):
@@ -31,6 +33,7 @@ class FeatureRows(NamedTuple):
     values: np.ndarray  # (rows, columns).
     columns: Sequence[str]
     error: InputError | None = None  # Why this is one empty row.
+    cautions: frozenset[Caution] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -128,27 +131,51 @@ def extract_batches(
 
 
 def _rows(config: ExtractionConfig, segment: Segment) -> FeatureRows:
-    values = side_by_side([*segment.features(config.features).values()])
+    arrays = segment.features(config.features)
+    values, recording = side_by_side([*arrays.values()]), segment.recording
+    cautions = _cautions(arrays.items(), segment.clipped, segment.pitch_is_above)
     if config.level == "functionals":
         starts, ends = np.array(segment.span)[:, None]
-        return FeatureRows(segment.recording, starts, ends, values, config.columns)
-    return _frames(config, segment.recording, values, 0, segment.samples or 0, segment.rate or 0)
+        return FeatureRows(recording, starts, ends, values, config.columns, None, cautions)
+    rows = _frames(config, recording, values, 0, segment.samples or 0, segment.rate or 0)
+    return rows._replace(cautions=cautions) if cautions else rows
 
 
 def _streamed_rows(
-    config: ExtractionConfig, recording: Recording, blocks: Iterable[np.ndarray], rate: int
+    config: ExtractionConfig, whole: Segment, blocks: Iterable[np.ndarray], rate: int
 ) -> Iterator[tuple[FeatureRows, float]]:
     waiting: list[np.ndarray] = []
-    first = 0
-    for arrays, samples in registry.stream(blocks, rate, config.features):
+    recording, first = whole.recording, 0
+    latest: deque[np.ndarray] = deque(maxlen=1)  # About the audio behind the rows at hand.
+    is_above = partial(pitch_is_above, blocks=latest, rate=rate)
+
+    def kept(block: np.ndarray) -> np.ndarray:
+        latest.append(block)
+        return block
+
+    for arrays, samples in registry.stream(map(kept, blocks), rate, config.features):
         if any(len(rows) for rows in waiting):  # One set has run ahead of another.
             arrays = [np.concatenate(pair) for pair in zip(waiting, arrays, strict=True)]
         values = side_by_side(arrays)
         waiting = [rows[len(values) :] for rows in arrays]
         if len(values):
+            cautions = _cautions(zip(config.features, arrays, strict=True), whole.clipped, is_above)
             rows = _frames(config, recording, values, first, samples, rate)
-            yield rows, rows.ends[-1] - recording.start
+            yield rows._replace(cautions=cautions), rows.ends[-1] - recording.start
             first += len(values)
+
+
+def _cautions(
+    arrays: Iterable[tuple[Feature, np.ndarray]], clipped: bool, is_above: Callable[[float], bool]
+) -> frozenset[Caution]:
+    found = {Caution.CLIPPED} if clipped else set()
+    for feature, values in arrays:
+        if column := pitch_column(feature):
+            if not (pitch_hz := column.upper_hz(values)):
+                found.add(Caution.NO_VOICE)
+            elif may_be_halved(pitch_hz, column.ceiling_hz) and is_above(column.ceiling_hz):
+                found.add(Caution.HIGH_PITCH)
+    return frozenset(found)
 
 
 def _frames(
@@ -178,3 +205,29 @@ def _empty(config: ExtractionConfig, failure: Failure) -> FeatureRows:
     starts, ends = np.array([[start], [recording.end or math.nan]])
     values = np.full((1, len(config.columns)), np.nan, np.float32)
     return FeatureRows(recording, starts, ends, values, config.columns, error)
+
+
+class CautionLog:
+    """Gathers the cautions of rows as they come, to name each one's recordings at the end."""
+
+    def __init__(self, config: ExtractionConfig) -> None:
+        self._in_windows = config.windowing is not None
+        self._parts: dict[str, int] = {}
+        self._found: dict[Caution, Counter[str]] = {}
+
+    def add(self, name: str, cautions: Iterable[Caution]) -> None:
+        self._parts[name] = self._parts.get(name, 0) + 1
+        for caution in cautions:
+            self._found.setdefault(caution, Counter())[name] += 1
+
+    def messages(self) -> Iterator[str]:
+        for caution, counts in self._found.items():
+            names = []
+            for name, parts in counts.items():
+                if self._in_windows and caution != Caution.CLIPPED:
+                    names.append(f"{name} ({parts:,} of {count(self._parts[name], 'window')})")
+                # Streamed frames come in parts, of which some may be pauses.
+                elif caution != Caution.NO_VOICE or parts == self._parts[name]:
+                    names.append(name)
+            if names:
+                yield f"{caution}: {', '.join(names)}."

@@ -45,8 +45,8 @@ class Failure(NamedTuple):
     error: InputError
 
 
-# From a recording, its blocks and their rate to results, each with the seconds that it reaches.
-Stream = Callable[[Recording, Iterable[np.ndarray], int], Iterable[tuple[Result, float]]]
+# From a whole recording, its blocks and their rate to results, each with the time it reaches.
+Stream = Callable[[Segment, Iterable[np.ndarray], int], Iterable[tuple[Result, float]]]
 
 
 class _Piece(NamedTuple, Generic[Result]):
@@ -109,10 +109,12 @@ class Pipeline(Generic[Result]):
             return [_Piece(whole, recording, recording.rough_seconds())]
         try:
             header = recording.probe()
-            registry.check(self.features, rate := self.rate or header.rate)
+            registry.check(self.features, self.rate or header.rate)
         except InputError as error:
             return [_Piece(partial(list, [_rest(recording, 0.0, error)]), recording, 0.0)]
         seconds = header.seconds or math.inf
+        # Windows are cut before they are resampled, so that each equals the same segment.
+        rate = header.rate if windowing else self.rate or header.rate
         if windowing:
             # However short a window is, its row takes as much memory as a second of frames.
             work_s = seconds * max(1.0, max(windowing.window_s, 1.0) / windowing.hop_s)
@@ -126,18 +128,20 @@ class Pipeline(Generic[Result]):
         self, recording: Recording, rate: int, seconds: float, device: str, *, prefetch: bool
     ) -> Iterator[_Piece[Result]]:
         """Yield a piece per window or streamed result, and one for the rest if the file breaks."""
-        blocks = _prefetched(recording.blocks(rate)) if prefetch else recording.blocks(rate)
+        whole = Segment(recording, rate)
+        blocks = _prefetched(whole.blocks(rate)) if prefetch else whole.blocks(rate)
         reached = 0.0
         try:
             if self.windowing:
                 for first, samples in self.windowing.cut(blocks, rate):
-                    audio = Audio(samples.copy(), rate, rate)  # A view would keep its block alive.
-                    work = partial(self._attempt, Segment.window(recording, first, audio, device))
+                    # A view would keep its block alive.
+                    audio = Audio(samples.copy(), rate, rate, whole.clipped)
+                    work = partial(self._window, recording, first, audio, device)
                     end = (first + len(samples)) / rate
                     yield _Piece(work, recording, len(samples) / rate, (end - reached) / seconds)
                     reached = end
             elif self.stream:
-                results = self.stream(recording, blocks, rate)
+                results = self.stream(whole, blocks, rate)
                 for result, end in _prefetched(results) if prefetch else results:
                     step = end - reached
                     yield _Piece(partial(list, [result]), recording, step, step / seconds)
@@ -154,6 +158,12 @@ class Pipeline(Generic[Result]):
         self, recording: Recording, cache: FeatureCache | None, device: str
     ) -> list[Result | Failure]:
         return self._attempt(Segment(recording, self.rate, cache, device))
+
+    def _window(
+        self, recording: Recording, first: int, audio: Audio, device: str
+    ) -> list[Result | Failure]:
+        rate = self.rate or audio.rate
+        return self._attempt(Segment.window(recording, first, audio, rate, device))
 
     def _attempt(self, segment: Segment) -> list[Result | Failure]:
         try:

@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from paravox.audio import RATE, Audio, Recording
 from paravox.features import registry
 from paravox.features.base import Feature, FeatureSpec
 from paravox.features.cache import Entries, FeatureCache
+from paravox.features.cautions import pitch_is_above
 from paravox.features.fingerprint import LANDMARK, fingerprint
 from paravox.features.stats import AudioStats, measure, require_length
 
@@ -26,32 +28,47 @@ class Segment:
     rate: int | None = RATE  # None: the recording's own, until that is known.
     cache: FeatureCache | None = None
     device: str = "cpu"
-    first: int | None = None  # A window's first sample.
+    window_span: tuple[float, float] | None = None  # In seconds of the file.
     samples: int | None = None  # How many it has, once that is known.
+    clipped: bool = False  # Whether samples beyond full scale have been met.
     _audio: Audio | None = None
     _entries: Entries | None = None
 
     @classmethod
-    def window(cls, recording: Recording, first: int, audio: Audio, device: str) -> "Segment":
-        return cls(recording, audio.rate, None, device, first, len(audio.samples), audio)
+    def window(
+        cls, recording: Recording, first: int, audio: Audio, rate: int, device: str
+    ) -> "Segment":
+        """Take a window at the recording's own rate, and resample it alone, as a segment is."""
+        start, end = (
+            recording.file_time(n / audio.rate) for n in (first, first + len(audio.samples))
+        )
+        audio = audio.at(rate)
+        return cls(
+            recording, rate, None, device, (start, end), len(audio.samples), audio.clipped, audio
+        )
 
     @property
     def audio(self) -> Audio:
         if self._audio is None:
             self._audio = self.recording.read(self.rate)
             self.samples, self.rate = len(self._audio.samples), self._audio.rate
+            self.clipped = self._audio.clipped
         return self._audio
+
+    def blocks(self, rate: int | None) -> Iterator[np.ndarray]:
+        """Yield the whole recording's samples without holding them."""
+        return self.recording.blocks(rate, partial(setattr, self, "clipped", True))
 
     @property
     def span(self) -> tuple[float, float]:
         """Its start and end in seconds of the file. The end is NaN while nothing tells it."""
-        recording, first = self.recording, self.first
-        if self.samples is None or self.rate is None:
+        if self.window_span:
+            return self.window_span
+        recording = self.recording
+        # A listed segment keeps its own end, so that tables can be joined.
+        if recording.end or self.samples is None or self.rate is None:
             return recording.start, recording.end or math.nan
-        end = recording.file_time(((first or 0) + self.samples) / self.rate)
-        if first is None:  # A listed segment keeps its own end, so that tables can be joined.
-            return recording.start, recording.end or end
-        return recording.file_time(first / self.rate), end
+        return recording.start, recording.file_time(self.samples / self.rate)
 
     def stats(self, *, with_fingerprint: bool = False) -> AudioStats:
         """Describe the audio. Raises an error if it is too short or digitally silent."""
@@ -79,19 +96,29 @@ class Segment:
         for feature, key in keys.items():
             if entries and (entry := entries.get(key)):
                 arrays[feature] = entry["values"]
-                self.samples, self.rate = entry["size"].tolist()
+                self.samples, self.rate, self.clipped = entry["about"].tolist()
         if missing := [feature for feature in features if feature not in arrays]:
             for feature, values in zip(missing, self._compute(missing), strict=True):
                 arrays[feature] = values
                 if entries and feature in keys:
-                    size = np.array([self.samples, self.rate])
-                    entries.put(keys[feature], {"values": values, "size": size})
+                    about = np.array([self.samples, self.rate, self.clipped])
+                    entries.put(keys[feature], {"values": values, "about": about})
         return {feature: arrays[feature] for feature in features}
 
     def inputs(self, specs: Sequence[FeatureSpec]) -> dict[FeatureSpec, np.ndarray]:
         """Return what each of several systems reads."""
         arrays = self.features(registry.features_of(specs))
         return {spec: registry.side_by_side([arrays[one] for one in spec]) for spec in specs}
+
+    def pitch_is_above(self, ceiling_hz: float) -> bool:
+        entries, key = self._cached(), ("pitch above", ceiling_hz)
+        if entries and (entry := entries.get(key)):
+            return bool(entry["found"])
+        blocks = [self._audio.samples] if self._audio else self.blocks(self.rate)
+        found = pitch_is_above(ceiling_hz, blocks, self.rate or RATE)
+        if entries:
+            entries.put(key, {"found": np.array(found)})
+        return found
 
     def _cached(self) -> Entries | None:
         if self.cache:  # The file is hashed once.
@@ -107,6 +134,6 @@ class Segment:
         header = recording.probe()
         self.rate = rate = self.rate or header.rate
         registry.check(features, rate, round((header.seconds or 0) * rate))
-        pieces, samples = zip(*registry.stream(recording.blocks(rate), rate, features), strict=True)
+        pieces, samples = zip(*registry.stream(self.blocks(rate), rate, features), strict=True)
         self.samples = samples[-1]
         return [np.concatenate(rows) for rows in zip(*pieces, strict=True)]

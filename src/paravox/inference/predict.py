@@ -66,7 +66,7 @@ def _analyse(model: SavedModel, segment: Segment) -> _Analysed:
     audio, checks = segment.audio, model.input_checks
     require_length(audio, shortest_s(features_of(model.inputs)))
     row, channel = (segment.recording.file, *segment.span), segment.recording.channel
-    if segment.first is not None and is_silent(audio.samples, checks.thresholds.quiet_db):
+    if segment.window_span and is_silent(audio.samples, checks.thresholds.quiet_db):
         return Prediction(*row, (WarningCode.SILENT,), channel=channel), {}
     stats, inputs = measure(audio), segment.inputs(model.inputs)
     warnings = checks.warnings(stats, inputs[checks.features])

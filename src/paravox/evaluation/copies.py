@@ -6,6 +6,7 @@ follows its original period by period, which no second take does.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from paravox.audio import Recording
 from paravox.corpus import Clip
+from paravox.errors import InputError
 from paravox.features import AudioStats
 from paravox.features.fingerprint import BITS, RATE
 
@@ -129,8 +131,9 @@ def _excerpt(clip: Clip, stats: AudioStats, start: float, seconds: float) -> np.
     if last - first > len(_WINDOW) / RATE:
         part = replace(Recording.of(clip), start=clip.start + first, end=clip.start + last)
         room = excerpt[round((first - start) * RATE) :]
-        samples = part.read(RATE).samples[: len(room)]
-        room[: len(samples)] = samples
+        with suppress(InputError):  # Its channels may cancel, though those of the whole do not.
+            samples = part.read(RATE).samples[: len(room)]
+            room[: len(samples)] = samples
     return excerpt
 
 

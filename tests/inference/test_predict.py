@@ -240,4 +240,6 @@ def test_ratings_are_numbers_scored_by_ccc_and_drawn(table, interview, tmp_path)
     model.predict_to(tmp_path / "a.svg", interview, window=1)
     model.predict_to(tmp_path / "a.txt", interview, window=1)
     assert ">Rating<" in (tmp_path / "a.svg").read_text()
-    assert np.loadtxt(tmp_path / "a.txt")[:, 0].tolist() == [0, 1, 2, 6, 7, 8, 11]
+    labels = np.loadtxt(tmp_path / "a.txt")
+    assert labels[:, 0].tolist() == [0, 1, 2, 6, 8, 11]
+    assert labels[3].tolist() == [6, 8, 40]  # Two windows at the top of the training range.

@@ -242,4 +242,4 @@ def test_ratings_are_numbers_scored_by_ccc_and_drawn(table, interview, tmp_path)
     assert ">Rating<" in (tmp_path / "a.svg").read_text()
     labels = np.loadtxt(tmp_path / "a.txt")
     assert labels[:, 0].tolist() == [0, 1, 2, 6, 8, 11]
-    assert labels[3].tolist() == [6, 8, 40]  # Two windows at the top of the training range.
+    assert labels[3].tolist() == [6, 8, 10]  # Two windows at the lowest training rating.

@@ -29,11 +29,12 @@ def vectors(speakers, y, *, signal, width=30, seed=0):
     return x.astype(np.float32)
 
 
-def dataset(x, y, speakers, classes):
+def dataset(x, y, speakers, classes, corpora=None):
     task = Task("label", tuple("abcdefgh"[:classes]))
     digests = np.array([row.tobytes().hex()[:16] for row in x])
     inputs = {FEATURES: FeatureBatch.of(x)}
-    return Dataset(task, inputs, y.astype(float), speakers, speakers, digests, np.ones(len(y)))
+    seconds, corpora = np.ones(len(y)), np.zeros(len(y)) if corpora is None else corpora
+    return Dataset(task, inputs, y.astype(float), speakers, speakers, digests, seconds, corpora)
 
 
 def corpus(speakers, y, partitions=None, **columns):

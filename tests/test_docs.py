@@ -18,7 +18,7 @@ from paravox.systems.catalog import PRESETS, SYSTEMS
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Their commands need real corpora or downloads, and are only parsed.
-NOT_RUN = {"benchmarks", "best", "encoders", "engine", "recipes", "systems"}
+NOT_RUN = {"benchmarks", "best", "cross-corpus", "encoders", "engine", "recipes", "systems"}
 
 
 def blocks(page):

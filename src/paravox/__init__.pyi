@@ -11,6 +11,7 @@ from .api.model import load_model as load_model
 from .api.result import Result as Result
 from .api.transformer import FeatureExtractor as FeatureExtractor
 from .corpus import Corpus as Corpus
+from .corpus import load_corpora as load_corpora
 from .corpus import load_corpus as load_corpus
 from .corpus import read_inputs as read_inputs
 from .demo import run_demo as run_demo

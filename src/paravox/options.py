@@ -203,7 +203,15 @@ class DemoOptions(TypedDict, total=False):
     epochs: Annotated[int | None, Option("The most epochs for every network.", "N")]
 
 
-class TrainOptions(TaskOptions, DemoOptions, total=False):
+class JoinOptions(TaskOptions, total=False):
+    """What the labels are, and how several corpora become one."""
+
+    distinct_speakers: Annotated[
+        bool, Option("Equal names in two corpora are different people.", default=False)
+    ]
+
+
+class TrainOptions(JoinOptions, DemoOptions, total=False):
     """What shapes a model, in `train` and in each fold of `evaluate` alike."""
 
     settings: Annotated[
@@ -244,7 +252,11 @@ class EvaluateOptions(TrainOptions, ScoreOptions, total=False):
 
     folds: Annotated[
         int | str | None,
-        Option("Default: whatever suits the speakers and partitions.", "N|loso|COL", typed=str),
+        Option(
+            "corpus: each of several in turn. Default: whatever suits the speakers and partitions.",
+            "N|loso|corpus|COL",
+            typed=str,
+        ),
     ]
     scale_per_speaker: Annotated[
         bool, Option("Standardise within each speaker: another protocol.", default=False)

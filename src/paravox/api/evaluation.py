@@ -9,20 +9,18 @@ from typing import Any, Unpack
 from paravox.api.model import Model
 from paravox.api.result import Result
 from paravox.corpus import Corpus, read_inputs, read_predictions
-from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.evaluation import external, run
-from paravox.evaluation.prepare import audit_corpus
+from paravox.evaluation import external, prepare, run
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import AuditIssue
 from paravox.inference.file import is_model
 from paravox.options import (
     EvaluateOptions,
     FuseOptions,
+    JoinOptions,
     OutputOptions,
     Paths,
     RunOptions,
-    TaskOptions,
     TrainOptions,
     declared,
     keywords,
@@ -32,8 +30,10 @@ from paravox.report.folder import check_folder
 from paravox.runtime import Runtime
 from paravox.runtime.outputs import check_output, from_home
 
+Corpora = Corpus | Sequence[Corpus]
 
-class _Check(TaskOptions, RunOptions): ...
+
+class _Check(JoinOptions, RunOptions): ...
 
 
 class _Train(TrainOptions, OutputOptions, RunOptions): ...
@@ -46,42 +46,44 @@ class _Fuse(FuseOptions, OutputOptions): ...
 
 
 @keywords
-def check(corpus: Corpus, **options: Unpack[_Check]) -> list[AuditIssue]:
-    """Return what would make a result on this corpus untrustworthy, faults first."""
-    corpus, task = _checked_corpus(corpus), options.get("task")
-    return audit_corpus(corpus, Task.of(corpus, task), Runtime.of(options)).audit
+def check(corpus: Corpora, **options: Unpack[_Check]) -> list[AuditIssue]:
+    """Return what would make a result on one corpus or several untrustworthy, faults first."""
+    return prepare.check(_corpora(corpus), pick(JoinOptions, options), Runtime.of(options))
 
 
 @keywords
 def evaluate(
-    corpus: Corpus,
+    corpus: Corpora,
     systems: str | Sequence[str] | None = None,
     *,
-    test: Corpus | None = None,
+    test: Corpora | None = None,
     output: str | PathLike[str] | None = None,
     command: str | None = None,
     **options: Unpack[_Evaluate],
 ) -> Result:
     """Score systems on speakers that they were neither trained nor tuned on.
 
-    `systems` names systems and presets; the default is "standard". `test` is a second corpus to
-    predict. `settings` looks like {"compare-svm.C": [0.01, 0.1]}. The result is saved in the folder
+    `corpus` is one corpus or a list of them, and so is `test`, which is only predicted.
+    `systems` names systems and presets; the default is "standard".
+    `settings` looks like {"compare-svm.C": [0.01, 0.1]}. The result is saved in the folder
     `output`, if one is given, and records `command` as the way to repeat it, or else this call.
     """
-    corpora = [_checked_corpus(one) for one in (corpus, test) if one is not None]
-    inputs, force = _files_read(corpora, options), options.get("force", False)
+    corpora, tests = _corpora(corpus), _corpora(test) if test else []
+    inputs, force = _files_read([*corpora, *tests], options), options.get("force", False)
     if output is not None:
         check_folder(from_home(output), inputs, force=force)
     command = command or _call_text(
         "evaluate", corpus=corpus, systems=systems, test=test, **options
     )
     how, given = Runtime.of(options), pick(EvaluateOptions, options)
-    return _result(run.evaluate(corpus, systems, test, given, how), command, inputs, output, force)
+    return _result(
+        run.evaluate(corpora, systems, tests, given, how), command, inputs, output, force
+    )
 
 
 @keywords
 def train(
-    corpus: Corpus,
+    corpus: Corpora,
     systems: str | Sequence[str] | None = None,
     *,
     output: str | PathLike[str] | None = None,
@@ -91,12 +93,12 @@ def train(
 
     A test partition is left out. The model is saved as `output`, if that is given.
     """
-    corpus, given = _checked_corpus(corpus), pick(TrainOptions, options)
+    corpora, given = _corpora(corpus), pick(TrainOptions, options)
     how = Runtime.of(options)
-    inputs, force = _files_read([corpus], options), options.get("force", False)
+    inputs, force = _files_read(corpora, options), options.get("force", False)
     if output is not None:
         check_output(from_home(output), inputs, is_model, force=force)
-    model = Model(run.train(corpus, systems, given, how), inputs=inputs)
+    model = Model(run.train(corpora, systems, given, how), inputs=inputs)
     if output is not None:
         model.save(output, force=force)
     return model
@@ -161,7 +163,12 @@ def _as_list(paths: Paths) -> list[str | PathLike[str]]:
     return [paths] if isinstance(paths, str | PathLike) else list(paths)
 
 
-def _checked_corpus(corpus: Corpus) -> Corpus:
+def _corpora(given: Corpora) -> list[Corpus]:
+    several = isinstance(given, list | tuple) and given
+    return [_checked_corpus(corpus) for corpus in several or [given]]
+
+
+def _checked_corpus(corpus: object) -> Corpus:
     if not isinstance(corpus, Corpus):
         raise InputError(
             f"Expected a corpus, but got a {type(corpus).__name__}. "

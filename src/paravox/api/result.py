@@ -63,7 +63,7 @@ class Result:
         metric = self.findings.metric
         return [("", "system", metric, "95 % interval")] + [
             (board.name, row.system, number(row.score.value, metric), span(row.score, metric))
-            for board in self.findings.scoreboards
+            for board in self.findings.listed()
             for row in board.rows
         ]
 

@@ -11,16 +11,16 @@ from typer import Argument, Exit, Option
 
 import paravox
 from paravox.cli.console import print_table, say
-from paravox.cli.parameters import CorpusPath, output_option
+from paravox.cli.parameters import CorpusPaths, output_option
 from paravox.options import (
     CorpusOptions,
     DemoOptions,
     EvaluateOptions,
     FuseOptions,
+    JoinOptions,
     MessageOptions,
     OutputOptions,
     RunOptions,
-    TaskOptions,
     TrainOptions,
 )
 from paravox.text import printable
@@ -46,23 +46,24 @@ def demo(
     say("The voices are synthetic, so this score says nothing about real speech.")
 
 
-def check(corpus: CorpusPath, read: CorpusOptions, labels: TaskOptions, run: RunOptions) -> None:
+def check(corpora: CorpusPaths, read: CorpusOptions, labels: JoinOptions, run: RunOptions) -> None:
     """List what would make a result on this corpus untrustworthy.
 
     The exit status is 3 if there is a fault, which would stop 'evaluate'.
     """
-    clips = paravox.load_corpus(corpus, keep_missing=True, **read)
-    issues = paravox.check(clips, **labels, **run)
+    loaded = paravox.load_corpora(corpora, keep_missing=True, **read)
+    issues = paravox.check(loaded, **labels, **run)
     for issue in issues:
         print(printable(issue.text()))
     faults = sum(issue.severity == "fault" for issue in issues)
-    print(f"Checked {len(clips):,} clips. Faults: {faults}. Cautions: {len(issues) - faults}.")
+    clips = sum(map(len, loaded))
+    print(f"Checked {clips:,} clips. Faults: {faults}. Cautions: {len(issues) - faults}.")
     if faults:
         raise Exit(3)
 
 
 def evaluate(
-    corpus: CorpusPath,
+    corpora: CorpusPaths,
     output: Folder,
     read: CorpusOptions,
     options: EvaluateOptions,
@@ -70,22 +71,20 @@ def evaluate(
     run: RunOptions,
     systems: Systems = None,
     test: Annotated[
-        str | None, Option(metavar="CORPUS", help="Train on all of CORPUS and predict this one.")
+        list[str] | None, Option(metavar="CORPUS", help="Only predict this one. May be repeated.")
     ] = None,
 ) -> None:
     """Score systems on unseen speakers, and write a report."""
-    clips, held_out = paravox.load_corpus(corpus, keep_missing="some", **read), None
-    if test:
-        read["partition"] = None
-        held_out = paravox.load_corpus(test, keep_missing="some", require_label=False, **read)
+    loaded = paravox.load_corpora(corpora, test or (), keep_missing="some", **read)
+    learnt, tests = loaded[: len(corpora)], loaded[len(corpora) :] or None
     result = paravox.evaluate(
-        clips, systems, test=held_out, output=output, command=_typed(), **options, **write, **run
+        learnt, systems, test=tests, output=output, command=_typed(), **options, **write, **run
     )
     _show(result, output)
 
 
 def train(
-    corpus: CorpusPath,
+    corpora: CorpusPaths,
     output: Annotated[Path, output_option("MODEL", "The file to write.")],
     read: CorpusOptions,
     options: TrainOptions,
@@ -94,8 +93,8 @@ def train(
     systems: Systems = None,
 ) -> None:
     """Train a model on the whole corpus, less any test partition, and save it."""
-    clips = paravox.load_corpus(corpus, keep_missing="some", **read)
-    paravox.train(clips, systems, output=output, **options, **write, **run)
+    loaded = paravox.load_corpora(corpora, keep_missing="some", **read)
+    paravox.train(loaded, systems, output=output, **options, **write, **run)
     if not run["quiet"]:
         say(f"Model: {output}")
 

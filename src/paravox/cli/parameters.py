@@ -14,9 +14,13 @@ from paravox.cli.console import show_messages
 from paravox.errors import InputError
 from paravox.options import Option, declared
 
-CorpusPath = Annotated[
-    str,
-    typer.Argument(metavar="CORPUS", help="A table of recordings, or a folder in a known layout."),
+CorpusPaths = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="CORPUS...",
+        help="Tables of recordings, or folders in a known layout. "
+        "One may have options of its own, in quotes: 'b.csv --label mood'.",
+    ),
 ]
 InputPaths = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Audio files, folders or a corpus.")

@@ -23,7 +23,8 @@ CLIPPED_SHARE = 0.01
 
 UNREADABLE = "unreadable"
 NO_LABEL = "no label"
-LEFT_OUT = (UNREADABLE, NO_LABEL)
+ONE_CORPUS = "class of one corpus"
+LEFT_OUT = (UNREADABLE, NO_LABEL, ONE_CORPUS)
 
 
 def unreadable(reasons: list[str], *, skipped: bool) -> Iterator[AuditIssue]:
@@ -57,8 +58,12 @@ def partitions(clips: Sequence[Clip]) -> Iterator[AuditIssue]:
             message = (
                 f"{len(names)} {kind}{'s are' if len(names) > 1 else ' is'} in more than one "
                 f"partition, so a score would reward knowing the voice. Keep each {kind} in one "
-                "partition, and give different people different names."
+                "partition, or go without partitions: --partition none."
             )
+            if kind == "speaker":
+                several = len({clip.corpus for clip in clips}) > 1
+                remedy = "add --distinct-speakers" if several else "give them different names"
+                message += f" If they are different people, {remedy}."
             yield AuditIssue("fault", f"{kind} in two partitions", message, names)
 
 

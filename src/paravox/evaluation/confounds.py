@@ -62,8 +62,11 @@ def _telling_clues(
         "sample rate": [one.original_rate for one in stats],
     }
     passed_over = set(map(column_key, (task.label, *START_COLUMNS, *END_COLUMNS)))
-    for name in (name for name in clips[0].columns if name in clips[-1].columns):
-        if column_key(name) not in passed_over:
+    samples = {clip.corpus: clip for clip in clips}.values()
+    if len(samples) > 1 and all(clip.partition != "test" for clip in clips):
+        clues["corpus"] = [clip.corpus for clip in clips]
+    for name in clips[0].columns:
+        if column_key(name) not in passed_over and all(name in one.columns for one in samples):
             clues[f"column {name!r}"] = [clip.columns.get(name, "") for clip in clips]
     for name, clue in clues.items():
         guesses = _guess(_cells(clue), y, classes, folds)

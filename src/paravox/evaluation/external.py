@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from paravox.corpus import Corpus, PredictionFile
-from paravox.corpus.task import Task
+from paravox.corpus.task import Task, for_task
 from paravox.errors import InputError
 from paravox.evaluation import audit, record
 from paravox.evaluation.matching import matched
@@ -31,6 +31,7 @@ def fuse(
 ) -> record.Evaluation:
     if not files:
         raise InputError("There is nothing to fuse. Name prediction files that have rows.")
+    corpus = for_task(corpus, options["task"])
     task = Task.of(corpus, options["task"])
     scorer = Scorer(corpus, task, options)
     members, sources = matched(files, corpus, task)

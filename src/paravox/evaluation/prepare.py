@@ -4,21 +4,29 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from os import PathLike
 
 import numpy as np
 
-from paravox.corpus import Clip, Corpus, concat, read_inputs
+from paravox.corpus import Clip, Corpus, read_inputs
 from paravox.corpus.splits import speaker_groups, speaker_numbers
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation import audit
 from paravox.evaluation.confounds import confounds
 from paravox.evaluation.copies import find_copies, with_originals
+from paravox.evaluation.corpora import (
+    differences,
+    join,
+    require_known_classes,
+    shared_classes,
+    training_corpora,
+)
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, FeatureSpec, extract_inputs, inspect_clips
-from paravox.options import TrainOptions
+from paravox.options import JoinOptions, TrainOptions
 from paravox.runtime import Runtime
 from paravox.systems.dataset import NOBODY, WITHHELD, Dataset
 from paravox.systems.selection import check_task, select
@@ -42,44 +50,70 @@ class AuditedCorpus:
     def rows(self, *partitions: str | None) -> np.ndarray:
         return np.flatnonzero([clip.partition in partitions for clip in self.corpus.clips])
 
+    @cached_property
+    def corpora(self) -> np.ndarray:
+        """The name of each clip's corpus."""
+        return np.array([clip.corpus for clip in self.corpus.clips])
+
     @property
     def test_corpora(self) -> list[str]:
         """The corpora that are only tested on."""
-        learnt = {clip.corpus for clip in self.corpus.clips if clip.partition != "test"}
+        learnt = training_corpora(self.corpus)
         return [*dict.fromkeys(c.corpus for c in self.corpus.clips if c.corpus not in learnt)]
 
 
+def check(corpora: Sequence[Corpus], options: JoinOptions, runtime: Runtime) -> list[AuditIssue]:
+    corpus = join(corpora, (), options)
+    return audit_corpus(corpus, Task.of(corpus, options["task"]), runtime).audit
+
+
 def prepare(
-    corpus: Corpus,
+    corpora: Sequence[Corpus],
     systems: str | Sequence[str] | None,
     options: TrainOptions,
     runtime: Runtime,
     *,
-    test: Corpus | None = None,
+    tests: Sequence[Corpus] = (),
     to_save: bool = False,
+    across_corpora: bool = False,
 ) -> tuple[AuditedCorpus, Recipe]:
-    """Audit a corpus for training, and return it with the systems to fit. Any fault is an error.
+    """Audit corpora for training, and return them with the systems to fit. Any fault is an error.
 
-    `test` takes the place of the corpus's own test partition. A model `to_save` reads neither.
+    A model `to_save` reads no test clip. `across_corpora`, a class must be in several corpora.
     """
     if not isinstance(seed := options["seed"], Integral) or seed < 0:
         raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
     recipe = select(systems, epochs=options["epochs"], settings=options["settings"])
     recipe = recipe.deployed_only() if to_save else recipe
-    _require_speakers(corpus)
-    withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
-    if withheld or test is not None:
-        corpus = corpus.with_clips(clip for clip in corpus.clips if clip.partition != "test")
-        if not corpus:
-            raise InputError(f"{corpus.source} is all test, which train leaves out.")
-    task = Task.of(corpus, options["task"])
+    for one in corpora:
+        _require_speakers(one)
+    corpus = join(corpora, tests, options)
+    learnt = corpus.with_clips(clip for clip in corpus.clips if clip.partition != "test")
+    if not learnt:
+        raise InputError(f"{corpus.source} is all test, so there is nothing to learn from.")
+    task, issues = (
+        Task.of(learnt if to_save or tests else corpus, options["task"]),
+        list[AuditIssue](),
+    )
     recipe = check_task(recipe, task)
-    if test is not None:
-        corpus = _with_test(corpus, test, task)
-    audited = audit_corpus(corpus, task, runtime, withheld, skip=options["skip_unreadable"])
+    if tests:
+        require_known_classes(corpus, task)
+    if across_corpora:
+        corpus, task, issues = shared_classes(corpus, task)
+    withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
+    skip = options["skip_unreadable"]
+    audited = audit_corpus(learnt if to_save else corpus, task, runtime, withheld, skip=skip)
+    audited.audit.extend(issues)
     _raise_on_faults(audited)
-    if test is not None and not len(audited.rows("test")):
-        raise InputError("None of the test corpus's clips can be analysed. Check its paths.")
+    if (
+        len({clip.corpus for clip in audited.corpus.clips}) < len(corpora) + len(tests)
+        and not to_save
+    ):
+        lost = {clip.corpus for clip in corpus.clips} - {c.corpus for c in audited.corpus.clips}
+        raise InputError(
+            f"No clip of {listing(sorted(lost)) or 'one corpus'} can be used. "
+            "Check its paths and its labels."
+        )
     return audited, recipe
 
 
@@ -92,22 +126,6 @@ def _require_speakers(corpus: Corpus) -> None:
             "folder, give a --pattern with {speaker}). If every file is another person, add "
             "--speaker none."
         )
-
-
-def _with_test(corpus: Corpus, test: Corpus, task: Task) -> Corpus:
-    labels = {clip.label for clip in test.clips if clip.label is not None}
-    if task.classes and (strange := sorted(label for label in labels if not task.match(label))):
-        raise InputError(
-            f"{corpus.source} has no class {listing(map(repr, strange))} to learn from, but "
-            f"{test.source} does. The classes in training are {listing(task.classes, most=12)}. "
-            "Rename a class with --map OLD=NEW, or leave its clips out with --drop COL=NAME."
-        )
-    own = (replace(clip, partition=clip.partition or "train") for clip in corpus.clips)
-    # Two DataFrames have one name.
-    name = f"{test.source} (test)" if test.source == corpus.source else test.source
-    tested = (replace(clip, partition="test", corpus=name) for clip in test.clips)
-    joined = concat([corpus.with_clips(own), test.with_clips(tested)])
-    return replace(joined, source=corpus.source, challenge=test.challenge)
 
 
 def audit_corpus(
@@ -124,6 +142,7 @@ def audit_corpus(
     """
     idle = [clip.label is None and clip.partition != "test" for clip in corpus.clips]
     issues = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
+    issues += (AuditIssue("caution", "reading", text) for text in corpus.cautions)
     issues += audit.partitions([*corpus.clips, *withheld])
     corpus = corpus.take(np.flatnonzero(np.logical_not(idle)))
 
@@ -144,6 +163,7 @@ def audit_corpus(
     issues += audit.class_sizes(*counted)
     issues += audit.classes_by_partition(*counted)
     issues += audit.stray_labels(corpus, truth)
+    issues += differences(corpus if skip else listed, task)
     issues += audit.doubts(corpus)
     issues += audit.unknown_speakers(corpus)
     issues += audit.recordings(corpus, stats)
@@ -184,6 +204,7 @@ def build_dataset(
         groups=speaker_groups(clips),
         digests=np.array([one.digest for one in audited.stats]),
         seconds=np.array([one.seconds for one in audited.stats]),
+        corpora=audited.corpora,
     )
     if paths := options["unlabelled"]:
         unlabelled = read_inputs([paths] if isinstance(paths, str | PathLike) else paths).clips

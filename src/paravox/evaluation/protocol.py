@@ -6,16 +6,17 @@ import numpy as np
 
 from paravox.corpus import Corpus, splits
 from paravox.errors import InputError
+from paravox.evaluation.audit import FEWEST_SPEAKERS
+from paravox.evaluation.corpora import test_set, training_corpora
 from paravox.evaluation.prepare import AuditedCorpus
-from paravox.evaluation.results import AuditIssue
+from paravox.evaluation.results import CROSS_CORPUS, AuditIssue
 from paravox.evaluation.scoring import ScoreGroup
 from paravox.systems.dataset import TrainSplit
+from paravox.systems.tuning import can_hold_out_corpora
 from paravox.text import listing
 
 MOST_LEFT_OUT_IN_TURN = 12
 USUAL_FOLDS = 10
-
-_TUNED_WITHIN = "All settings were chosen on speakers held out of the training part."
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +37,11 @@ class Protocol:
     others: list[ScoreGroup] = field(default_factory=list)
     selection: ScoreGroup | None = None  # It picks among systems, if not `primary`.
     cautions: list[AuditIssue] = field(default_factory=list)
+    within: "Protocol | None" = None  # To compare with: the same clips, each corpus on its own.
 
     @property
     def groups(self) -> list[ScoreGroup]:
-        return [*self.others, self.primary] if self.primary else []
+        return [*self.others, self.primary] if self.primary else self.others
 
     def answers(self, fold: Fold) -> bool:
         return self.primary is not None and fold.name in self.primary.folds
@@ -52,12 +54,21 @@ def plan(audited: AuditedCorpus, folds: int | str | None, seed: int) -> Protocol
     if folds is None and whole.devel is not None:
         protocol = _on_devel(whole, whole.devel)
     elif folds is None and audited.test_corpora and scored:
-        protocol = Protocol(_TUNED_WITHIN, [], None)
+        protocol = Protocol(_tuning(audited, [whole]), [], None)
+    elif leaves_corpora_out(folds, len(training_corpora(audited.corpus))):
+        protocol = _leave_one_corpus_out(audited, whole.rows, seed)
     else:
         protocol = _cross_validation(audited, whole.rows, folds, seed)
-    return (
-        _with_test(protocol, audited, Fold("test", whole, test), scored) if len(test) else protocol
-    )
+    if len(training_corpora(audited.corpus)) > 1:
+        protocol = replace(
+            protocol, text=f"{protocol.text} In training, each corpus weighed the same."
+        )
+    return _with_test(protocol, audited, whole, test) if len(test) else protocol
+
+
+def leaves_corpora_out(folds: int | str | None, corpora: int) -> bool:
+    """With one corpus, `--folds corpus` names a column."""
+    return corpora > 1 and str(folds).strip().casefold() == "corpus"
 
 
 def training_split(audited: AuditedCorpus) -> TrainSplit:
@@ -77,18 +88,87 @@ def _on_devel(whole: TrainSplit, devel: np.ndarray) -> Protocol:
     )
 
 
-def _with_test(first: Protocol, audited: AuditedCorpus, test: Fold, scored: bool) -> Protocol:
-    if test.name in (fold.name for fold in first.folds):
-        raise InputError("A fold is named 'test', like the partition. Give it another name.")
-    source = "all training clips" if test.train.devel is None else "train and devel together"
+def _with_test(
+    first: Protocol, audited: AuditedCorpus, whole: TrainSplit, test: np.ndarray
+) -> Protocol:
+    """Add a fit on all training clips, which predicts each test set."""
+    clips, several = audited.corpus.take(test).clips, len(set(audited.corpora[test])) > 1
+    names = np.array([test_set(clip, several_corpora=several) for clip in clips])
+    names = names if len(set(names)) > 1 else np.full(len(test), "test")
+    folds = [Fold(name, whole, test[names == name]) for name in dict.fromkeys(names.tolist())]
+    if twice := {fold.name for fold in first.folds} & set(names.tolist()):
+        raise InputError(f"A fold is named {min(twice)!r}, like a test set. Give it another name.")
+    scored = [fold.name for fold in folds if not np.isnan(audited.truth[fold.test]).all()]
+
+    source = "all training clips" if whole.devel is None else "train and devel together"
     target = "a separate test corpus" if audited.test_corpora else "the test partition"
-    hidden = "" if scored else ", which has no labels and so no score"
-    text = f"{first.text} Each system was then fitted on {source}, to predict {target}{hidden}."
-    both = replace(first, text=text, folds=[*first.folds, test])
+    if folds[1:]:
+        target = f"{len(folds)} test sets ({listing(fold.name for fold in folds)})"
+    elif not audited.test_corpora and len(set(audited.corpora)) > 1:
+        target += f" of {clips[0].corpus}"
+    if not scored:
+        target += f", which {'have' if folds[1:] else 'has'} no labels and so no score"
+    text = f"{first.text} Each system was then fitted on {source}, to predict {target}."
+    both = replace(first, text=text, folds=[*first.folds, *folds])
     if not scored:
         return both
-    primary = ScoreGroup(test.name, [test.name])
-    return replace(both, primary=primary, others=first.groups, selection=first.primary)
+    group = _each_by_itself("test", scored) if folds[1:] else ScoreGroup("test", scored)
+    if first.within and not audited.test_corpora:  # What was asked for stays the answer.
+        return replace(both, others=[group])
+    return replace(both, primary=group, others=first.groups, selection=first.primary)
+
+
+def _each_by_itself(name: str, folds: list[str]) -> ScoreGroup:
+    """Score each fold, and take their mean, so that a large one does not drown a small one."""
+    parts = tuple(ScoreGroup(fold, [fold]) for fold in folds)
+    return ScoreGroup(name, folds, averaged=True, parts=parts)
+
+
+def _leave_one_corpus_out(audited: AuditedCorpus, rows: np.ndarray, seed: int) -> Protocol:
+    corpora, groups = audited.corpora[rows], splits.speaker_groups(audited.corpus.clips)[rows]
+    folds, alone, doubtful = [], {}, False
+    for name in dict.fromkeys(corpora.tolist()):
+        held = corpora == name
+        learnt = rows[~np.isin(groups, groups[held])]
+        if len(np.unique(audited.truth[learnt])) < max(2, len(audited.task.classes)):
+            raise InputError(
+                f"Without {name} and the speakers who may be in it, too little is left to learn "
+                "from. If equal names in two corpora are different people, add --distinct-speakers."
+            )
+        doubtful |= len(learnt) < np.sum(~held)
+        folds.append(Fold(name, _checked(audited, TrainSplit(learnt)), rows[held]))
+        y = audited.task.targets(audited.truth[rows[held]])
+        counts = splits.class_counts(groups[held], y, len(audited.task.classes))
+        if counts.shape[1] > 1 and splits.speakers_in_rarest_class(counts) >= FEWEST_SPEAKERS:
+            alone[name] = _cross_validation(audited, rows[held], None, seed)
+
+    within = [replace(own.groups[0], name=name, corpus=name) for name, own in alone.items()]
+    sentences = [
+        f"Each of the {len(folds)} corpora was held out in turn and scored by itself, and the "
+        "overall score is their mean.",
+        "Speakers who may be in the held-out corpus did not train." if doubtful else "",
+        _tuning(audited, [fold.train for fold in folds]),
+        f"For comparison, {len(alone)} of the corpora were each cross-validated on their own "
+        "speakers."
+        if alone
+        else "",
+    ]
+    return Protocol(
+        " ".join(filter(None, sentences)),
+        folds,
+        _each_by_itself(CROSS_CORPUS, [fold.name for fold in folds]),
+        within=Protocol("", [fold for own in alone.values() for fold in own.folds], None, within),
+    )
+
+
+def _tuning(audited: AuditedCorpus, parts: list[TrainSplit]) -> str:
+    groups = splits.speaker_groups(audited.corpus.clips)
+    across = {
+        can_hold_out_corpora(audited.corpora[one.rows], groups[one.rows], audited.truth[one.rows])
+        for one in parts
+    }
+    held = " or ".join("corpora" if one else "speakers" for one in sorted(across, reverse=True))
+    return f"All settings were chosen on {held} held out of the training part."
 
 
 def _cross_validation(
@@ -98,7 +178,7 @@ def _cross_validation(
     groups, y = splits.speaker_groups(clips), audited.task.targets(audited.truth[rows])
     counts = splits.class_counts(groups, y, classes := len(audited.task.classes))
     one_label, rarest = splits.mostly_one_label(counts), splits.speakers_in_rarest_class(counts)
-    known = clips[0].speaker is not None
+    known = all(clip.speaker is not None for clip in clips)
     joined = len(counts) <= splits.speaker_numbers(clips).max()
     people = "speaker group" if joined else "speaker" if known else "recording"
 
@@ -152,8 +232,11 @@ def _cross_validation(
         "The speakers are unknown, so one may be on both sides of a fold: the score is optimistic."
     )
     pooled = ScoreGroup("cross-validation", order, None if known else why)
+    if len(corpora := dict.fromkeys(audited.corpora[rows].tolist())) > 1:
+        pooled = replace(pooled, parts=tuple(replace(pooled, name=n, corpus=n) for n in corpora))
     text += " A group is those who share a recording." if joined else ""
-    return Protocol(f"{text} {_TUNED_WITHIN}", made, pooled, cautions=cautions)
+    tuning = _tuning(audited, [fold.train for fold in made])
+    return Protocol(f"{text} {tuning}", made, pooled, cautions=cautions)
 
 
 def _given_folds(audited: AuditedCorpus, rows: np.ndarray, column: str) -> np.ndarray:

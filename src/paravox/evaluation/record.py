@@ -2,20 +2,23 @@
 
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from paravox import features
+from paravox.corpus import Corpus
 from paravox.evaluation.explanations import AttentionExample
+from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.protocol import Fold, Protocol
 from paravox.evaluation.results import (
     SHORTCUT,
     CorpusSummary,
     EvaluationResults,
     FoldRun,
+    Scoreboard,
     Setting,
     SystemRun,
     Trial,
@@ -23,6 +26,7 @@ from paravox.evaluation.results import (
 from paravox.evaluation.scoring import Scorer, SystemPredictions
 from paravox.metrics import wording
 from paravox.options import TrainOptions
+from paravox.systems.dataset import Dataset
 from paravox.systems.fitting import FitResult
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.settings import settings_of
@@ -70,12 +74,42 @@ def results(
         protocol=protocol.text,
         headline=headline,
         headline_optimistic=optimistic,
-        scoreboards=[scorer.scoreboard(outputs, group, headline) for group in protocol.groups],
+        scoreboards=scoreboards(scorer, protocol, outputs, headline),
         positive=None if scorer.positive is None else task.classes[scorer.positive],
         by=scorer.by,
+        curation=list(scorer.corpus.curation),
         versions=own | {"python": platform.python_version()} | libraries,
         **fields,
     )
+
+
+def scoreboards(
+    scorer: Scorer, protocol: Protocol, outputs: SystemPredictions, headline: str
+) -> list[Scoreboard]:
+    made = []
+    for group in protocol.groups:
+        parts = (scorer.scoreboard(outputs, part, headline) for part in group.parts)
+        made += [replace(part, part_of=group.name) for part in parts]
+        made.append(scorer.scoreboard(outputs, group, headline))
+    return made
+
+
+def corpus_summaries(
+    audited: AuditedCorpus, tests: Sequence[Corpus], scorer: Scorer, seconds: np.ndarray
+) -> dict[str, Any]:
+    """Return the results' fields that describe what was learnt from and what was only tested."""
+
+    def summary(source: str, chosen: np.ndarray) -> CorpusSummary:
+        return corpus_summary(scorer, source, np.flatnonzero(chosen), seconds)
+
+    names = list(dict.fromkeys(audited.corpora.tolist()))
+    tested = np.isin(audited.corpora, names[len(names) - len(tests) :])
+    several = len(tests) > 1 or len(names) - len(tests) > 1
+    return {
+        "corpus": summary(audited.corpus.source, ~tested),
+        "test_corpus": summary(", ".join(one.source for one in tests), tested) if tests else None,
+        "corpora": [summary(name, audited.corpora == name) for name in names if several],
+    }
 
 
 def corpus_summary(
@@ -92,7 +126,7 @@ def corpus_summary(
 
 
 def system_runs(
-    recipe: Recipe, fits: Mapping[Fold, FitResult], seconds: np.ndarray
+    recipe: Recipe, fits: Mapping[Fold, FitResult], dataset: Dataset
 ) -> list[SystemRun]:
     names = {one: fold.name for fold, one in fits.items()}  # Folds may share a fit.
     runs = []
@@ -106,13 +140,18 @@ def system_runs(
                 description=system.description,
                 source=system.source,
                 settings={"features": read, **settings_of(system.learner)},
-                notes=[*_cut(system, seconds), *notes],
+                notes=[*_cut(system, dataset.seconds), *notes],
                 folds=[_fold_run(name, tuning) for name, tuning in tunings.items()],
+                equal_priors=system.learner.equal_priors if dataset.task.classes else None,
             )
         )
     if recipe.fused:
         weights = {name: dict(one.ensemble.weights) for one, name in names.items()}
-        runs.insert(len(runs) - 1, fusion_run(recipe.fusion, recipe.fused, weights))
+        fused = fusion_run(recipe.fusion, recipe.fused, weights)
+        if dataset.task.classes:
+            equal = all(run.equal_priors for run in runs if run.name in recipe.fused)
+            fused = replace(fused, equal_priors=equal)
+        runs.insert(len(runs) - 1, fused)
     return runs
 
 

@@ -4,13 +4,15 @@ Scores are fractions (0.8, not 80 %). NaN stands for "undefined", and is null in
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from paravox.corpus.curation import Curation
 from paravox.metrics import Calibration, Estimate
 
 FORMAT = 1
 SHORTCUT = "shortcut"
+CROSS_CORPUS = "cross-corpus"
 
 Setting = bool | int | float | str
 
@@ -87,6 +89,8 @@ class Scoreboard:
     chance: float
     rows: list[Row]
     rmse_of_mean: float | None = None  # For ratings: of always guessing their mean.
+    averaged: bool = False  # Its scores are the means of its parts' scores. All else is pooled.
+    part_of: str | None = None  # For one corpus or test set: the scoreboard that holds them all.
 
     def row(self, system: str) -> Row | None:
         return next((row for row in self.rows if row.system == system), None)
@@ -117,6 +121,7 @@ class SystemRun:
     settings: dict[str, Setting | list[Setting]]
     notes: list[str]  # Sentences: how much audio was cut, which solver stood in.
     folds: list[FoldRun]
+    equal_priors: bool | None = None  # Of its probabilities. None for ratings, and if unknown.
 
 
 @dataclass(frozen=True)
@@ -156,6 +161,11 @@ class EvaluationResults:
     systems: list[SystemRun]
     corpus: CorpusSummary
     test_corpus: CorpusSummary | None = None
+    # With several corpora or test corpora: each one, under its short name.
+    corpora: list[CorpusSummary] = field(default_factory=list)
+    # With --folds corpus: each corpus cross-validated on its own, under its name.
+    within: list[Scoreboard] = field(default_factory=list)
+    curation: list[Curation] = field(default_factory=list)
     positive: str | None = None
     by: str | None = None
     audit: list[AuditIssue] = field(default_factory=list)  # Skipped clips are named here.
@@ -171,3 +181,22 @@ class EvaluationResults:
     def primary(self) -> Scoreboard | None:
         """The scoreboard that gives the answer. The format puts it last."""
         return self.scoreboards[-1] if self.scoreboards else None
+
+    def parts(self, name: str | None) -> list[Scoreboard]:
+        """Return the parts of a scoreboard, or for None the scoreboards that are no parts."""
+        return [scoreboard for scoreboard in self.scoreboards if scoreboard.part_of == name]
+
+    def within_row(self, part: Scoreboard) -> Row | None:
+        """Return the headline's row when it is trained within a held-out corpus."""
+        own = (one for one in self.within if (one.name, CROSS_CORPUS) == (part.name, part.part_of))
+        return next((one.row(self.headline) for one in own), None)
+
+    def gap(self, part: Scoreboard) -> float:
+        """Return the headline's score on a held-out corpus less that within it, or NaN."""
+        across, within = part.row(self.headline), self.within_row(part)
+        return across.score.value - within.score.value if across and within else math.nan
+
+    def listed(self) -> list[Scoreboard]:
+        """Return the scoreboards of a table of scores, under names that tell them apart."""
+        within = (replace(one, name=f"within {one.name}") for one in self.within)
+        return [*within, *self.scoreboards]

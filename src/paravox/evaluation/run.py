@@ -11,11 +11,11 @@ from paravox.corpus import Corpus
 from paravox.evaluation import audit, explanations, record, speaker_scaling
 from paravox.evaluation.importance import importance
 from paravox.evaluation.prepare import build_dataset, prepare
-from paravox.evaluation.protocol import Fold, plan, training_split
+from paravox.evaluation.protocol import Fold, leaves_corpora_out, plan, training_split
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import SHORTCUT
 from paravox.evaluation.scoring import FoldPredictions, Scorer
-from paravox.evaluation.shortcut import SHORTCUT_SYSTEM, shortcut_inputs
+from paravox.evaluation.shortcut import with_shortcut
 from paravox.inference import input_checks
 from paravox.inference.model import SavedModel
 from paravox.learners.base import Scores
@@ -34,10 +34,13 @@ FoldScores = tuple[str, np.ndarray, Mapping[str, Scores]]  # A fold, some clips,
 
 
 def train(
-    corpus: Corpus, systems: str | Sequence[str] | None, options: TrainOptions, runtime: Runtime
+    corpora: Sequence[Corpus],
+    systems: str | Sequence[str] | None,
+    options: TrainOptions,
+    runtime: Runtime,
 ) -> SavedModel:
     """Fit on all but the test partition, exactly as `evaluate` fits a fold."""
-    audited, recipe = prepare(corpus, systems, options, runtime, to_save=True)
+    audited, recipe = prepare(corpora, systems, options, runtime, to_save=True)
     seed = int(options["seed"])
     split = training_split(audited)
     dataset = build_dataset(audited, recipe, options, runtime, also=[input_checks.FEATURES])
@@ -50,13 +53,16 @@ def train(
 
 
 def evaluate(
-    corpus: Corpus,
+    corpora: Sequence[Corpus],
     systems: str | Sequence[str] | None,
-    test: Corpus | None,
+    tests: Sequence[Corpus],
     options: EvaluateOptions,
     runtime: Runtime,
 ) -> Evaluation:
-    audited, recipe = prepare(corpus, systems, options, runtime, test=test)
+    across = leaves_corpora_out(options["folds"], len(corpora))
+    audited, recipe = prepare(
+        corpora, systems, options, runtime, tests=tests, across_corpora=across
+    )
     seed = int(options["seed"])
     protocol = plan(audited, options["folds"], seed)
     scorer = Scorer(audited.corpus, audited.task, options)
@@ -64,31 +70,29 @@ def evaluate(
         protocol = speaker_scaling.announced(protocol, audited)
 
     dataset = build_dataset(audited, recipe, options, runtime)
-    shortcut = {SHORTCUT_SYSTEM.features: shortcut_inputs(audited.stats)}
-    dataset = replace(dataset, inputs={**dataset.inputs, **shortcut})
+    compared, dataset = with_shortcut(recipe, dataset, audited)
     if options["scale_per_speaker"]:
         dataset = speaker_scaling.scaled(dataset)
-    compared = replace(recipe, systems=(*recipe.systems, SHORTCUT_SYSTEM))
     fits = _fit(protocol.folds, compared, dataset, seed, runtime)
     outputs = _held_out(fits, dataset, runtime)
 
-    tested = np.isin([clip.corpus for clip in audited.corpus.clips], audited.test_corpora)
-    summary = partial(record.corpus_summary, scorer, seconds=dataset.seconds)
     results = record.results(
         scorer,
         protocol,
         outputs,
         recipe.output,
         needs=[module for system in recipe.systems for module in system.needs],
-        systems=record.system_runs(compared, fits, dataset.seconds),
-        corpus=summary(corpus.source, np.flatnonzero(~tested)),
-        test_corpus=summary(test.source, np.flatnonzero(tested)) if test else None,
+        systems=record.system_runs(compared, fits, dataset),
         audit=[*audited.audit, *protocol.cautions],
         seed=seed,
         changed_settings=record.changed_settings(recipe, options),
+        **record.corpus_summaries(audited, tests, scorer, dataset.seconds),
     )
     refitted = {fold: one for fold, one in fits.items() if not fold.from_tuning}
     answering = {fold: one for fold, one in refitted.items() if protocol.answers(fold)}
+    if (within := protocol.within) and within.folds:
+        alone = _held_out(_fit(within.folds, compared, dataset, seed, runtime), dataset, runtime)
+        results.within.extend(record.scoreboards(scorer, within, alone, results.headline))
     kinds = importance(recipe, results.headline, protocol, dataset, scorer)
     attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
     filters = explanations.learnt_filters([*fits.values()][-1])

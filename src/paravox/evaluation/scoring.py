@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,6 +53,9 @@ class ScoreGroup:
     name: str
     folds: list[str]
     optimistic: str | None = None
+    averaged: bool = False  # Each fold is scored by itself, and the score is their mean.
+    corpus: str | None = None  # Only its clips count.
+    parts: tuple["ScoreGroup", ...] = ()  # Its corpora or test sets, each scored by itself too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,21 +68,41 @@ class ScoredUnits:
     folds: np.ndarray
     groups: np.ndarray
     classes: int
+    averaged: bool = False
 
     @cached_property
     def tallies(self) -> np.ndarray:
         return metrics.tally(self.y, self.predicted, self.groups, self.classes)
 
     @cached_property
+    def _set_tallies(self) -> np.ndarray:
+        """(groups, sets, ...): a set for each fold if they are averaged, and otherwise one."""
+        if not self.averaged:
+            return self.tallies[:, None]
+        group, names = np.unique(self.groups, return_inverse=True)[1], np.unique(self.folds)
+        stack = np.repeat(0 * self.tallies[:, None], len(names), axis=1)
+        for number, own in enumerate(self.folds == names[:, None]):
+            counts = metrics.tally(self.y[own], self.predicted[own], group[own], self.classes)
+            stack[np.unique(group[own]), number] = counts
+        return stack
+
+    @cached_property
     def score(self) -> Jackknife:
-        return jackknife(metrics.score_of(self.classes), self.tallies)
+        metric = metrics.score_of(self.classes)
+        return jackknife(lambda tallies: metric(tallies).mean(axis=-1), self._set_tallies)
+
+    @property
+    def chance(self) -> float:
+        if not self.classes:
+            return 0.0
+        return float(np.mean(1 / np.count_nonzero(self._set_tallies.sum(axis=(0, 3)), axis=1)))
 
     def estimate(self) -> Estimate:
         if not self.classes:
             return self.score.estimate(-1, 1)
-        confusion = self.tallies.sum(axis=0)
-        right, counts = confusion.diagonal(), confusion.sum(axis=1)
-        return widen_to_binomial(self.score.estimate(0, 1), right, counts)
+        confusions = self._set_tallies.sum(axis=0)
+        right, counts = confusions.diagonal(axis1=1, axis2=2), confusions.sum(axis=2)
+        return widen_to_binomial(self.score.estimate(0, 1), right.ravel(), counts.ravel())
 
     def lead_over(self, other: "ScoredUnits") -> Estimate:
         widest = 1 if self.classes else 2
@@ -120,6 +143,8 @@ class Scorer:
     def __init__(self, corpus: Corpus, task: Task, options: ScoreOptions) -> None:
         self.corpus, self.task, self.truth = corpus, task, task.truth(corpus)
         self.speakers, self.groups = speaker_numbers(corpus.clips), speaker_groups(corpus.clips)
+        self.corpora = np.array([clip.corpus for clip in corpus.clips])
+        self._named = np.array([named_speaker(clip) is not None for clip in corpus.clips])
         self.by_speaker = _by_speaker(corpus, self.truth, options.get("unit"))
         self.by, self.positive = options.get("by"), None
         if (positive := options.get("positive")) is not None:
@@ -134,7 +159,10 @@ class Scorer:
             )
 
     def labelled(self, output: FoldPredictions, group: ScoreGroup) -> FoldPredictions:
-        return output.take(np.isin(output.folds, group.folds) & ~np.isnan(self.truth[output.rows]))
+        kept = np.isin(output.folds, group.folds) & ~np.isnan(self.truth[output.rows])
+        if group.corpus is not None:
+            kept &= self.corpora[output.rows] == group.corpus
+        return output.take(kept)
 
     def units(self, output: FoldPredictions, group: ScoreGroup) -> ScoredUnits:
         """Return what is scored of a group's predictions."""
@@ -142,15 +170,16 @@ class Scorer:
         rows, names, predicted, scores = output.rows, output.folds, output.predicted, output.scores
         if self.by_speaker:
             # The odd speaker with two labels counts once for each.
-            pairs = np.column_stack([self.speakers[rows], self.truth[rows]])
-            _, first, speaker = np.unique(pairs, True, True, axis=0)
+            fold = np.unique(names, return_inverse=True)[1]
+            keys = np.column_stack([self.speakers[rows], self.truth[rows], fold])
+            _, first, speaker = np.unique(keys, True, True, axis=0)
             votes = np.eye(classes)[predicted] if classes else predicted[:, None]
             sums = [np.bincount(speaker, one) for one in (votes if scores is None else scores).T]
             means = np.column_stack(sums) / np.bincount(speaker)[:, None]
             rows, names, predicted = rows[first], names[first], self.task.decide(means)
             scores = None if scores is None else means
         y = self.task.targets(self.truth[rows])
-        return ScoredUnits(y, predicted, scores, names, self.groups[rows], classes)
+        return ScoredUnits(y, predicted, scores, names, self.groups[rows], classes, group.averaged)
 
     def best(self, outputs: SystemPredictions, group: ScoreGroup) -> str:
         """Return the system with the highest score. The shortcut does not compete."""
@@ -163,7 +192,7 @@ class Scorer:
     ) -> Scoreboard:
         rows = self.labelled(outputs[headline], group).rows
         leader = self.units(outputs[headline], group)
-        known = self.corpus.clips[rows[0]].speaker is not None
+        known = all(self.corpus.clips[row].speaker is not None for row in rows)
         return Scoreboard(
             name=group.name,
             folds=group.folds,
@@ -172,11 +201,12 @@ class Scorer:
             intervals_over="speakers" if known else "clips",
             clips=len(rows),
             speakers=len(np.unique(self.speakers[rows])) if known else None,
-            chance=1 / len(np.unique(leader.y)) if self.task.classes else 0.0,
+            chance=leader.chance,
             rows=[
                 self._row(name, output, group, None if name == headline else leader)
                 for name, output in outputs.items()
             ],
+            averaged=group.averaged,
             rmse_of_mean=None if self.task.classes else float(leader.y.std()),
         )
 
@@ -201,8 +231,9 @@ class Scorer:
 
     def _per_speaker(self, output: FoldPredictions) -> list[Subgroup]:
         """Score each speaker's clips, whatever the unit."""
+        output = output.take(self._named[output.rows])
         rows, classes = output.rows, len(self.task.classes)
-        if not named_speaker(self.corpus.clips[rows[0]]):
+        if not len(rows):
             return []
         y, speakers = self.task.targets(self.truth[rows]), self.speakers[rows]
         scores = metrics.score_of(classes)(metrics.tally(y, output.predicted, speakers, classes))
@@ -221,7 +252,7 @@ class Scorer:
         for value in np.unique(values).tolist():
             own = output.take(values == value)
             speakers = len(np.unique(self.speakers[own.rows]))
-            units = self.units(own, group)
+            units = self.units(own, replace(group, averaged=False))
             score = units.estimate() if units.classes or np.ptp(units.y) else _UNDEFINED
             found.append(Subgroup(value or "(empty)", len(own.rows), speakers, score))
         return found

@@ -1,13 +1,14 @@
 """The control in every evaluation: a system that knows the recording, and not the voice."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
+from paravox.evaluation.corpora import training_corpora
+from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.results import SHORTCUT
-from paravox.features import AudioStats, Feature, FeatureBatch
+from paravox.features import Feature, FeatureBatch
 from paravox.learners.base import (
     Context,
     Examples,
@@ -18,10 +19,11 @@ from paravox.learners.base import (
     State,
     balanced_weights,
 )
-from paravox.systems.system import System
+from paravox.systems.dataset import Dataset
+from paravox.systems.system import Recipe, System
 
 CUES = ("duration", "level", "silence", "sample rate")
-TOGETHER = "all"
+TOGETHER, CORPUS = "all", "corpus"
 _KNOTS_ALONE, _KNOTS_TOGETHER, _KNOTS_IN_PAIRS = 9, 6, 4
 _PENALTY = 2.0
 
@@ -34,14 +36,15 @@ class CueSplines(Learner):
     """
 
     def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
-        grid: list[Params] = [(("cue", cue),) for cue in (TOGETHER, *CUES)]
+        cues = TOGETHER, *CUES, *([CORPUS] if x_val.width > len(CUES) else [])
+        grid: list[Params] = [(("cue", cue),) for cue in cues]
         return {params: self.load(self.fit(train, params, context))(x_val) for params in grid}
 
     def fit(self, train: Examples, params: Params, context: Context) -> State:
         x, cue = train.x.matrix(), dict(params)["cue"]
         used = np.flatnonzero([cue in (TOGETHER, name) for name in CUES])
-        state = {"used": used, "sorted": np.sort(x, axis=0)}
-        weights = balanced_weights(train.y) if train.classes else np.ones(len(train))
+        state = {"used": used, "sorted": np.sort(x[:, : len(CUES)], axis=0)}
+        weights = balanced_weights(train.y, train.weights) if train.classes else train.sample_weight
         targets = np.eye(train.classes)[train.y] if train.classes else train.y[:, None]
         basis, mean = _basis(state, x), np.average(targets, axis=0, weights=weights)
         gram = basis.T * weights @ basis + _PENALTY * np.eye(basis.shape[1])
@@ -63,15 +66,25 @@ SHORTCUT_SYSTEM = System(
     SHORTCUT,
     (Feature(SHORTCUT),),
     CueSplines(),
-    "spline regression on duration, level, share of silence and original sample rate alone",
+    "spline regression on duration, level, share of silence and original sample rate",
     source="",
     cost=0.1,
 )
 
 
-def shortcut_inputs(stats: Sequence[AudioStats]) -> FeatureBatch:
-    cues = [(one.seconds, one.level_db, one.silence_share, one.original_rate) for one in stats]
-    return FeatureBatch.of(np.array(cues))
+def with_shortcut(
+    recipe: Recipe, dataset: Dataset, audited: AuditedCorpus
+) -> tuple[Recipe, Dataset]:
+    """Add the system and its input: the cues and, of several corpora, a flag for each."""
+    system, names = SHORTCUT_SYSTEM, sorted(training_corpora(audited.corpus))
+    cues = np.array(
+        [(s.seconds, s.level_db, s.silence_share, s.original_rate) for s in audited.stats]
+    )
+    if len(names) > 1:
+        cues = np.hstack([cues, audited.corpora[:, None] == names])
+        system = replace(system, description=f"{system.description}, and on the corpus")
+    inputs = {**dataset.inputs, system.features: FeatureBatch.of(cues)}
+    return replace(recipe, systems=(*recipe.systems, system)), replace(dataset, inputs=inputs)
 
 
 def _basis(state: State, x: np.ndarray) -> np.ndarray:
@@ -80,7 +93,8 @@ def _basis(state: State, x: np.ndarray) -> np.ndarray:
         return _splines(ranks[0], _KNOTS_ALONE)
     pairs = combinations((_splines(own, _KNOTS_IN_PAIRS) for own in ranks), 2)
     products = [(one[:, :, None] * other[:, None]).reshape(len(x), -1) for one, other in pairs]
-    return np.hstack([*(_splines(own, _KNOTS_TOGETHER) for own in ranks), *products])
+    splines = (_splines(own, _KNOTS_TOGETHER) for own in ranks)
+    return np.hstack([x[:, len(CUES) :], *splines, *products])
 
 
 def _ranks(known: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -29,9 +29,10 @@ class Provenance:
     @classmethod
     def of(cls, corpus: Corpus, dataset: Dataset, seed: int, notes: Sequence[str]) -> "Provenance":
         truth, classes = dataset.truth, len(dataset.task.classes)
-        known = corpus.clips[0].speaker is not None
+        known = all(clip.speaker is not None for clip in corpus.clips)
+        names = dict.fromkeys(clip.corpus for clip in corpus.clips)
         return cls(
-            corpus=PurePath(corpus.source).name,
+            corpus=", ".join(PurePath(name).name for name in names),
             clips=len(corpus),
             speakers=len(np.unique(dataset.speakers)) if known else None,
             seconds=round(float(dataset.seconds.sum()), 3),

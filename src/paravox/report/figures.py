@@ -43,7 +43,7 @@ def draw(evaluation: Evaluation) -> dict[str, str]:
 
 def _of_scores(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
     results = evaluation.results
-    for scoreboard in results.scoreboards:
+    for scoreboard in results.parts(None):
         if (row := scoreboard.row(results.headline)) is None:
             continue
         if results.classes:
@@ -52,7 +52,7 @@ def _of_scores(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
             group = ScoreGroup(scoreboard.name, scoreboard.folds)
             units = evaluation.scorer.units(evaluation.predictions[row.system], group)
             figure = scatter(units.y, units.predicted, results.label)
-        if len(results.scoreboards) > 1:
+        if len(results.parts(None)) > 1:
             figure.axes[0].set_title(scoreboard.name)
         yield f"{'confusion' if results.classes else 'scatter'}-{scoreboard.name}", figure
     if results.primary:

@@ -24,6 +24,7 @@ from paravox.runtime.outputs import (
     replace_together,
     require_writable,
 )
+from paravox.tables.cells import as_text
 from paravox.tables.writers import Column, Matrix, Number, Text, write_table
 
 REPORT, RESULTS, PREDICTIONS, FIGURES = "report.html", "results.json", "predictions.csv", "figures"
@@ -159,7 +160,7 @@ def _digest(path: Path) -> str:
 
 def score_table(results: EvaluationResults) -> dict[str, list[Any]]:
     """Return columns by name, with a row for each system on each scoreboard."""
-    cells = [(scoreboard, row) for scoreboard in results.scoreboards for row in scoreboard.rows]
+    cells = [(scoreboard, row) for scoreboard in results.listed() for row in scoreboard.rows]
     behind = [row.behind_headline or _NO_ESTIMATE for _, row in cells]
     picked = results.headline if results.headline_optimistic else None
     return {
@@ -185,12 +186,15 @@ def prediction_tables(evaluation: Evaluation) -> Iterator[tuple[dict[str, np.nda
     A gap is None in text, and NaN in numbers.
     """
     clips, classes = evaluation.scorer.corpus.clips, evaluation.results.classes
-    about_clips = {
+    corpora = {"corpus": evaluation.scorer.corpora.astype(object)}
+    about_clips = (corpora if evaluation.results.corpora else {}) | {
         "file": np.array([clip.file for clip in clips], object),
         "start": np.array([clip.start for clip in clips], float),
         "end": np.array([clip.end for clip in clips], float),
         "speaker": np.array([clip.speaker for clip in clips], object),
     }
+    if any(clip.channel is not None for clip in clips):
+        about_clips["channel"] = np.array([as_text(clip.channel) or None for clip in clips], object)
     names = np.array([*classes, None], object)
 
     def labels(values: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ import jinja2
 from markupsafe import Markup
 
 from paravox.evaluation import sweeps
+from paravox.evaluation.audit import ONE_CORPUS
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import SHORTCUT, EvaluationResults
+from paravox.evaluation.results import CROSS_CORPUS, SHORTCUT, EvaluationResults
 from paravox.metrics import wording
 from paravox.report import text
 from paravox.report.figures import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES, draw
@@ -92,11 +93,15 @@ def _template() -> jinja2.Template:
         shorten,
         text.extent,
         text.size,
+        text.cues,
+        text.curation,
     )
     environment.globals.update(
         {helper.__name__: helper for helper in helpers},
         FUSION=FUSION,
         SHORTCUT=SHORTCUT,
+        CROSS_CORPUS=CROSS_CORPUS,
+        ONE_CORPUS=ONE_CORPUS,
         EPOCH=sweeps.EPOCH,
         UNSETTLED_SHARE=sweeps.UNSETTLED_SHARE,
         MOST_LISTED=MOST_LISTED,

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from paravox.evaluation.audit import LEFT_OUT
 from paravox.evaluation.results import SHORTCUT, CorpusSummary, EvaluationResults, Row, Scoreboard
-from paravox.metrics.wording import difference, number, score, settings, span
+from paravox.metrics.wording import difference, in_percent, number, score, settings, span
 from paravox.systems.fusion import FUSION
 from paravox.text import count, duration, listing
 
 # Equal scores can differ by this much, since their sums are rounded in different orders.
 _TIE = 1e-9
+UNEQUAL = 1.5  # The largest class's size over the smallest's.
 METRICS = {
     "UAR": "the unweighted average recall (UAR), which weighs every class the same",
     "CCC": "the concordance correlation coefficient (CCC)",
@@ -54,11 +55,13 @@ def verdict(results: EvaluationResults) -> Verdict:
     remarks = [
         _against_chance(results, scoreboard, headline),
         _against_shortcut(results, scoreboard),
+        _on_parts(results, scoreboard),
         _against_members(results, scoreboard),
         _against_others(results, scoreboard),
         *(Remark(why) for why in (scoreboard.optimistic, results.headline_optimistic) if why),
         _on_intervals(scoreboard),
         _on_missed_classes(results, headline),
+        _on_priors(results),
     ]
     return Verdict(result_sentence(results, scoreboard, headline), [r for r in remarks if r])
 
@@ -66,11 +69,17 @@ def verdict(results: EvaluationResults) -> Verdict:
 def result_sentence(results: EvaluationResults, scoreboard: Scoreboard, row: Row) -> str:
     metric = results.metric
     optimistic = scoreboard.optimistic or results.headline_optimistic
+    mean, over = ("mean ", f" in {_sets(scoreboard)}") if scoreboard.averaged else ("", "")
     return (
-        f"On {extent(scoreboard)}, {row.system} predicts {results.label} with "
-        f"{'an optimistic' if optimistic else 'a'} {metric} of {score(row.score.value, metric)} "
-        f"(95 % interval {span(row.score, metric)})."
+        f"On {extent(scoreboard)}{over}, {row.system} predicts {results.label} with "
+        f"{'an optimistic' if optimistic else 'a'} {mean}{metric} of "
+        f"{score(row.score.value, metric)} (95 % interval {span(row.score, metric)})."
     )
+
+
+def _sets(scoreboard: Scoreboard) -> str:
+    sets = len(scoreboard.folds)
+    return count(sets, "test set") if scoreboard.name == "test" else f"{sets} held-out corpora"
 
 
 def extent(scoreboard: Scoreboard) -> str:
@@ -113,10 +122,30 @@ def _against_shortcut(results: EvaluationResults, scoreboard: Scoreboard) -> Rem
     beats = shortcut.behind_headline.low > _TIE
     return Remark(
         f"It {'beats' if beats else 'does not beat'} the shortcut, which scores "
-        f"{score(shortcut.score.value, results.metric)} from duration, level, silence and sample "
-        f"rate alone: the difference is {difference(shortcut.behind_headline, results.metric)}.",
+        f"{score(shortcut.score.value, results.metric)} from {cues(results)} "
+        f"alone: the difference is {difference(shortcut.behind_headline, results.metric)}.",
         warns=not beats,
     )
+
+
+def _on_parts(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
+    """Give the spread over corpora or test sets, and the gap to the scores within them."""
+    metric, parts = results.metric, results.parts(scoreboard.name)
+    scores = {part.name: row.score for part in parts if (row := part.row(results.headline))}
+    if len(scores) < 2:
+        return None
+    worst, *_, best = sorted(scores, key=lambda name: scores[name].value)
+    text = (
+        f"Its scores range from {score(scores[worst].value, metric)} on {worst} to "
+        f"{score(scores[best].value, metric)} on {best}."
+    )
+    if gaps := [gap for part in parts if math.isfinite(gap := results.gap(part))]:
+        low, high = (number(gap, metric, signed=True) for gap in (min(gaps), max(gaps)))
+        unit = " points" if in_percent(metric) else ""
+        text += f" Against training within each corpus, that is {low} to {high}{unit}."
+    if weak := [part.name for part in parts if not scores[part.name].low > part.chance + _TIE]:
+        text += f" It does not beat chance on {listing(weak)}."
+    return Remark(text, warns=bool(weak))
 
 
 def _against_members(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
@@ -162,6 +191,17 @@ def _on_missed_classes(results: EvaluationResults, headline: Row) -> Remark | No
     return Remark(f"It never recognises {listing(missed)}.") if missed else None
 
 
+def _on_priors(results: EvaluationResults) -> Remark | None:
+    run = next((run for run in results.systems if run.name == results.headline), None)
+    sizes = results.corpus.class_clips
+    if run is None or run.equal_priors is not False or max(sizes) < UNEQUAL * min(sizes):
+        return None
+    return Remark(
+        f"It is not balanced over classes, which have from {min(sizes):,} to {max(sizes):,} clips, "
+        "so its probabilities and decisions lean to the large ones."
+    )
+
+
 def _best(scoreboard: Scoreboard, systems: set[str]) -> Row | None:
     rows = (
         row for row in scoreboard.rows if row.system in systems and not math.isnan(row.score.value)
@@ -202,13 +242,31 @@ def _material(results: EvaluationResults) -> list[str]:
         f"We used {tool}{seed} to study {results.label} ({target}) in {size(results.corpus)}."
     ]
     if results.test_corpus:
-        sentences.append(f"A second corpus, {size(results.test_corpus)}, served as the test set.")
+        sentences.append(f"Other data, {size(results.test_corpus)}, served only for testing.")
+    if each := [f"{corpus.source}, {size(corpus)}" for corpus in results.corpora]:
+        sentences.append(f"The corpora were: {'; '.join(each)}.")
     if results.corpus.seconds is not None:
         sentences.append("All audio was converted to 16 kHz mono.")
     return sentences
 
 
+def curation(results: EvaluationResults) -> Iterator[str]:
+    """Say how each corpus was selected and relabelled, and how well its raters agreed."""
+    for record in results.curation:
+        whose = f"In {record.corpus}: " if results.corpora or results.test_corpus else ""
+        yield whose + " ".join(record.sentences())
+
+
+def cues(results: EvaluationResults) -> str:
+    """Name what the shortcut knows."""
+    trials = (t for s in results.systems if s.name == SHORTCUT for f in s.folds for t in f.trials)
+    if any(trial.choice.get("cue") == "corpus" for trial in trials):
+        return "duration, level, silence, sample rate and corpus"
+    return "duration, level, silence and sample rate"
+
+
 def _departures(results: EvaluationResults) -> Iterator[str]:
+    yield from curation(results)
     if results.changed_settings:
         yield f"These settings differed from the defaults: {settings(results.changed_settings)}."
     yield from (issue.message for issue in results.audit if issue.kind in LEFT_OUT)
@@ -219,8 +277,10 @@ def _scoring(results: EvaluationResults) -> list[str]:
         return []
     left_out = scoreboard.intervals_over.removesuffix("s")
     row = scoreboard.row(results.headline)
+    pooled = f"pooled over all scored {scoreboard.unit}s"
+    over = f"averaged over {_sets(scoreboard)}" if scoreboard.averaged else pooled
     return [
-        f"The score is {METRICS[results.metric]}, pooled over all scored {scoreboard.unit}s.",
+        f"The score is {METRICS[results.metric]}, {over}.",
         f"Its 95 % intervals, and those of paired differences, come from the leave-one-{left_out} "
         "jackknife with Student's t.",
         *([result_sentence(results, scoreboard, row)] if row else []),

@@ -6,7 +6,7 @@ import numpy as np
 
 from paravox.corpus.task import Task
 from paravox.features import FeatureBatch, FeatureSpec
-from paravox.learners.base import Examples
+from paravox.learners.base import Examples, balanced_weights
 from paravox.systems.ensemble import FeatureBatches
 
 NOBODY = -1
@@ -24,12 +24,18 @@ class Dataset:
     groups: np.ndarray  # Clips of one group are never on both sides of a split.
     digests: np.ndarray  # Of the audio.
     seconds: np.ndarray
+    corpora: np.ndarray  # Their names.
     # Extra audio for pre-training, and for each clip of it the group that it repeats, or NOBODY.
     unlabelled: FeatureBatches = field(default_factory=dict)
     repeats: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     def y(self, rows: np.ndarray) -> np.ndarray:
         return self.task.targets(self.truth[rows])
+
+    def weights(self, rows: np.ndarray) -> np.ndarray | None:
+        """Return weights of mean 1 under which all corpora count the same, or None for one."""
+        _, corpus = np.unique(self.corpora[rows], return_inverse=True)
+        return balanced_weights(corpus) if corpus.any() else None
 
     def in_order(self, rows: np.ndarray) -> np.ndarray:
         """Sort clips by what they are, so that the order of a table's rows changes nothing."""
@@ -38,7 +44,7 @@ class Dataset:
     def examples(self, features: FeatureSpec, rows: np.ndarray) -> Examples:
         speakers = np.unique(self.speakers[rows], return_inverse=True)[1]
         x = self.inputs[features].take(rows)
-        return Examples(x, self.y(rows), speakers, len(self.task.classes))
+        return Examples(x, self.y(rows), speakers, len(self.task.classes), self.weights(rows))
 
     def inputs_of(self, rows: np.ndarray) -> dict[FeatureSpec, FeatureBatch]:
         return {features: inputs.take(rows) for features, inputs in self.inputs.items()}

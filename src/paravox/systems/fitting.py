@@ -17,7 +17,14 @@ from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble, Member
 from paravox.systems.jobs import FitJob, JobResult, run_jobs
 from paravox.systems.system import Recipe, System
-from paravox.systems.tuning import TuningResult, fit_temperature, held_out_masks, pooled_score, tune
+from paravox.systems.tuning import (
+    TuningResult,
+    can_hold_out_corpora,
+    fit_temperature,
+    held_out_masks,
+    pooled_score,
+    tune,
+)
 from paravox.text import duration
 
 logger = logging.getLogger(__name__)
@@ -115,6 +122,10 @@ class _Planner:
             masks = [np.isin(rows, part.devel)]
         else:
             groups, y = dataset.groups[rows], dataset.y(rows)
+            if can_hold_out_corpora(dataset.corpora[rows], groups, y):
+                # Numbered by their speakers, since the corpora's names depend on their company.
+                _, first, corpus = np.unique(dataset.corpora[rows], True, True)
+                groups = first[corpus]
             masks = held_out_masks(system.learner, groups, y, dataset.task, self.seed)
         return [(rows[~held], rows[held]) for held in masks]
 

@@ -16,6 +16,7 @@ from paravox.corpus.splits import (
 from paravox.corpus.task import Task
 from paravox.learners.base import Learner, Params, Scores, balanced_weights
 
+FEWEST_CORPORA = 3  # With one held out, a system still learns from several.
 _TEMPERATURES = np.geomspace(1 / 8, 128, 161)
 _SMALLEST = 1e-30
 
@@ -33,6 +34,13 @@ class TuningResult:
     def scores_of(self, rows: np.ndarray) -> Scores:
         order = np.argsort(self.rows)
         return self.scores[order[np.searchsorted(self.rows, rows, sorter=order)]]
+
+
+def can_hold_out_corpora(corpora: np.ndarray, groups: np.ndarray, y: np.ndarray) -> bool:
+    """Tell whether there are enough corpora, each with several labels and its own speakers."""
+    members = [corpora == name for name in np.unique(corpora)]
+    apart = sum(len(np.unique(groups[own])) for own in members) == len(np.unique(groups))
+    return len(members) >= FEWEST_CORPORA and apart and all(np.ptp(y[own]) for own in members)
 
 
 def held_out_masks(

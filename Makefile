@@ -5,13 +5,14 @@ TORCH ?= torch==2.13.0
 # For test-newest: a version, which uv fetches, or the path of an interpreter.
 NEWEST_PYTHON ?= 3.14
 PYTEST_ARGS ?= -n auto --dist worksteal
+FUZZ_SECONDS ?= 30
 BIN := .venv/bin
 # As an override, this keeps uv from PyTorch, of which it would fetch gigabytes for CUDA.
 NO_TORCH := torch; sys_platform == "none"
 KERNEL_TESTS := $(wildcard tests/simd tests/features/acoustic tests/features/voice \
 	tests/learners/test_svm.py tests/learners/test_boaw.py tests/learners/networks/test_recurrent.py)
 
-.PHONY: demo test test-kernels test-newest test-lowest benchmarks
+.PHONY: demo test test-kernels test-newest test-lowest fuzz benchmarks
 
 demo: .venv/.demo
 	$(BIN)/paravox demo
@@ -41,6 +42,11 @@ test-lowest: $(BIN)/uv
 		-o .venv/lowest/constraints.txt
 	.venv/lowest/bin/pip install --quiet -c .venv/lowest/constraints.txt "$(TORCH)" -e ".[dev]"
 	.venv/lowest/bin/pytest $(PYTEST_ARGS)
+
+# Outside CI: each parser for FUZZ_SECONDS, in at most 2 GB.
+fuzz: .venv/.test
+	$(BIN)/pip install --quiet atheris
+	$(BIN)/python fuzz/run.py --seconds $(FUZZ_SECONDS)
 
 benchmarks: .venv/.test
 	$(BIN)/python -m benchmarks.features

@@ -145,3 +145,11 @@ def test_agreement_is_krippendorffs_alpha(rule, level):
 
     expected = krippendorff.alpha(ratings, level_of_measurement=level)
     assert Raters.of(votes, rule).alpha == pytest.approx(expected)
+
+
+def test_a_column_may_give_both_the_speaker_and_the_label(read):
+    renamed = read("file,speaker / a,ann / b,bob", label="speaker", map="ann=f", keep_missing=True)
+    voted = read("file,speaker,r2 / a,ann,ann", label="speaker,r2", keep_missing=True)
+
+    assert [(clip.speaker, clip.label) for clip in renamed.clips] == [("ann", "f"), ("bob", "bob")]
+    assert [(clip.speaker, clip.label) for clip in voted.clips] == [("ann", "ann")]

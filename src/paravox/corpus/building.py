@@ -63,8 +63,8 @@ class Builder:
         partition = self._partition_column(table, columns)
         owners = (table.columns[column] for column in (speaker, partition) if column)
         keys = list(zip((one[1:] for one in audio), *owners, strict=True))
-        table, rows, labels, votes, raters = read_labels(table, label, columns, keys, self.curator)
-        audio = [audio[row] for row in rows]
+        final, rows, labels, votes, raters = read_labels(table, label, columns, keys, self.curator)
+        table, audio = table.take(rows), [audio[row] for row in rows]
         self._check_found(table, [one.file for one in audio], missing)
 
         speakers = self._speakers(table, speaker, audio)
@@ -76,7 +76,7 @@ class Builder:
                 speakers,
                 sets or repeat((None, None)),
                 labels,
-                table.rows(),
+                final.rows(),
                 votes,
                 strict=False,
             )

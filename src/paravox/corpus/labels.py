@@ -45,7 +45,9 @@ def read_labels(
 ) -> Labelled:
     """Rename the labels, merge raters, cut ratings, and select by the outcome, in that order."""
     if label is None:
-        return Labelled(table, range(len(table)), [None] * len(table), [()] * len(table), None)
+        return Labelled(
+            table, list(range(len(table))), [None] * len(table), [()] * len(table), None
+        )
     cells = [cell for column in columns for cell in table.columns[column]]
     given = [one or "" for one in labels_in(Table(table.source, {label: cells}, ()), label)]
     names = curator.rename(given)

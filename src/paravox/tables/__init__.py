@@ -1,6 +1,7 @@
 """The file formats of tables. Each is read as a `Table` of text."""
 
 import gzip
+import io
 import zlib
 from pathlib import Path
 
@@ -55,9 +56,10 @@ def read_text(path: Path, options: CorpusOptions) -> str:
     _check_size(path)
     encoding = options["encoding"]
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = file.read(MOST_TABLE_BYTES + 1)
-        _check_size(path, len(content))
+        content = path.read_bytes()
+        if path.suffix.lower() == ".gz":
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MOST_TABLE_BYTES + 1)
+            _check_size(path, len(content))
         return content.decode(encoding).removeprefix("\ufeff")
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error

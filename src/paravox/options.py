@@ -313,10 +313,11 @@ def keywords(function: Callable[P, T]) -> Callable[P, T]:
         for name, (hint, option) in declared(*get_args(options.annotation)).items()
     ]
     signature = signature.replace(parameters=[*own, *shared])
+    known = set(signature.parameters)
 
     @wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-        if strange := kwargs.keys() - signature.parameters.keys():
+        if strange := set(kwargs) - known:
             raise TypeError(
                 f"{function.__qualname__}() got an unexpected keyword argument {min(strange)!r}"
             )

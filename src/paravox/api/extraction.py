@@ -19,11 +19,8 @@ from paravox.features.extraction import (
     extract_rows,
 )
 from paravox.options import (
-    CorpusOptions,
     ExtractOptions,
-    FeatureOptions,
     keywords,
-    pick,
 )
 from paravox.outputs.earlier import is_feature_table
 from paravox.outputs.feature_table import FeatureColumns, data_frame
@@ -120,10 +117,10 @@ def extract_to(
 def _prepare(
     source: Any, sampling_rate: int | None, options: ExtractOptions
 ) -> tuple[ExtractionConfig, Sources, Runtime]:
-    config = ExtractionConfig.of(**pick(FeatureOptions, options))
+    config = ExtractionConfig.of(options)
     if (label := options.get("label")) and isinstance(source, Corpus):
         source = relabelled(source, label)
-    sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+    sources = Sources.of(source, sampling_rate, options)
     if label and not sources.corpus:
         raise InputError(f"label={label!r} names a column, but the input has none. Leave it out.")
     return config, sources, sources.runtime(options)

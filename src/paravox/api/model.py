@@ -13,7 +13,7 @@ from paravox.inference import file
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.validation import validate_model
-from paravox.options import CorpusOptions, PredictOptions, keywords, pick
+from paravox.options import PredictOptions, keywords
 from paravox.outputs import timeline
 from paravox.outputs.earlier import is_prediction_table
 from paravox.outputs.prediction_table import data_frame, write_predictions
@@ -57,7 +57,7 @@ class Model:
         If a corpus has labels (its own, the model's column, or the column `label`), the table's
         `attrs["assessment"]` holds the score and its interval.
         """
-        sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+        sources = Sources.of(source, sampling_rate, options)
         rows = list(predictions := Predictions(self.saved, sources, options))
         if (
             sources.lone
@@ -77,7 +77,7 @@ class Model:
         self, source: Any, sampling_rate: int | None = None, **options: Unpack[PredictOptions]
     ) -> Predictions:
         """Yield the rows of `predict` as they come. A bad input's row has its `error`."""
-        sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+        sources = Sources.of(source, sampling_rate, options)
         return Predictions(self.saved, sources, options)
 
     @keywords
@@ -96,7 +96,7 @@ class Model:
         None is CSV on standard output. An earlier table of predictions is replaced, and any other
         file only with `force`.
         """
-        sources = Sources.of(source, sampling_rate, **pick(CorpusOptions, options))
+        sources = Sources.of(source, sampling_rate, options)
         path, task = output_path(output), self.saved.task
         inputs = [*sources.files(), *self.inputs, *filter(None, [self.path])]
         check_output(path, inputs, is_prediction_table, force=force)

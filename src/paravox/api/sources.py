@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Number
 from pathlib import Path
-from typing import Any, TypeGuard, Unpack
+from typing import Any, TypeGuard
 
 from paravox.audio import Recording, Signal
 from paravox.audio.samples import checked_rate
@@ -16,7 +16,7 @@ from paravox.corpus import Clip, Corpus, read_inputs
 from paravox.corpus.channels import channels_of
 from paravox.corpus.paths import spelled
 from paravox.errors import InputError
-from paravox.options import CorpusOptions, ReadOptions, defaults
+from paravox.options import CorpusOptions, ReadOptions, defaults, pick
 from paravox.runtime import Runtime
 
 
@@ -27,27 +27,29 @@ class Sources:
     lone: bool = False  # One file or signal, not in a list: a fault in it is an error, not a row.
 
     @classmethod
-    def of(
-        cls, source: Any, sampling_rate: int | None = None, **options: Unpack[CorpusOptions]
-    ) -> "Sources":
+    def of(cls, source: Any, sampling_rate: int | None, options: CorpusOptions) -> "Sources":
         """Take a recording (see `recording`), a folder or a table, a list of them, or a corpus."""
         if is_path(source) or hasattr(source, "columns"):
-            corpus = read_inputs([source], **options)
+            corpus = read_inputs([source], **pick(CorpusOptions, options))
             lone = is_path(source) and [spelled(os.fspath(source))] == [
                 c.file for c in corpus.clips
             ]
-            return cls([*map(Recording.of, corpus.clips)], corpus, lone)
+            return cls._listed(corpus, lone)
         if isinstance(source, Corpus):
-            found = cls([*map(Recording.of, source.clips)], source)
+            found = cls._listed(source)
         elif is_signal(source) or isinstance(source, Mapping) or _is_encoded(source):
             found = cls([recording(source, None, sampling_rate)], lone=True)
         else:
             items = list(source) if isinstance(source, Iterable) else [source]
             if items and all(map(is_path, items)):
-                return cls.of(read_inputs(items, **options))
+                return cls._listed(read_inputs(items, **pick(CorpusOptions, options)))
             found = cls([recording(item, place, sampling_rate) for place, item in enumerate(items)])
         _refuse_unused(options)
         return found._on_channel(options.get("channel"))
+
+    @classmethod
+    def _listed(cls, corpus: Corpus, lone: bool = False) -> "Sources":
+        return cls([*map(Recording.of, corpus.clips)], corpus, lone)
 
     def _on_channel(self, asked: int | str | None) -> "Sources":
         """Choose the channel of what was not read from a table or a path here."""
@@ -59,7 +61,7 @@ class Sources:
             moved = zip(taken.recordings, channels, strict=True)
             return replace(taken, recordings=[replace(one, channel=own) for one, own in moved])
         clips = zip(taken.corpus.clips, channels, strict=True)
-        return Sources.of(taken.corpus.with_clips(replace(c, channel=own) for c, own in clips))
+        return self._listed(taken.corpus.with_clips(replace(c, channel=own) for c, own in clips))
 
     @property
     def by_channel(self) -> bool:

@@ -70,7 +70,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         return tags
 
     def _config(self) -> ExtractionConfig:
-        return ExtractionConfig.of(features=self.features, level="functionals")
+        return ExtractionConfig.of({"features": self.features, "level": "functionals"})
 
 
 def _samples(table: Any) -> Sequence[Any]:

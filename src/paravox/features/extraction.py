@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
-from typing import NamedTuple, Unpack, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class ExtractionConfig:
     rate: int | None = RATE  # None: each recording's own.
 
     @classmethod
-    def of(cls, **given: Unpack[FeatureOptions]) -> "ExtractionConfig":
+    def of(cls, given: FeatureOptions) -> "ExtractionConfig":
         options = pick(FeatureOptions, given)
         features = _features(options["features"], options["level"])
         windowing = Windowing.of(options["window"], options["hop"])

@@ -86,6 +86,8 @@ class Segment:
 
     def features(self, features: Sequence[Feature]) -> dict[Feature, np.ndarray]:
         """Return each feature's (rows, columns) array, from the cache where it has them."""
+        if not (self.cache or self._entries):
+            return dict(zip(features, self._compute(features), strict=True)) if features else {}
         keys = {
             feature: (feature, own.cache_key(self.device))
             for feature, own in zip(features, registry.sets_of(features), strict=True)

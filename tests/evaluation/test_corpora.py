@@ -71,7 +71,7 @@ def test_the_score_within_a_corpus_is_what_it_gets_alone(across, tables):
     alone = paravox.evaluate(load(tables[3]), QUICK).findings.primary.row(QUICK)
     within = across.findings.within[3].row(QUICK)
     assert (within.score, within.confusion) == (alone.score, alone.confusion)
-    assert "Against training within each corpus" in across.verdict
+    assert "gaps to training within each corpus" in across.verdict
 
 
 def test_a_model_of_three_corpora_gives_the_scores_of_the_fold_that_holds_out_the_fourth(
@@ -118,7 +118,8 @@ def test_one_command_reads_each_corpus_its_own_way_and_reports_what_was_mapped(
 
 def test_equal_names_stay_on_one_side_unless_they_are_said_to_differ(tables):
     corpora = load(numbered_alike(tables[0]), numbered_alike(tables[1]).replace("01", "1"))
-    joined = paravox.evaluate(corpora, QUICK)
+    joined = paravox.evaluate(corpora, QUICK, by="corpus")
+    assert [group.clips for group in joined.findings.primary.row(QUICK).by] == [18, 18]
     (caution,) = (one for one in joined.findings.audit if one.kind == "speakers in two corpora")
     assert (len(caution.clips), rows_of(joined).fold.nunique()) == (3, 3)
     assert [part.clips for part in joined.findings.parts("cross-validation")] == [18, 18]

@@ -19,7 +19,7 @@ from paravox.demo import USUAL_VOICE, babble
 from paravox.report.text import methods
 
 SCORES = ["score_calm", "score_lively", "score_tense"]
-QUICK = "egemaps-svm"
+QUICK, UNBALANCED = "egemaps-svm", "compare-svm-unbalanced"
 
 
 def load(table, label="style", **options):
@@ -168,6 +168,26 @@ def test_the_methods_name_what_epochs_and_set_changed(table):
     systems = [QUICK, "blstm-modattn"]
     result = paravox.evaluate(load(table), systems, folds=2, epochs=1, settings=settings)
     assert "blstm-modattn.epochs = 1; egemaps-svm.C = 0.1, 1;" in methods(result.findings)
+
+
+def test_a_system_that_leans_to_large_classes_is_not_said_to_have_equal_priors(table):
+    skewed = load(table.assign(style=table["style"].mask(table["style"] != "calm", "other")))
+    for system, equal in ((QUICK, True), (UNBALANCED, False)):
+        result = paravox.evaluate(skewed, system, folds=2)
+        assert result.findings.systems[0].equal_priors is equal
+        assert ("lean to the large ones" in result.verdict) is not equal
+
+
+def test_the_predictions_of_channels_name_them_and_are_fused_by_them(table, tmp_path):
+    for row in table.index[::2]:
+        left, right = (soundfile.read(file)[0][:12000] for file in table.file[row : row + 2])
+        soundfile.write(path := tmp_path / f"{row}.wav", np.column_stack([left, right]), 16000)
+        table.loc[row : row + 1, "file"] = str(path)
+    corpus = load(table.assign(channel=table.index % 2))
+    result = paravox.evaluate(corpus, QUICK, folds=2, output=tmp_path / "out")
+    assert list(rows_of(result, QUICK).channel) == ["0", "1"] * 36
+    fused = paravox.fuse(tmp_path / "out/predictions.csv", corpus)
+    assert fused.scores.score[0] == result.scores.score[0]
 
 
 def test_many_different_numbers_get_a_question(pitches):

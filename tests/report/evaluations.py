@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
+from paravox.corpus.curation import Curation
 from paravox.corpus.task import Task
 from paravox.evaluation import record
 from paravox.evaluation import results as f
@@ -116,6 +117,22 @@ def hostile():
     rows = whole.results.scoreboards[0].rows
     rows.insert(0, replace(rows[0], system=text))
     return whole
+
+
+def across_corpora():
+    """Two held-out corpora with hostile names, of which one was also scored within."""
+    whole, names = evaluation(HOSTILE[:3], boards=HOSTILE[:2]), HOSTILE[:2]
+    parts = tuple(ScoreGroup(name, [name]) for name in names)
+    protocol = Protocol("", [], ScoreGroup(f.CROSS_CORPUS, names, averaged=True, parts=parts))
+    boards = record.scoreboards(whole.scorer, protocol, whole.predictions, "fusion")
+    results = replace(
+        whole.results,
+        scoreboards=boards,
+        within=[replace(boards[1], name=names[0])],
+        corpora=[replace(whole.results.corpus, source=name) for name in HOSTILE],
+        curation=[Curation(names[0], map=dict.fromkeys(HOSTILE, names[1]))],
+    )
+    return replace(whole, results=results)
 
 
 def _predictions(rng, truth, classes, folds, skill):

@@ -7,7 +7,7 @@ import pytest
 
 from paravox.api.result import Result
 from paravox.evaluation.results import AuditIssue
-from tests.report.evaluations import HOSTILE, evaluation, hostile
+from tests.report.evaluations import HOSTILE, across_corpora, evaluation, hostile
 
 OFFLINE = [
     "--disable-gpu",
@@ -21,6 +21,7 @@ PHONE_PX, A4_TEXT_PX = 375, 688
 EVALUATIONS = {
     "usual": evaluation,
     "hostile": hostile,
+    "corpora": across_corpora,
     "one system": lambda: evaluation(("no", "yes"), ("one-svm",), speakers=3, positive="yes"),
     "ratings": lambda: evaluation((), ("a-gru", "fusion"), boards=("devel", "test"), epochs=250),
     "no labels": lambda: evaluation(boards=(), importance=None),
@@ -148,6 +149,19 @@ def test_devel_stands_beside_test_and_is_called_optimistic(page, report):
     header, fusion, *_ = cells(page, "devel beside test")
     assert header == ["System", "devel", "optimistic", "test"]
     assert fusion[1::4] == [f"{board.row('fusion').score.value:.3f}" for board in boards]
+
+
+def test_each_held_out_corpus_stands_beside_its_score_within(page, report):
+    one, other, _ = (
+        board.row("fusion").score.value for board in across_corpora().results.scoreboards
+    )
+
+    unfold(page, report("corpora"), 800)
+
+    _, compared, alone = cells(page, "on each held-out corpus")
+    expected = [f"{100 * one:.1f}", f"{100 * other:.1f}", f"{100 * (one - other):+.1f}"]
+    assert (compared[0], compared[1:10:4], alone[-3]) == (HOSTILE[0], expected, "–")
+    assert page.locator("script, img, #ran").count() == 0
 
 
 def test_a_notebook_shows_the_report_in_a_frame(page):

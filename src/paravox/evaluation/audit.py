@@ -24,7 +24,11 @@ CLIPPED_SHARE = 0.01
 UNREADABLE = "unreadable"
 NO_LABEL = "no label"
 ONE_CORPUS = "class of one corpus"
-LEFT_OUT = (UNREADABLE, NO_LABEL, ONE_CORPUS)
+LEFT_OUT = {  # The kinds of issue whose clips take no part, and why.
+    UNREADABLE: "that could not be analysed",
+    NO_LABEL: "without a label",
+    ONE_CORPUS: "of a class that only one corpus has",
+}
 
 
 def unreadable(reasons: list[str], *, skipped: bool) -> Iterator[AuditIssue]:

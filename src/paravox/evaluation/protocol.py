@@ -143,13 +143,13 @@ def _leave_one_corpus_out(audited: AuditedCorpus, rows: np.ndarray, seed: int) -
             alone[name] = _cross_validation(audited, rows[held], None, seed)
 
     within = [replace(own.groups[0], name=name, corpus=name) for name, own in alone.items()]
+    some = ", if it has enough" if len(alone) < len(folds) else ""
     sentences = [
         f"Each of the {len(folds)} corpora was held out in turn and scored by itself, and the "
         "overall score is their mean.",
         "Speakers who may be in the held-out corpus did not train." if doubtful else "",
         _tuning(audited, [fold.train for fold in folds]),
-        f"For comparison, {len(alone)} of the corpora were each cross-validated on their own "
-        "speakers."
+        f"For comparison, each was also cross-validated on its own speakers{some}."
         if alone
         else "",
     ]

@@ -151,7 +151,11 @@ class Scorer:
             if not task.classes:
                 raise InputError("--positive names a class, and ratings have none. Leave it out.")
             self.positive = task.number(as_text(positive), where="--positive")
-        self.subgroups = None if self.by is None else np.array(corpus.column(self.by))
+        self.subgroups: np.ndarray | None = None
+        if str(self.by).casefold() == "corpus" and len(set(self.corpora)) > 1:
+            self.subgroups = self.corpora
+        elif self.by is not None:
+            self.subgroups = np.array(corpus.column(self.by))
         if self.subgroups is not None and (count := len(set(self.subgroups))) > MOST_SUBGROUPS:
             raise InputError(
                 f"--by {self.by}: the column has {count} different values, and the limit is "

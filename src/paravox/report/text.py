@@ -142,7 +142,7 @@ def _on_parts(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | No
     if gaps := [gap for part in parts if math.isfinite(gap := results.gap(part))]:
         low, high = (number(gap, metric, signed=True) for gap in (min(gaps), max(gaps)))
         unit = " points" if in_percent(metric) else ""
-        text += f" Against training within each corpus, that is {low} to {high}{unit}."
+        text += f" The gaps to training within each corpus are {low} to {high}{unit}."
     if weak := [part.name for part in parts if not scores[part.name].low > part.chance + _TIE]:
         text += f" It does not beat chance on {listing(weak)}."
     return Remark(text, warns=bool(weak))
@@ -269,7 +269,9 @@ def _departures(results: EvaluationResults) -> Iterator[str]:
     yield from curation(results)
     if results.changed_settings:
         yield f"These settings differed from the defaults: {settings(results.changed_settings)}."
-    yield from (issue.message for issue in results.audit if issue.kind in LEFT_OUT)
+    for issue in results.audit:
+        if why := LEFT_OUT.get(issue.kind):
+            yield f"We left out {count(len(issue.clips), 'clip')} {why}."
 
 
 def _scoring(results: EvaluationResults) -> list[str]:

@@ -1,9 +1,10 @@
 """Whisper's encoder in Paravox against the plain call in transformers, on EmoDB's clips.
 
-    python -m benchmarks.encoders [CLIPS]
+    python -m benchmarks.encoders [CLIPS [ENCODER...]]
 
 Both start from the samples, run on one thread and are timed clip by clip in turn, after loading
-and one warm-up. The clips are spread evenly over the corpus's range of lengths.
+and one warm-up. The clips are spread evenly over the corpus's range of lengths. The error is the
+length of a vector's difference from float32's, relative to its own length.
 """
 
 import sys
@@ -16,7 +17,7 @@ import torch
 from transformers import WhisperFeatureExtractor, WhisperModel
 from transformers.utils.logging import disable_progress_bar
 
-from benchmarks.extraction import EMODB, row, table
+from benchmarks.common import EMODB, row, table
 from paravox.audio import RATE
 from paravox.features import Feature, compute, resolve
 
@@ -33,7 +34,8 @@ def cpu_s(encode, signal):
     return time.process_time() - began
 
 
-def main(count=6):
+def main(count="6", *names):
+    count = int(count)
     torch.set_num_threads(1)
     disable_progress_bar()
     files = sorted(EMODB.parent.glob("wav/*"), key=lambda file: soundfile.info(file).frames)
@@ -43,21 +45,30 @@ def main(count=6):
 
     table(
         f"{count} clips, {seconds:.0f} s",
-        *("transformers (CPU s)", "Paravox (CPU s)", "Times as fast", "Times real time"),
+        *("Precision", "transformers (CPU s)", "Paravox (CPU s)"),
+        *("Times as fast", "Times real time", "Largest error"),
     )
-    for name in ("whisper-tiny", "whisper-base", "whisper-small"):
-        feature = resolve(Feature(name))
-        repository, _, revision = feature.name.partition("@")
+    for name in names or ("whisper-tiny", "whisper-base", "whisper-small"):
+        features = [resolve(Feature(f"{name}:units{suffix}")) for suffix in ("", ":int8")]
+        repository, _, revision = features[0].name.removesuffix(":units").partition("@")
         model = WhisperModel.from_pretrained(repository, revision=revision, dtype=torch.float32)
-        rivals = partial(plain, model.encoder), partial(compute, rate=RATE, features=[feature])
+        ours = [partial(compute, rate=RATE, features=[feature]) for feature in features]
+        rivals = partial(plain, model.encoder), *ours
         times = [[cpu_s(rival, signal) for rival in rivals] for signal in signals[:1] + signals]
-        theirs, ours = np.sum(times[1:], axis=0)
-        row(
-            f"`{name}`",
-            *(f"{x:.2f}" for x in (theirs, ours)),
-            *(f"{x / ours:.0f}" for x in (theirs, seconds)),
-        )
+        theirs, *own = np.sum(times[1:], axis=0)
+        exact, rounded = (np.vstack([encode(signal)[0] for signal in signals]) for encode in ours)
+        error = np.max(np.linalg.norm(rounded - exact, axis=1) / np.linalg.norm(exact, axis=1))
+        for precision, taken, off in zip(
+            ("float32", "int8"), own, ("", f"{error:.1%}"), strict=True
+        ):
+            row(
+                f"`{name}`",
+                precision,
+                *(f"{x:.2f}" for x in (theirs, taken)),
+                *(f"{x / taken:.0f}" for x in (theirs, seconds)),
+                off,
+            )
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

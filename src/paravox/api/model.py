@@ -12,7 +12,7 @@ from paravox.api.sources import Sources
 from paravox.inference import file
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
-from paravox.inference.validation import validate_model
+from paravox.inference.validation import validate_model, with_moved_encoders
 from paravox.options import PredictOptions, keywords
 from paravox.outputs import timeline
 from paravox.outputs.earlier import is_prediction_table
@@ -120,13 +120,34 @@ class Model:
             output.write(file.to_bytes(self.saved))
         return path
 
+    def export(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write a Whisper discriminant as one ONNX graph, from 16 kHz `samples` to `scores`.
+
+        An earlier export is replaced, and any other file only with `force`.
+        """
+        from paravox.inference.export import is_export, to_onnx
+
+        own = [*self.inputs, *filter(None, [self.path])]
+        check_output(path := from_home(path), own, is_export, force=force)
+        graph = to_onnx(self.saved)
+        with destination(path) as output:
+            output.write(graph)
+        return path
+
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model that `train` saved. Nothing in the file can run code."""
     path = from_home(path)
-    saved = file.read(path)
+    saved = with_moved_encoders(file.read(path), path)
     validate_model(saved, path)
     return Model(saved, path.absolute())
+
+
+def export(
+    model: Model | str | os.PathLike[str], output: str | os.PathLike[str], *, force: bool = False
+) -> Path:
+    """Write a model, or the one saved at a path, as ONNX. See `Model.export`."""
+    return (model if isinstance(model, Model) else load_model(model)).export(output, force=force)
 
 
 def info(path: str | os.PathLike[str]) -> str:

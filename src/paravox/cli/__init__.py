@@ -25,6 +25,7 @@ for command in (
     evaluate.evaluate,
     evaluate.train,
     predict.predict,
+    predict.export,
     extract.extract,
     evaluate.fuse,
     evaluate.systems,

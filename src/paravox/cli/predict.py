@@ -1,4 +1,4 @@
-"""`paravox predict` and `paravox info`"""
+"""`paravox predict`, `paravox export` and `paravox info`"""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -54,6 +54,16 @@ def predict(
     if summary.problems:
         say(f"Error: {len(summary.problems):,} of {len(corpus):,} inputs could not be analysed.")
         raise Exit(2)
+
+
+def export(
+    model: ModelPath,
+    output: Annotated[Path, output_option("FILE.onnx", "The graph to write.")],
+    write: OutputOptions,
+) -> None:
+    """Write a whisper-lda model as one ONNX graph, which runs without Python."""
+    path = paravox.export(model, output, **write)
+    say(f"Wrote {path}: 16 kHz samples in, scores out.")
 
 
 def info(model: ModelPath) -> None:

@@ -10,7 +10,7 @@ from paravox.errors import SilentAudioError, TooShortError
 from paravox.features.spectrograms import band_power, hann
 from paravox.runtime import digest
 
-_STEP = 2.0**-15  # The smallest step of 16-bit audio, below which the analysis sees only zeros.
+STEP = 2.0**-15  # The smallest step of 16-bit audio, below which the analysis sees only zeros.
 _BLOCK = 256
 _SILENCE_DB = -40  # Relative to the loudest block.
 _FULL_SCALE = 0.999
@@ -49,7 +49,7 @@ def measure(audio: Audio) -> AudioStats:
     require_length(audio)
     low, high = float(signal.min()), float(signal.max())
     peak = max(-low, high)
-    if peak < _STEP or low == high:
+    if peak < STEP or low == high:
         raise SilentAudioError("it holds only digital silence. Check the recording.")
 
     blocks = signal[: len(signal) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
@@ -73,7 +73,7 @@ def _bandwidth_hz(signal: np.ndarray, rate: int) -> float:
     hop = max(_BLOCK, len(signal) // _BAND_FRAMES)
     window = hann(_BLOCK)
     power = band_power(signal, window, hop, None).mean(axis=0)[2:]  # Without any offset.
-    dither = _STEP**2 / 2 * float(window @ window)  # Rounding to 16 bits fills the whole band.
+    dither = STEP**2 / 2 * float(window @ window)  # Rounding to 16 bits fills the whole band.
     floor = np.clip(dither, power.max() * 10 ** (_BAND_DB / 10), power.max() / 100)
     return float(np.flatnonzero(power >= floor)[-1] + 2) * rate / _BLOCK
 

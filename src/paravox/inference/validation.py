@@ -1,16 +1,29 @@
 """Whether this installation can apply a model, found out before any audio is read."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from paravox import features
 from paravox.errors import InputError, require
-from paravox.features import FeatureBatch, FeatureSpec
+from paravox.features import FeatureBatch, FeatureSpec, encoders
 from paravox.inference.file import damaged
 from paravox.inference.model import SavedModel
 
 _TRIAL_FRAMES = 1000  # Even of a waveform, that is as long as the shortest clip.
+
+
+def with_moved_encoders(model: SavedModel, path: Path) -> SavedModel:
+    """Point a model at its encoders' folders, should they have moved along with its file."""
+    place, members = path.resolve().parent, []
+    for member in model.ensemble.members:
+        found = tuple(
+            feature._replace(name=encoders.found_near(feature.name, place))
+            for feature in member.system.features
+        )
+        members.append(replace(member, system=replace(member.system, features=found)))
+    return replace(model, ensemble=replace(model.ensemble, members=tuple(members)))
 
 
 def validate_model(model: SavedModel, path: Path) -> None:

@@ -13,7 +13,7 @@ RULES = {"sum": "mean", "vote": "majority vote", "product": "product"}
 
 # Enough to break a tied vote, and too little to show in a share.
 _TIE_BREAK = 1e-6
-_SMALLEST = 1e-9  # No member of a product has a veto.
+SMALLEST = 1e-9  # No member of a product has a veto.
 _WEIGHT_DEVIATION = 0.5  # Of the prior that holds fitted weights near equal where clips are few.
 _NEGLIGIBLE = 0.01  # Of the largest weight.
 
@@ -60,7 +60,7 @@ class Fusion:
         """Return the fusion as a function of the weights, with all else worked out beforehand."""
         members = np.stack(scores)
         if self.rule == "product" and members.shape[2] > 1:
-            logs = np.log(np.maximum(members, _SMALLEST))
+            logs = np.log(np.maximum(members, SMALLEST))
             return lambda weights: _softmax(np.tensordot(weights, logs, axes=1))
         tie_break = np.zeros(len(members))
         if self.rule == "vote":
@@ -78,7 +78,7 @@ class Fusion:
             prior = np.square((weights - equal) / _WEIGHT_DEVIATION).sum() / 2
             return _log_loss(fuse(weights), truth) + prior / len(truth)
 
-        weights = minimize(cost, equal, bounds=[(_SMALLEST, None)] * len(held)).x
+        weights = minimize(cost, equal, bounds=[(SMALLEST, None)] * len(held)).x
         least = _NEGLIGIBLE * weights.max()
         return {name: float(w) for name, w in zip(held, weights, strict=True) if w >= least}
 

@@ -13,6 +13,7 @@ import huggingface_hub
 
 from paravox.errors import InputError
 from paravox.features import Feature, feature_set, resolve
+from paravox.features.encoders import sources
 from tests.features.encoders.tiny import save
 
 COMMIT = "0123456789" * 4
@@ -134,3 +135,42 @@ def test_naming_an_encoder_and_its_columns_does_not_import_torch(folder):
         b"80",
         b"False",
     ]
+
+
+def test_weights_in_shards_give_the_same_vector(folder, tmp_path, noise, encode):
+    save("whisper", tmp_path / "unused").save_pretrained(tmp_path / "shards", max_shard_size="9kB")
+
+    assert len(list(tmp_path.glob("shards/*.safetensors"))) > 2
+    assert np.array_equal(encode(tmp_path / "shards", noise), encode(folder, noise))
+
+
+def test_an_index_cannot_name_files_elsewhere(folder, noise, encode):
+    (folder / "model.safetensors").rename(folder.parent / "outside.safetensors")
+    index = {"weight_map": {"any": "../outside.safetensors"}}
+    (folder / "model.safetensors.index.json").write_text(json.dumps(index))
+
+    with pytest.raises(InputError, match="its own folder"):
+        encode(folder, noise)
+
+
+def test_a_whole_processor_says_whether_to_normalise(tmp_path, noise, encode):
+    import transformers
+
+    save("wav2vec2", tmp_path, conv_bias=True, feat_extract_norm="layer")
+    earlier, normalised = feature_set(str(tmp_path)).pin(), encode(tmp_path, noise)
+    (vocabulary := tmp_path / "vocab.json").write_text('{"<pad>": 0}')
+    extractor = transformers.Wav2Vec2FeatureExtractor(do_normalize=False)
+    tokenizer = transformers.Wav2Vec2CTCTokenizer(str(vocabulary))
+    transformers.Wav2Vec2Processor(extractor, tokenizer).save_pretrained(tmp_path)
+    assert not (tmp_path / "preprocessor_config.json").exists()
+
+    raw = encode(tmp_path, noise)
+
+    assert not np.allclose(raw, normalised, atol=1e-3)
+    # A model that was saved when that file went unread keeps its encoder, and its scores.
+    assert feature_set(earlier).pin() == earlier
+    sources.checkpoint.cache_clear()
+    assert sources.checkpoint(earlier).preprocessing == {}
+    (tmp_path / "processor_config.json").unlink()
+    extractor.save_pretrained(tmp_path)
+    assert np.array_equal(encode(tmp_path, noise), raw)

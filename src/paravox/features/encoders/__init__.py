@@ -40,6 +40,12 @@ def claims(name: str) -> bool:
     return sources.names_a_model(Name.parse(name).source)
 
 
+def found_near(name: str, place: Path) -> str:
+    """Return any feature set's name, changed if it is of a folder that has moved with `place`."""
+    parsed = Name.parse(name)
+    return str(parsed._replace(source=sources.found_near(parsed.source, place)))
+
+
 class Encoder(FeatureSet):
     rates = RATE, RATE
     cost = "costly"
@@ -47,6 +53,10 @@ class Encoder(FeatureSet):
     @property
     def parsed(self) -> Name:
         return Name.parse(self.name)
+
+    @property
+    def kind(self) -> str:
+        return sources.checkpoint(self.parsed.source).kind
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -67,11 +77,7 @@ class Encoder(FeatureSet):
         return str(Name(checkpoint.pinned, part, int8))
 
     def in_precision(self, precision: str) -> str:
-        whisper = sources.checkpoint(self.parsed.source).kind == "whisper"
-        return str(self.parsed._replace(int8=whisper and precision == "int8"))
-
-    def found_near(self, place: Path) -> str:
-        return str(self.parsed._replace(source=sources.found_near(self.parsed.source, place)))
+        return str(self.parsed._replace(int8=self.kind == "whisper" and precision == "int8"))
 
     def downloads(self) -> str:
         source = self.parsed.source

@@ -13,6 +13,7 @@ import numpy as np
 
 _OPSETS = {"": 20, "com.microsoft": 1}
 _IR_VERSION = 9  # That of opset 20. The newest would be refused by all but the newest runtimes.
+SIGNATURE = b"\x08%c\x12\x07paravox" % _IR_VERSION  # A file's first fields: that, and its producer.
 
 
 @dataclass(frozen=True, eq=False)

@@ -101,6 +101,10 @@ def _folder(name: str) -> Path:
     if hub_name := _hub_name(name):
         return hub.download(*hub_name.groups("main"))
     if not (folder := _path(name)).is_dir():
+        if _FOLDER_DIGEST.search(name):
+            raise InputError(
+                f"its encoder is no longer in {folder}. Put that folder back, or beside the model."
+            )
         raise InputError(
             f"There is no folder {folder}. An encoder is a folder with {CONFIG} and {WEIGHTS}, "
             f"a hub name such as openai/whisper-base, or one of {', '.join(SHORT_NAMES)}."

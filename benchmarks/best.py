@@ -1,0 +1,35 @@
+"""What `best` costs on EmoDB, as whole processes: one core against two, and one prediction.
+
+python -m benchmarks.best
+"""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import EMODB, paravox, row, table
+
+
+def main():
+    clip = next(EMODB.parent.glob("wav/*"))
+    best = EMODB, "--label", "emotion", "--systems", "best", "--quiet"
+    table("Run", "Wall (s)", "CPU (s)", "Peak (MB)")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model = folder / "best.paravox"
+        # Training downloads, compiles and prepares what later runs find ready.
+        paravox("train", *best, "--cache", folder / "cache", "-o", model)
+        runs = {
+            f"`evaluate`, no features cached, `--jobs {jobs}`": (
+                *("evaluate", *best, "--jobs", jobs),
+                *("--cache", folder / f"cache{jobs}", "-o", folder / "results"),
+            )
+            for jobs in (1, 2)
+        }
+        runs["`predict`, one new clip"] = "predict", model, clip, "--no-cache"
+        for title, arguments in runs.items():
+            cost = paravox(*arguments)
+            row(title, f"{cost.wall_s:.1f}", f"{cost.cpu_s:.1f}", f"{cost.peak_mb:.0f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -10,7 +10,7 @@ import sys
 
 import pandas as pd
 
-from benchmarks.extraction import CORPORA
+from benchmarks.common import CORPORA
 
 # The actors that each fold tests, from github.com/emo-box/EmoBox.
 TESTED = (

@@ -224,6 +224,10 @@ class TrainOptions(JoinOptions, DemoOptions, total=False):
             parse=assignments("--set", "SYSTEM.SETTING=VALUE"),
         ),
     ]
+    noise: Annotated[
+        Paths | None,
+        Option("Your own noises, for the training copies.", "INPUT", typed=list[str]),
+    ]
     unlabelled: Annotated[
         Paths | None, Option("More audio, for systems that pre-train.", "INPUT", typed=list[str])
     ]

@@ -10,20 +10,27 @@ def names(recipe):
     return [system.name for system in recipe.systems]
 
 
-def test_the_default_fuses_three_svms_with_500_uniform_words():
-    recipe = select()
-    assert list(recipe.fused) == names(recipe) == ["compare-svm", "egemaps-svm", "boaw-svm"]
-    assert (recipe.systems[2].learner.words, recipe.systems[2].learner.sampling) == (
-        (500,),
-        "uniform",
-    )
+def test_only_our_own_presets_trim_normalise_and_copy():
+    assert list(select().fused) == names(select()) == ["contours-lda", "compare-lda"]
+    for name, preset in PRESETS.items():
+        for system in preset.recipe.systems:
+            steps = system.robustness.trim, system.robustness.normalise, system.robustness.copies
+            assert [*map(bool, steps)] == [name in ("standard", "best")] * 3
 
 
 def test_a_list_fuses_everything_and_the_first_mention_of_a_system_counts():
-    recipe = select("boaw-svm, Standard")
-    assert list(recipe.fused) == names(recipe) == ["boaw-svm", "compare-svm", "egemaps-svm"]
-    assert recipe.systems[0].learner.words == (125, 250, 500, 1000, 2000)
+    recipe = select("egemaps-svm, Wagner2018")
+    assert list(recipe.fused) == names(recipe)
+    assert names(recipe).count("egemaps-svm") == 1
+    assert (max(recipe.systems[0].learner.C), max(recipe.systems[-1].learner.C)) == (0.1, 0.01)
     assert select(["compare-svm", "compare-svm"]).output == "compare-svm"
+
+
+def test_all_sets_every_system_and_a_systems_own_setting_wins():
+    settings = {"compare-lda.Trim": "on", "all.trim": "off", "all.changes": "room, noise"}
+    contours, compare = select(settings=settings).systems
+    assert [one.features[0].preparation.trim for one in (contours, compare)] == [False, True]
+    assert contours.robustness.changes_met == ("noise", "room")
 
 
 def test_training_a_preset_fits_only_what_it_fuses():
@@ -52,6 +59,8 @@ def test_settings_are_read_as_their_types():
         ("audeep-svm", {"audeep-svm.cells": 10**6}, "at most 2048"),
         ("audeep-svm", {"audeep-svm.max_seconds": 1e9}, "at most 600"),
         ("audeep-svm", {"audeep-svm.floors_db": "-30,0"}, "a number below 0"),
+        ("compare-svm", {"compare-svm.copis": 1}, "Did you mean 'copies'"),
+        ("standard", {"all.changes": "reverb"}, "noise or room"),
         ("boaw-svm", {"boaw-svm.words": 2.5}, "a whole number"),
         ("boaw-svm", {"boaw-svm.sampling": "kmeans"}, r"random\+\+ or uniform"),
     ],

@@ -53,7 +53,7 @@ def importance(
 
 
 def _kinds(spec: FeatureSpec) -> list[str]:
-    kinds = [feature_set(name).kinds(level) for name, level in spec]
+    kinds = [feature_set(name).kinds(level) for name, level, _ in spec]
     return [kind for own in kinds for kind in own] if all(kinds) else []
 
 

@@ -10,6 +10,7 @@ from os import PathLike
 
 import numpy as np
 
+from paravox.audio.augmentation import Copy
 from paravox.corpus import Clip, Corpus, read_inputs
 from paravox.corpus.splits import speaker_groups, speaker_numbers
 from paravox.corpus.task import Task
@@ -24,11 +25,13 @@ from paravox.evaluation.corpora import (
     shared_classes,
     training_corpora,
 )
+from paravox.evaluation.own_noises import own_noises
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, FeatureSpec, extract_inputs, inspect_clips
+from paravox.features.collect import extract_versions
 from paravox.options import JoinOptions, TrainOptions
 from paravox.runtime import Runtime
-from paravox.systems.dataset import NOBODY, WITHHELD, Dataset
+from paravox.systems.dataset import NOBODY, WITHHELD, Dataset, TrainSplit
 from paravox.systems.selection import check_task, select
 from paravox.systems.system import Recipe
 from paravox.text import listing
@@ -190,11 +193,12 @@ def _raise_on_faults(audited: AuditedCorpus) -> None:
 def build_dataset(
     audited: AuditedCorpus,
     recipe: Recipe,
+    parts: Sequence[TrainSplit],
     options: TrainOptions,
     runtime: Runtime,
     also: Sequence[FeatureSpec] = (),
 ) -> Dataset:
-    """Extract what the recipe's systems read, and in the same pass the features `also`."""
+    """Extract what the systems read to learn from these parts, and in that pass `also`."""
     clips = audited.corpus.clips
     dataset = Dataset(
         task=audited.task,
@@ -211,7 +215,20 @@ def build_dataset(
         wanted = [s.features for s in recipe.systems if s.learner.pretrains]
         dataset = _with_unlabelled(dataset, audited, unlabelled, wanted, runtime)
     specs = dict.fromkeys([*(system.features for system in recipe.systems), *also])
-    return replace(dataset, inputs=extract_inputs(clips, specs, runtime))
+    versions: dict[Copy | None, dict[FeatureSpec, None]] = {None: specs}
+    for system in recipe.systems:
+        for copy in system.robustness.copies_for(min(len(part.rows) for part in parts)):
+            versions.setdefault(copy, {})[system.features] = None
+    noises = own_noises(options["noise"], recipe, [*clips, *audited.withheld], dataset.digests)
+    # What is test to one protocol may be trained on in another. The parts decide.
+    trained_on = np.isin(np.arange(len(clips)), np.concatenate([part.rows for part in parts]))
+    marked = [
+        replace(clip, partition="train" if is_in else "test")
+        for clip, is_in in zip(clips, trained_on, strict=True)
+    ]
+    found = extract_versions(marked, versions, noises, runtime)
+    copies = {copy: inputs for copy, inputs in found.items() if copy}
+    return replace(dataset, inputs=found[None], copies=copies)
 
 
 def _with_unlabelled(

@@ -139,7 +139,7 @@ def system_runs(
                 name=system.name,
                 description=system.description,
                 source=system.source,
-                settings={"features": read, **settings_of(system.learner)},
+                settings={"features": read, **system.settings},
                 notes=[*_cut(system, dataset.seconds), *notes],
                 folds=[_fold_run(name, tuning) for name, tuning in tunings.items()],
                 equal_priors=system.learner.equal_priors if dataset.task.classes else None,

@@ -43,7 +43,7 @@ def train(
     audited, recipe = prepare(corpora, systems, options, runtime, to_save=True)
     seed = int(options["seed"])
     split = training_split(audited)
-    dataset = build_dataset(audited, recipe, options, runtime, also=[input_checks.FEATURES])
+    dataset = build_dataset(audited, recipe, [split], options, runtime, [input_checks.FEATURES])
     (fitted,) = fit(recipe, dataset, [split], seed, runtime)
     # Counted and not named: a model gets passed on, and file names often tell who speaks.
     notes = [issue.message for issue in audited.audit if issue.kind in audit.LEFT_OUT]
@@ -69,7 +69,8 @@ def evaluate(
     if options["scale_per_speaker"]:
         protocol = speaker_scaling.announced(protocol, audited)
 
-    dataset = build_dataset(audited, recipe, options, runtime)
+    folds = [*protocol.folds, *(protocol.within.folds if protocol.within else ())]
+    dataset = build_dataset(audited, recipe, [fold.train for fold in folds], options, runtime)
     compared, dataset = with_shortcut(recipe, dataset, audited)
     if options["scale_per_speaker"]:
         dataset = speaker_scaling.scaled(dataset)

@@ -11,6 +11,7 @@ from paravox.evaluation.protocol import Protocol
 from paravox.features import FeatureBatch
 from paravox.learners.scaling import Scaler
 from paravox.systems.dataset import Dataset
+from paravox.systems.ensemble import FeatureBatches
 from paravox.text import listing
 
 FEWEST_CLIPS = 10
@@ -46,12 +47,19 @@ def announced(protocol: Protocol, audited: AuditedCorpus) -> Protocol:
 
 
 def scaled(dataset: Dataset) -> Dataset:
-    inputs = {}
+    """Copies are scaled as their speaker's clips are."""
+    values = {}
     for features, x in dataset.inputs.items():
-        inputs[features] = own = FeatureBatch(np.empty(x.values.shape, np.float32), x.spans)
+        values[features] = own = np.empty(x.values.shape, np.float32)
+        copies = [copy for copy, inputs in dataset.copies.items() if features in inputs]
         for speaker in range(dataset.speakers.max() + 1):
             rows = dataset.in_order(np.flatnonzero(dataset.speakers == speaker))
             scaler = Scaler.fit(x.take(rows))
-            for row in rows:
-                own[row][:] = scaler(x[row])
-    return replace(dataset, inputs=inputs)
+            for start, end in dataset.x(features, rows, copies).spans:
+                own[start:end] = scaler(x.values[start:end])
+
+    def moved(inputs: FeatureBatches) -> FeatureBatches:
+        return {features: FeatureBatch(values[features], x.spans) for features, x in inputs.items()}
+
+    moved_copies = {copy: moved(inputs) for copy, inputs in dataset.copies.items()}
+    return replace(dataset, inputs=moved(dataset.inputs), copies=moved_copies)

@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from paravox.audio.preparation import Preparation
 from paravox.audio.samples import HIGHEST_RATE, LOWEST_RATE, SHORTEST_S
 from paravox.errors import InputError
 
@@ -16,6 +17,7 @@ Level = Literal["functionals", "frames", "deltas"]
 class Feature(NamedTuple):
     name: str  # "compare", "mel", "whisper-base", a hub name or a folder.
     level: Level = "functionals"
+    preparation: Preparation = Preparation()  # Of the signal, which must then be at 16 kHz.
 
 
 # What a system reads: features side by side, cut to the shortest.
@@ -37,6 +39,8 @@ class FeatureSet(ABC):
     rates: ClassVar[tuple[int, int]] = LOWEST_RATE, HIGHEST_RATE
     streams: ClassVar[bool] = False  # Whether it has `stream`.
     offered: ClassVar[bool] = True  # Whether `extract` offers it.
+    # What `compute` is given in place of the signal, if the set rests on another one's rows.
+    source: ClassVar[Feature | None] = None
     # Beside decoding the audio. What is cheap is cached for corpora; what is costly, always.
     cost: ClassVar[Literal["negligible", "cheap", "costly"]] = "cheap"
 

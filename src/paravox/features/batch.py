@@ -55,6 +55,11 @@ class FeatureBatch:
     def take(self, clips: np.ndarray | slice) -> "FeatureBatch":
         return FeatureBatch(self.values, self.spans[clips])
 
+    def followed_by(self, *others: "FeatureBatch") -> "FeatureBatch":
+        """Return these clips and then those of batches that share their values."""
+        assert all(other.values is self.values for other in others)
+        return FeatureBatch(self.values, np.concatenate([one.spans for one in (self, *others)]))
+
     def matrix(self) -> np.ndarray:
         """Return a fresh (clips, width) array of clips that have one row each."""
         return np.asarray(self.values[self.spans[:, 0]])

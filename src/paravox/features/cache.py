@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -30,6 +30,10 @@ class Entries:
     samples: str
     path: Path
     stamp: _Stamp
+
+    def of_changed(self, change: object) -> "Entries":
+        """Return the entries for what a change, known by its `repr`, makes of these samples."""
+        return replace(self, samples=digest(self.samples, change))
 
     def get(self, settings: object) -> Arrays | None:
         return self.cache.get(digest(self.samples, settings))

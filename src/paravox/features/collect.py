@@ -2,7 +2,7 @@
 
 import tempfile
 import weakref
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -10,6 +10,7 @@ from typing import IO
 import numpy as np
 
 from paravox.audio import Recording
+from paravox.audio.augmentation import Copy, NoiseBank
 from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features.base import FeatureSpec
@@ -24,6 +25,9 @@ from paravox.runtime import Cache, Runtime
 # memory as it can spare, so a low bound costs a large machine nothing.
 HELD_BYTES = 1 << 30
 
+# The inputs wanted of each copy and, under None, of the clips as they are.
+Versions = Mapping[Copy | None, Collection[FeatureSpec]]
+
 
 def inspect_clips(clips: Sequence[Clip], runtime: Runtime) -> list[AudioStats | str]:
     """Return each clip's statistics, or the reason why it cannot be analysed."""
@@ -36,19 +40,46 @@ def extract_inputs(
     clips: Sequence[Clip], specs: Collection[FeatureSpec], runtime: Runtime
 ) -> dict[FeatureSpec, FeatureBatch]:
     """Return each input of every clip. The values are read-only, and held once."""
-    if not specs:
-        return {}
-    buffers = {spec: _RowBuffer(spec, runtime) for spec in specs}
+    return extract_versions(clips, {None: specs}, NoiseBank(), runtime)[None] if specs else {}
+
+
+def extract_versions(
+    clips: Sequence[Clip], versions: Versions, noises: NoiseBank, runtime: Runtime
+) -> dict[Copy | None, dict[FeatureSpec, FeatureBatch]]:
+    """Return the inputs of the clips and of their copies, made from one decoding of each.
+
+    All versions of an input share their `values`. A test clip's copies have no rows.
+    """
+    buffers = {spec: _RowBuffer(spec, runtime) for specs in versions.values() for spec in specs}
     framed = [buffer for spec, buffer in buffers.items() if spec[0].level != "functionals"]
-    pipeline = Pipeline(partial(Segment.inputs, specs=tuple(specs)), "Extracting features")
-    for arrays in pipeline.results([*map(Recording.of, clips)], runtime):
-        if isinstance(arrays, Failure):
-            raise arrays.error
-        for spec, buffer in buffers.items():
-            buffer.add(arrays[spec])
+    pipeline = Pipeline(partial(_versions_of, versions, noises), "Extracting features")
+    for found in pipeline.results([*map(Recording.of, clips)], runtime):
+        if isinstance(found, Failure):
+            raise found.error
+        for copy, specs in versions.items():
+            for spec in specs:
+                buffers[spec].add(found[copy][spec] if copy in found else np.empty(0))
         if sum(len(buffer.held) for buffer in framed) > HELD_BYTES:
             max(framed, key=lambda buffer: len(buffer.held)).spill()
-    return {spec: buffer.finish() for spec, buffer in buffers.items()}
+    batches: dict[Copy | None, dict[FeatureSpec, FeatureBatch]] = {copy: {} for copy in versions}
+    for spec, buffer in buffers.items():
+        in_turn, copies = buffer.finish(), [copy for copy in versions if spec in versions[copy]]
+        for place, copy in enumerate(copies):
+            batches[copy][spec] = in_turn.take(slice(place, None, len(copies)))
+    return batches
+
+
+def _versions_of(
+    versions: Versions, noises: NoiseBank, segment: Segment
+) -> dict[Copy | None, dict[FeatureSpec, np.ndarray]]:
+    found: dict[Copy | None, dict[FeatureSpec, np.ndarray]] = {}
+    for copy, specs in versions.items():
+        if copy is None:
+            found[copy] = segment.inputs([*specs])
+        elif not (clip := segment.recording.clip) or clip.partition != "test":
+            changed = segment.changed(partial(copy.of, noises=noises), (copy, noises.key))
+            found[copy] = changed.inputs([*specs])
+    return found
 
 
 class _RowBuffer:

@@ -186,7 +186,7 @@ def _frames(
     samples: int,
     rate: int,
 ) -> FeatureRows:
-    name, level = config.features[0]
+    name, level, _ = config.features[0]
     times = feature_set(name).row_times(level, range(first, first + len(values)), samples, rate)
     starts, ends = ((recording.start + seconds).round(9) for seconds in times)
     return FeatureRows(recording, starts, ends, values, config.columns)

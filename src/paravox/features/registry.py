@@ -11,6 +11,7 @@ from paravox.features import encoders
 from paravox.features.acoustic import Acoustic
 from paravox.features.acoustic.timing import VOC_FRAME_S
 from paravox.features.base import Feature, FeatureSet, FeatureSpec
+from paravox.features.contours import Contours
 from paravox.features.network_inputs import NetworkInput
 from paravox.features.spectrograms import Spectrogram
 
@@ -21,6 +22,7 @@ FEATURE_SETS: dict[str, FeatureSet] = {
         Acoustic("egemaps", ("functionals", "frames")),
         Acoustic("gemaps", ("functionals", "frames")),
         Acoustic("voc", ("frames",), VOC_FRAME_S, frame_grid="voc"),
+        Contours("contours"),
         Spectrogram("lin"),
         Spectrogram("mel"),
         NetworkInput("waveform", width=1),
@@ -59,10 +61,10 @@ def unknown_set(name: str) -> InputError:
 
 def resolve(feature: Feature) -> Feature:
     """Check a feature's name, level and extras, and pin it."""
-    name, level = feature
+    name, level, _ = feature
     if level not in (known := feature_set(name).levels):
         raise InputError(f"{name} has no level {level!r}. Ask for {' or '.join(known)}.")
-    return Feature(feature_set(name).pin(), level)
+    return feature._replace(name=feature_set(name).pin())
 
 
 def sets_of(features: Iterable[Feature]) -> list[FeatureSet]:
@@ -79,7 +81,7 @@ def shortest_s(features: Iterable[Feature]) -> float:
 
 
 def check(features: Iterable[Feature], rate: int, samples: int = 0) -> None:
-    for name, level in features:
+    for name, level, _ in features:
         feature_set(name).check(level, rate, samples)
 
 
@@ -88,14 +90,29 @@ def compute(
 ) -> list[np.ndarray]:
     """Return a float32 (rows, columns) array per feature."""
     arrays: dict[Feature, np.ndarray] = {}
-    for kind, members in _by_class(features).items():
-        arrays.update(zip(members, kind.compute(signal, rate, members, device), strict=True))
+    for prepare in dict.fromkeys(feature.preparation for feature in features):
+        plain = {
+            one: Feature(one.name, one.level) for one in features if one.preparation == prepare
+        }
+        computed = _compute(prepare(signal), rate, [*plain.values()], device)
+        arrays |= {feature: computed[own] for feature, own in plain.items()}
     return [arrays[feature] for feature in features]
+
+
+def _compute(
+    signal: np.ndarray, rate: int, features: Sequence[Feature], device: str
+) -> dict[Feature, np.ndarray]:
+    arrays: dict[Feature, np.ndarray] = {}
+    sources = [one.source for one in sets_of(features) if one.source]
+    for kind, members in _by_class([*sources, *features]).items():
+        given = arrays[kind.source] if kind.source else signal
+        arrays.update(zip(members, kind.compute(given, rate, members, device), strict=True))
+    return arrays
 
 
 def can_stream(features: Sequence[Feature]) -> bool:
     first, *others = _by_class(features)
-    return first.streams and not others
+    return first.streams and not others and not any(one.preparation for one in features)
 
 
 def stream(

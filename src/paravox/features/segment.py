@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 
@@ -33,6 +33,7 @@ class Segment:
     clipped: bool = False  # Whether samples beyond full scale have been met.
     _audio: Audio | None = None
     _entries: Entries | None = None
+    _make: Callable[[], Audio] | None = None  # In place of decoding.
 
     @classmethod
     def window(
@@ -50,7 +51,7 @@ class Segment:
     @property
     def audio(self) -> Audio:
         if self._audio is None:
-            self._audio = self.recording.read(self.rate)
+            self._audio = self._make() if self._make else self.recording.read(self.rate)
             self.samples, self.rate = len(self._audio.samples), self._audio.rate
             self.clipped = self._audio.clipped
         return self._audio
@@ -122,6 +123,15 @@ class Segment:
             entries.put(key, {"found": np.array(found)})
         return found
 
+    def changed(self, change: Callable[[np.ndarray], np.ndarray], key: object) -> "Segment":
+        """Return the segment with its samples changed. `key` names the change to the cache."""
+
+        def make() -> Audio:
+            return replace(self.audio, samples=change(self.audio.samples))
+
+        entries = (own := self._cached()) and own.of_changed(key)
+        return Segment(self.recording, self.rate, None, self.device, _entries=entries, _make=make)
+
     def _cached(self) -> Entries | None:
         if self.cache:  # The file is hashed once.
             self._entries, self.cache = self.cache.entries(self.recording, self.rate), None
@@ -129,7 +139,8 @@ class Segment:
 
     def _compute(self, features: Sequence[Feature]) -> list[np.ndarray]:
         recording = self.recording
-        if self._audio or recording.rough_seconds() <= HELD_S or not registry.can_stream(features):
+        held = self._audio or self._make or recording.rough_seconds() <= HELD_S
+        if held or not registry.can_stream(features):
             audio = self.audio
             require_length(audio, registry.shortest_s(features))
             return registry.compute(audio.samples, audio.rate, features, self.device)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
+from paravox.audio.augmentation import CHANGES
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.features import VERSION, Feature, FeatureSpec
@@ -29,6 +30,10 @@ ADDED_SETTINGS: dict[str, object] = {
     "BagOfWords.recentre": False,
     "Fusion.calibrate": False,
     "PosteriorSvm.recentre": False,
+    "Robustness.changes": CHANGES,
+    "Robustness.copies": 0,
+    "Robustness.normalise": False,
+    "Robustness.trim": False,
     "Svm.recentre": False,
 }
 
@@ -70,8 +75,8 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
         MemberEntry(
             system=member.system.name,
             description=member.system.description,
-            features=member.system.features,
-            settings=settings_of(member.system.learner),
+            features=_pairs(member.system.features),
+            settings=member.system.settings,
             choice=dict(member.params),
             temperature=member.temperature,
             rating_range=member.rating_range,
@@ -86,7 +91,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
         weights=dict(ensemble.weights),
         fusion=settings_of(ensemble.fusion),
         fusion_temperature=ensemble.temperature,
-        guard_features=checks.features,
+        guard_features=_pairs(checks.features),
         guard_limits=checks.thresholds,
         trained_on=model.provenance,
     )
@@ -132,13 +137,21 @@ def from_state(about: object, arrays: State) -> SavedModel:
 def _member(entry: MemberEntry, state: State) -> Member:
     if entry.system not in SYSTEMS:
         raise NewerError(f"the system {entry.system!r}")
+    usual = SYSTEMS[entry.system]
+    own = {n: value for n, value in entry.settings.items() if n in settings_of(usual.robustness)}
+    rest = {name: value for name, value in entry.settings.items() if name not in own}
     system = replace(
-        SYSTEMS[entry.system],
+        usual,
         description=entry.description,
         features=_input(entry.features),
-        learner=_settings(SYSTEMS[entry.system].learner, entry.settings, entry.system),
+        learner=_settings(usual.learner, rest, entry.system),
+        robustness=_settings(usual.robustness, own, entry.system),
     )
     return Member(system, state, tuple(entry.choice.items()), entry.temperature, entry.rating_range)
+
+
+def _pairs(features: FeatureSpec) -> tuple[tuple[str, str], ...]:
+    return tuple((name, level) for name, level, _ in features)
 
 
 def _input(pairs: tuple[tuple[str, Any], ...]) -> FeatureSpec:

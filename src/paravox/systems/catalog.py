@@ -17,6 +17,7 @@ from paravox.learners.networks.config import (
 from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
 from paravox.learners.svm import Svm
 from paravox.systems.fusion import Fusion
+from paravox.systems.robustness import Robustness
 from paravox.systems.system import Preset, Recipe, System
 
 SU = "Su et al. 2018"
@@ -31,6 +32,7 @@ def _frames(name: str) -> FeatureSpec:
 COMPARE = (Feature("compare"),)
 COMPARE_FRAMES = (Feature("compare", "frames"), Feature("compare", "deltas"))
 WAVEFORM = _frames("waveform")
+ROBUST = Robustness(trim=True, normalise=True, copies=8)
 
 # fmt: off
 _ROWS = (
@@ -111,6 +113,16 @@ _ROWS = (
     System("whisper-lda", (Feature("whisper-small:units"),), ShrinkageLda(),
            "linear discriminants on the feed-forward units of Whisper small's encoder",
            "Radford et al. 2023, Whisper", cost=3),
+
+    System("contours-lda", (Feature("contours"),), ShrinkageLda((0.3, 3.0, 30.0), block=768),
+           "linear discriminants on random patterns in the ComParE 2016 descriptors",
+           "Dempster et al. 2020, ROCKET", cost=3, robustness=ROBUST),
+    System("compare-lda", COMPARE, ShrinkageLda((1.0, 10.0), block=768),
+           "linear discriminants on the 6,373 ComParE 2016 functionals",
+           COMPARE_2018, cost=3, robustness=ROBUST),
+    System("whisper-robust", (Feature("whisper-small:units"),), ShrinkageLda(),
+           "linear discriminants on the feed-forward units of Whisper small's encoder",
+           "Radford et al. 2023, Whisper", cost=6, robustness=replace(ROBUST, copies=1)),
 )
 # fmt: on
 SYSTEMS = {system.name: system for system in _ROWS}
@@ -135,22 +147,22 @@ _WAGNER_SVMS = tuple(
     for system in _systems("egemaps-svm", "compare-svm")
 )
 _BASELINES = _systems("compare-svm", "boaw-svm", "audeep-svm", "end2you")
-_STANDARD = (
-    *(replace(one, learner=Svm(recentre=True)) for one in _systems("compare-svm", "egemaps-svm")),
-    replace(SYSTEMS["boaw-svm"], learner=BagOfWords((500,), "uniform", recentre=True), cost=2),
+_STANDARD = _systems("contours-lda", "compare-lda")
+# Beside the encoder they matter little, and are held to its one copy to save time.
+_BEST = tuple(
+    replace(one, robustness=SYSTEMS["whisper-robust"].robustness)
+    for one in (SYSTEMS["whisper-robust"], *_STANDARD)
 )
 
 DEFAULT = "standard"
 PRESETS = {
     "standard": Preset(
-        _all_fused(*_STANDARD, calibrate=True),
-        "the default: three SVMs, in seconds and without PyTorch",
+        _all_fused(*_STANDARD, rule="product", members="weighted", calibrate=True),
+        "the default: robust to pauses, level, noise, rooms and microphones, with no download",
     ),
     "best": Preset(
-        _all_fused(
-            SYSTEMS["whisper-lda"], *_STANDARD, rule="product", members="weighted", calibrate=True
-        ),
-        "the most accurate: Whisper's encoder beside the default's SVMs, weighted for the corpus",
+        _all_fused(*_BEST, rule="product", members="weighted", calibrate=True),
+        "the most accurate: Whisper's encoder beside the default's members",
     ),
     "su2018": Preset(_all_fused(*_systems(*_SU_FUSED)), "the paper's fused system", SU),
     "su2018-all": Preset(

@@ -1,9 +1,11 @@
 """A corpus as arrays: all that fitting needs to know about it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from paravox.audio.augmentation import Copy
 from paravox.corpus.task import Task
 from paravox.features import FeatureBatch, FeatureSpec
 from paravox.learners.base import Examples, balanced_weights
@@ -28,6 +30,8 @@ class Dataset:
     # Extra audio for pre-training, and for each clip of it the group that it repeats, or NOBODY.
     unlabelled: FeatureBatches = field(default_factory=dict)
     repeats: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    # The inputs of the clips' copies. They are reached only through their clips' rows.
+    copies: Mapping[Copy, FeatureBatches] = field(default_factory=dict)
 
     def y(self, rows: np.ndarray) -> np.ndarray:
         return self.task.targets(self.truth[rows])
@@ -41,9 +45,16 @@ class Dataset:
         """Sort clips by what they are, so that the order of a table's rows changes nothing."""
         return rows[np.lexsort((self.truth[rows], self.digests[rows], self.speakers[rows]))]
 
-    def examples(self, features: FeatureSpec, rows: np.ndarray) -> Examples:
+    def x(self, features: FeatureSpec, rows: np.ndarray, copies: Sequence[Copy]) -> FeatureBatch:
+        """Return an input of some clips, and then of each of their copies in the same order."""
+        changed = (self.copies[copy][features].take(rows) for copy in copies)
+        return self.inputs[features].take(rows).followed_by(*changed)
+
+    def examples(
+        self, features: FeatureSpec, rows: np.ndarray, copies: Sequence[Copy] = ()
+    ) -> Examples:
+        x, rows = self.x(features, rows, copies), np.tile(rows, 1 + len(copies))
         speakers = np.unique(self.speakers[rows], return_inverse=True)[1]
-        x = self.inputs[features].take(rows)
         return Examples(x, self.y(rows), speakers, len(self.task.classes), self.weights(rows))
 
     def inputs_of(self, rows: np.ndarray) -> dict[FeatureSpec, FeatureBatch]:

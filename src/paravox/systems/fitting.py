@@ -47,8 +47,8 @@ def fit(
 
     splits = [planner.inner_splits(system, part) for system, part in cases]
     sweeps = [
-        planner.job(system, train, held=held)
-        for (system, _), own in zip(cases, splits, strict=True)
+        planner.job(system, part, train, held=held)
+        for (system, part), own in zip(cases, splits, strict=True)
         for train, held in own
     ]
     swept = iter(run_jobs("Choosing settings (1 of 2)", sweeps, runtime, announce=_announce))
@@ -57,11 +57,14 @@ def fit(
         done = list(islice(swept, len(own)))
         rows = np.concatenate([held for _, held in own])
         fixed = None if part.devel is None else system.official_params
-        tuning = tune([one.sweep for one in done], rows, dataset.y(rows), dataset.task, fixed)
+        versions = 2 if system.robustness.copies else 1
+        tuning = tune(
+            [one.sweep for one in done], rows, dataset.y(rows), dataset.task, fixed, versions
+        )
         tunings.append(replace(tuning, losses=done[0].losses, notes=done[0].notes))
 
     refits = [
-        planner.job(system, dataset.in_order(part.rows), params=tuning.params)
+        planner.job(system, part, dataset.in_order(part.rows), params=tuning.params)
         for (system, part), tuning in zip(cases, tunings, strict=True)
     ]
     refitted = iter(zip(tunings, run_jobs("Refitting (2 of 2)", refits, runtime), strict=True))
@@ -83,8 +86,10 @@ def _join(
         return FitResult(Ensemble(tuple(members)), tunings)
     # Members are compared on the clips that all of them held out.
     rows = dataset.in_order(reduce(np.intersect1d, (tunings[name].rows for name in recipe.fused)))
-    held = {name: tunings[name].scores_of(rows) for name in recipe.fused}
-    y = dataset.y(rows)
+    # So are their copies, if all of them have some.
+    versions = min(len(tunings[name].scores) for name in recipe.fused)
+    held = {name: tunings[name].scores_of(rows, versions) for name in recipe.fused}
+    y = np.tile(dataset.y(rows), versions)
     weights = recipe.fusion.weigh(held, y, partial(pooled_score, dataset.task, y))
     ensemble = Ensemble(tuple(members), weights, recipe.fusion)
     if recipe.fusion.calibrate:
@@ -130,24 +135,31 @@ class _Planner:
         return [(rows[~held], rows[held]) for held in masks]
 
     def job(
-        self, system: System, rows: np.ndarray, held: np.ndarray | None = None, params: Params = ()
+        self,
+        system: System,
+        part: TrainSplit,
+        rows: np.ndarray,
+        held: np.ndarray | None = None,
+        params: Params = (),
     ) -> FitJob:
         dataset, runtime = self.dataset, self.runtime
-        train = dataset.examples(system.features, rows)
-        x_val = None if held is None else dataset.inputs[system.features].take(held)
+        copies = system.robustness.copies_for(len(part.rows))
+        train = dataset.examples(system.features, rows, copies)
+        # One copy of each held-out clip, so that calibration weighs changed and clean clips alike.
+        x_val = None if held is None else dataset.x(system.features, held, copies[:1])
         unlabelled = dataset.unlabelled_beside(system.features, rows)
         # From the training clips alone: a fold and `train` on the same clips make the same draws.
         seed = int(digest(self.seed, dataset.digests[rows], train.y)[:8], 16)
         key = runtime.cache and digest(
             _code_key(system.learner.needs),
             self._input_key(system.features),
-            *(system.learner, params, seed, runtime.device),
+            *(system.learner, copies, params, seed, runtime.device),
             *(rows, held, train.y, train.speakers, train.classes, train.weights),
             None if unlabelled is None else unlabelled.spans,
         )
         cost = system.cost * system.learner.passes(params) * dataset.seconds[rows].sum() / 3600
         context = Context(
-            seed, runtime.device, unlabelled, refit_size=len(train) + len(x_val or ())
+            seed, runtime.device, unlabelled, refit_size=len(part.rows) * (1 + len(copies))
         )
         return FitJob(system.learner, train, x_val, params, context, key or "", cost, runtime.cache)
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from paravox.errors import EXTRAS
 from paravox.systems.catalog import PRESETS, SYSTEMS
+from paravox.systems.robustness import Robustness
 from paravox.systems.settings import settings_of
 from paravox.systems.system import System
 
@@ -36,7 +37,9 @@ def _needs(*members: System) -> str:
 
 
 def _settings(system: System) -> str:
+    # Every system has the settings of `Robustness`. They are listed where they are on.
+    shown = system.settings if system.robustness != Robustness() else settings_of(system.learner)
     return " ".join(
         f"{name}={','.join(map(str, value)) if isinstance(value, list) else value}"
-        for name, value in settings_of(system.learner).items()
+        for name, value in shown.items()
     )

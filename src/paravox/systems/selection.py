@@ -12,6 +12,8 @@ from paravox.systems.fusion import FUSION
 from paravox.systems.settings import settings_of, with_overrides
 from paravox.systems.system import Recipe, System
 
+ALL = "all"
+
 
 def select(
     names: str | Sequence[str] | None = None,
@@ -22,7 +24,7 @@ def select(
     """Return the recipe, once all that it needs is known to be installed.
 
     One preset keeps its own fusion; a list fuses everything in it. `settings` has keys such as
-    "compare-svm.C".
+    "compare-svm.C", or "all.trim" for every system.
     """
     spelled = names if isinstance(names, str) else ",".join(() if names is None else names)
     wanted = dict.fromkeys(spelled.replace(",", " ").casefold().split())
@@ -39,6 +41,7 @@ def select(
             changes[system.name]["epochs"] = epochs
     if recipe.fused:
         changes[FUSION] = {}
+    changes[ALL] = {}
     for key, value in (settings or {}).items():
         owner, _, setting = key.strip().partition(".")
         if not setting:
@@ -48,7 +51,7 @@ def select(
         changes[owner.casefold()][setting] = value
 
     return Recipe(
-        tuple(_ready(system, changes[system.name]) for system in recipe.systems),
+        tuple(_ready(system, changes[ALL] | changes[system.name]) for system in recipe.systems),
         recipe.fused,
         with_overrides(recipe.fusion, changes.get(FUSION, {}), owner=FUSION),
     )
@@ -83,8 +86,5 @@ def _ready(system: System, changes: dict[str, object]) -> System:
         system = replace(system, features=tuple(map(Feature, names)), description=description)
     for module in system.needs:
         require(module, system.name)
-    return replace(
-        system,
-        features=tuple(map(features.resolve, system.features)),
-        learner=with_overrides(system.learner, changes, owner=system.name),
-    )
+    resolved = tuple(map(features.resolve, system.features))
+    return replace(system, features=resolved).with_settings(changes)

@@ -1,11 +1,15 @@
 """A system, a recipe of several, and a recipe with a name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from paravox.errors import InputError
+from paravox.errors import InputError, unknown
 from paravox.features import FeatureSpec, registry
 from paravox.learners.base import Learner, Params
 from paravox.systems.fusion import FUSION, Fusion
+from paravox.systems.robustness import Robustness
+from paravox.systems.settings import settings_of, with_overrides
 from paravox.text import listing
 
 
@@ -20,6 +24,29 @@ class System:
     cost: float = 1.0
     # What a paper refits with under the official protocol, whatever did best on devel.
     official_params: Params | None = None
+    robustness: Robustness = field(default_factory=Robustness)
+
+    def __post_init__(self) -> None:
+        # The features carry the preparation, so that no road to them can leave it out.
+        preparation = self.robustness.preparation
+        prepared = tuple(one._replace(preparation=preparation) for one in self.features)
+        object.__setattr__(self, "features", prepared)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that `--set` can change but the features, as JSON holds it."""
+        return settings_of(self.learner) | settings_of(self.robustness)
+
+    def with_settings(self, changes: Mapping[str, object]) -> "System":
+        if strange := [n for n in changes if n.casefold() not in map(str.casefold, self.settings)]:
+            raise unknown("setting", strange[0], self.settings, where=self.name)
+        own = {n: v for n, v in changes.items() if n.casefold() in settings_of(self.robustness)}
+        rest = {name: value for name, value in changes.items() if name not in own}
+        return replace(
+            self,
+            learner=with_overrides(self.learner, rest, owner=self.name),
+            robustness=with_overrides(self.robustness, own, owner=self.name),
+        )
 
     @property
     def needs(self) -> tuple[str, ...]:

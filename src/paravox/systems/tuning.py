@@ -27,13 +27,16 @@ class TuningResult:
     temperature: float
     trials: dict[Params, float]  # The pooled score of all that were tried.
     rows: np.ndarray  # The held-out clips.
-    scores: Scores  # Theirs under `params`, tempered.
+    # Theirs under `params`, tempered: (versions, clips, columns), as recorded and then of a copy.
+    scores: np.ndarray
     losses: Sequence[float] = ()  # A network's, by epoch.
     notes: Sequence[str] = ()  # The learner's sentences for the report.
 
-    def scores_of(self, rows: np.ndarray) -> Scores:
+    def scores_of(self, rows: np.ndarray, versions: int = 1) -> Scores:
+        """Return some held-out clips' scores and, for two versions, then their copies'."""
         order = np.argsort(self.rows)
-        return self.scores[order[np.searchsorted(self.rows, rows, sorter=order)]]
+        places = order[np.searchsorted(self.rows, rows, sorter=order)]
+        return np.concatenate(self.scores[:versions, places])
 
 
 def can_hold_out_corpora(corpora: np.ndarray, groups: np.ndarray, y: np.ndarray) -> bool:
@@ -72,20 +75,23 @@ def tune(
     y: np.ndarray,
     task: Task,
     fixed: Params | None = None,
+    versions: int = 1,
 ) -> TuningResult:
     """Take the first `Params` with the best score, pooled over all sweeps, and its temperature.
 
-    `rows` and `y` are those of the sweeps' held-out clips, one sweep after the other.
+    `rows` and `y` are those of the sweeps' held-out clips, one sweep after the other. With two
+    `versions`, each sweep scores its clips and then a copy of each. Copies only calibrate.
     """
     pooled = {
-        params: np.concatenate([sweep[params] for sweep in sweeps])
+        params: np.hstack([np.stack(np.split(sweep[params], versions)) for sweep in sweeps])
         for params in sweeps[0]
         if all(params in sweep for sweep in sweeps)
     }
-    trials = {params: pooled_score(task, y, scores) for params, scores in pooled.items()}
+    trials = {params: pooled_score(task, y, scores[0]) for params, scores in pooled.items()}
     params = fixed if fixed is not None and fixed in trials else max(trials, key=trials.__getitem__)
-    temperature = fit_temperature(pooled[params], y)
-    return TuningResult(params, temperature, trials, rows, temper(pooled[params], temperature))
+    temperature = fit_temperature(np.concatenate(pooled[params]), np.tile(y, versions))
+    scores = np.stack([temper(own, temperature) for own in pooled[params]])
+    return TuningResult(params, temperature, trials, rows, scores)
 
 
 def temper(scores: Scores, temperature: float) -> Scores:

@@ -38,7 +38,7 @@ class _Run:
     def __init__(self, rate: int, features: Sequence[Feature]) -> None:
         self._rate, self._features = rate, features
         levels: dict[str, set[Level]] = {}
-        for name, level in features:
+        for name, level, _ in features:
             levels.setdefault(_SUBSETS.get(name, name), set()).add(level)
         self._analysers = {
             name: module.Analyser(rate, levels[name])

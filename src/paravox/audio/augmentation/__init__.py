@@ -1,0 +1,39 @@
+"""Copies of a training clip, as other rooms, noises and microphones would have left it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, get_args
+
+import numpy as np
+
+from paravox.runtime import digest
+
+Change = Literal["pauses", "level", "noise", "room", "microphone", "telephone"]
+CHANGES: tuple[Change, ...] = get_args(Change)
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseBank:
+    """The user's own noises, at 16 kHz."""
+
+    sounds: Sequence[np.ndarray] = field(default=(), repr=False)
+
+    @cached_property
+    def key(self) -> str:
+        return digest(*self.sounds)
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One of the copies that every clip has."""
+
+    number: int
+    changes: tuple[Change, ...] = CHANGES  # Those that it may draw.
+
+    def of(self, signal: np.ndarray, noises: NoiseBank) -> np.ndarray:
+        """Return this copy of a signal at 16 kHz. The signal's samples seed it."""
+        from paravox.audio.augmentation.recipe import changed  # Predicting needs no SciPy.
+
+        rng = np.random.default_rng([int(digest(signal), 16), self.number])
+        return changed(signal, rng, self.changes, noises.sounds)

@@ -188,6 +188,9 @@ class FeatureOptions(WindowOptions, total=False):
         int | str,
         Option("'native' leaves each file at its own rate.", "16000|native", 16000, typed=str),
     ]
+    precision: Annotated[
+        str | None, Option("Of Whisper's products. Default: float32.", "float32|int8")
+    ]
 
 
 class TaskOptions(TypedDict, total=False):
@@ -227,6 +230,10 @@ class TrainOptions(JoinOptions, DemoOptions, total=False):
     noise: Annotated[
         Paths | None,
         Option("Your own noises, for the training copies.", "INPUT", typed=list[str]),
+    ]
+    precision: Annotated[
+        str | None,
+        Option("Of Whisper's products. Default: int8, but float32 on a GPU.", "float32|int8"),
     ]
     unlabelled: Annotated[
         Paths | None, Option("More audio, for systems that pre-train.", "INPUT", typed=list[str])

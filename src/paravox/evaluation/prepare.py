@@ -86,7 +86,10 @@ def prepare(
     """
     if not isinstance(seed := options["seed"], Integral) or seed < 0:
         raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
-    recipe = select(systems, epochs=options["epochs"], settings=options["settings"])
+    precision = options["precision"] or ("int8" if runtime.device == "cpu" else None)
+    recipe = select(
+        systems, epochs=options["epochs"], settings=options["settings"], precision=precision
+    )
     recipe = recipe.deployed_only() if to_save else recipe
     for one in corpora:
         _require_speakers(one)

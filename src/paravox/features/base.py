@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from paravox.audio.samples import HIGHEST_RATE, LOWEST_RATE, SHORTEST_S
 from paravox.errors import InputError
 
 Level = Literal["functionals", "frames", "deltas"]
+Precision = Literal["float32", "int8"]
 
 
 class Feature(NamedTuple):
@@ -89,6 +91,14 @@ class FeatureSet(ABC):
 
     def pin(self) -> str:
         """Fetch whatever it needs, and return a name that will always mean the same values."""
+        return self.name
+
+    def in_precision(self, precision: Precision) -> str:
+        """Return the name of a pinned set in that precision. Most have float32 alone."""
+        return self.name
+
+    def found_near(self, place: Path) -> str:
+        """Return a pinned set's name, should the files that it reads have moved with `place`."""
         return self.name
 
     def downloads(self) -> str:

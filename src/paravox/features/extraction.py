@@ -47,7 +47,7 @@ class ExtractionConfig:
     @classmethod
     def of(cls, given: FeatureOptions) -> "ExtractionConfig":
         options = pick(FeatureOptions, given)
-        features = _features(options["features"], options["level"])
+        features = _features(options["features"], options["level"], options["precision"])
         windowing = Windowing.of(options["window"], options["hop"])
         sample_rate = options["sample_rate"]
         if windowing and features[0].level != "functionals":
@@ -85,7 +85,9 @@ def joined_columns(features: tuple[Feature, ...]) -> tuple[str, ...]:
     )
 
 
-def _features(sets: str | Iterable[str], level: str | None) -> tuple[Feature, ...]:
+def _features(
+    sets: str | Iterable[str], level: str | None, precision: str | None
+) -> tuple[Feature, ...]:
     names = [name.strip() for name in (sets.split(",") if isinstance(sets, str) else sets)]
     names = [name.lower() if name.lower() in OFFERED else name for name in names if name]
     if not names:
@@ -97,7 +99,11 @@ def _features(sets: str | Iterable[str], level: str | None) -> tuple[Feature, ..
     if level is None:  # The first that all sets have; if there is none, `resolve` says so.
         usual = chosen[0].levels
         level = next((own for own in usual if all(own in one.levels for one in chosen)), usual[0])
-    resolved = [registry.resolve(Feature(name, cast(Level, level))) for name in names]
+    resolved = [registry.resolve(Feature(name, cast(Level, level)), precision) for name in names]
+    if precision == "int8" and resolved == [registry.resolve(one, "float32") for one in resolved]:
+        raise InputError(
+            f"--precision int8 is for Whisper, not for {' or '.join(names)}. Leave it out."
+        )
     if level != "functionals" and len({one.frame_grid for one in chosen}) > 1:
         raise InputError(
             f"The {level} of {' and '.join(names)} do not line up in time. Extract them one by one."

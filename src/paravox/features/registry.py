@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import cast, get_args
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from paravox.errors import InputError, unknown
 from paravox.features import encoders
 from paravox.features.acoustic import Acoustic
 from paravox.features.acoustic.timing import VOC_FRAME_S
-from paravox.features.base import Feature, FeatureSet, FeatureSpec
+from paravox.features.base import Feature, FeatureSet, FeatureSpec, Precision
 from paravox.features.contours import Contours
 from paravox.features.network_inputs import NetworkInput
 from paravox.features.spectrograms import Spectrogram
@@ -59,12 +60,17 @@ def unknown_set(name: str) -> InputError:
     return unknown("feature set", name, [*OFFERED, *encoders.NAMES])
 
 
-def resolve(feature: Feature) -> Feature:
-    """Check a feature's name, level and extras, and pin it."""
+def resolve(feature: Feature, precision: str | None = None) -> Feature:
+    """Check a feature's name, level and extras, and pin it, in `precision` if it has the choice."""
+    if precision not in (None, *get_args(Precision)):
+        raise InputError(f"--precision is {precision!r}. Give {' or '.join(get_args(Precision))}.")
     name, level, _ = feature
     if level not in (known := feature_set(name).levels):
         raise InputError(f"{name} has no level {level!r}. Ask for {' or '.join(known)}.")
-    return feature._replace(name=feature_set(name).pin())
+    name = feature_set(name).pin()
+    if precision:
+        name = feature_set(name).in_precision(cast(Precision, precision))
+    return feature._replace(name=name)
 
 
 def sets_of(features: Iterable[Feature]) -> list[FeatureSet]:

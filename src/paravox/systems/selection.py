@@ -20,6 +20,7 @@ def select(
     *,
     epochs: int | None = None,
     settings: Mapping[str, object] | None = None,
+    precision: str | None = None,
 ) -> Recipe:
     """Return the recipe, once all that it needs is known to be installed.
 
@@ -51,7 +52,10 @@ def select(
         changes[owner.casefold()][setting] = value
 
     return Recipe(
-        tuple(_ready(system, changes[ALL] | changes[system.name]) for system in recipe.systems),
+        tuple(
+            _ready(system, changes[ALL] | changes[system.name], precision)
+            for system in recipe.systems
+        ),
         recipe.fused,
         with_overrides(recipe.fusion, changes.get(FUSION, {}), owner=FUSION),
     )
@@ -79,12 +83,12 @@ def _named(name: str) -> Recipe:
     return PRESETS[name].recipe
 
 
-def _ready(system: System, changes: dict[str, object]) -> System:
+def _ready(system: System, changes: dict[str, object], precision: str | None) -> System:
     if "features" in changes and system.features[0].level == "functionals":
         names = [name.strip() for name in str(changes.pop("features")).split(",")]
         description = f"{system.description}, with {' and '.join(names)} as its features instead"
         system = replace(system, features=tuple(map(Feature, names)), description=description)
     for module in system.needs:
         require(module, system.name)
-    resolved = tuple(map(features.resolve, system.features))
+    resolved = tuple(features.resolve(feature, precision) for feature in system.features)
     return replace(system, features=resolved).with_settings(changes)

@@ -13,7 +13,7 @@ import numpy as np
 
 from paravox.audio import RATE
 from paravox.errors import InputError, require
-from paravox.features.base import Feature, FeatureSet, Level
+from paravox.features.base import Feature, FeatureSet, Level, Precision
 from paravox.features.encoders import sources
 from paravox.features.encoders.checkpoint import Part, needs
 
@@ -76,7 +76,7 @@ class Encoder(FeatureSet):
             raise InputError(f"{source} is no Whisper model, so it has no {_INT8}. Leave that out.")
         return str(Name(checkpoint.pinned, part, int8))
 
-    def in_precision(self, precision: str) -> str:
+    def in_precision(self, precision: Precision) -> str:
         return str(self.parsed._replace(int8=self.kind == "whisper" and precision == "int8"))
 
     def downloads(self) -> str:

@@ -23,27 +23,28 @@ from paravox.systems.dataset import Dataset
 from paravox.systems.system import Recipe, System
 
 CUES = ("duration", "level", "silence", "sample rate")
-TOGETHER, CORPUS = "all", "corpus"
-_KNOTS_ALONE, _KNOTS_TOGETHER, _KNOTS_IN_PAIRS = 9, 6, 4
+_KNOTS_STRESSED, _KNOTS, _KNOTS_IN_PAIRS = 9, 6, 4
+_UNSTRESSED = 0.25  # The scale of the other splines, which so feel the penalty more.
 _PENALTY = 2.0
 
 
 @dataclass(frozen=True)
 class CueSplines(Learner):
-    """Ridge regression on linear splines of the cues' ranks: of all cues, or of the best one.
+    """Ridge regression on linear splines of the cues' ranks, singly and in pairs.
 
-    Splines can pick out a middle band of a cue, as a linear model cannot.
+    Splines can pick out a middle band of a cue, as a linear model cannot. Tuning may stress one
+    cue, so that the others' noise does not blur it.
     """
 
+    corpus: bool = False  # Whether a flag for each corpus follows the cues.
+
     def sweep(self, train: Examples, x_val: FeatureBatch, context: Context) -> dict[Params, Scores]:
-        cues = TOGETHER, *CUES, *([CORPUS] if x_val.width > len(CUES) else [])
-        grid: list[Params] = [(("cue", cue),) for cue in cues]
+        grid: list[Params] = [(("stress", cue),) for cue in ("none", *CUES)]
         return {params: self.load(self.fit(train, params, context))(x_val) for params in grid}
 
     def fit(self, train: Examples, params: Params, context: Context) -> State:
-        x, cue = train.x.matrix(), dict(params)["cue"]
-        used = np.flatnonzero([cue in (TOGETHER, name) for name in CUES])
-        state = {"used": used, "sorted": np.sort(x[:, : len(CUES)], axis=0)}
+        x, stressed = train.x.matrix(), [dict(params)["stress"] == cue for cue in CUES]
+        state = {"stressed": np.array(stressed), "sorted": np.sort(x[:, : len(CUES)], axis=0)}
         weights = balanced_weights(train.y, train.weights) if train.classes else train.sample_weight
         targets = np.eye(train.classes)[train.y] if train.classes else train.y[:, None]
         basis, mean = _basis(state, x), np.average(targets, axis=0, weights=weights)
@@ -82,19 +83,19 @@ def with_shortcut(
     )
     if len(names) > 1:
         cues = np.hstack([cues, audited.corpora[:, None] == names])
-        system = replace(system, description=f"{system.description}, and on the corpus")
+        description = f"{system.description}, and on the corpus"
+        system = replace(system, learner=CueSplines(corpus=True), description=description)
     inputs = {**dataset.inputs, system.features: FeatureBatch.of(cues)}
     return replace(recipe, systems=(*recipe.systems, system)), replace(dataset, inputs=inputs)
 
 
 def _basis(state: State, x: np.ndarray) -> np.ndarray:
-    ranks = [_ranks(state["sorted"][:, cue], x[:, cue]) for cue in state["used"]]
-    if len(ranks) == 1:
-        return _splines(ranks[0], _KNOTS_ALONE)
+    ranks = np.array([_ranks(known, x[:, cue]) for cue, known in enumerate(state["sorted"].T)])
     pairs = combinations((_splines(own, _KNOTS_IN_PAIRS) for own in ranks), 2)
     products = [(one[:, :, None] * other[:, None]).reshape(len(x), -1) for one, other in pairs]
-    splines = (_splines(own, _KNOTS_TOGETHER) for own in ranks)
-    return np.hstack([x[:, len(CUES) :], *splines, *products])
+    together = np.hstack([*(_splines(own, _KNOTS) for own in ranks), *products])
+    stressed = (_splines(own, _KNOTS_STRESSED) for own in ranks[state["stressed"]])
+    return np.hstack([_UNSTRESSED * together, *stressed, x[:, len(CUES) :]])
 
 
 def _ranks(known: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -259,8 +259,7 @@ def curation(results: EvaluationResults) -> Iterator[str]:
 
 def cues(results: EvaluationResults) -> str:
     """Name what the shortcut knows."""
-    trials = (t for s in results.systems if s.name == SHORTCUT for f in s.folds for t in f.trials)
-    if any(trial.choice.get("cue") == "corpus" for trial in trials):
+    if any(run.name == SHORTCUT and run.settings.get("corpus") for run in results.systems):
         return "duration, level, silence, sample rate and corpus"
     return "duration, level, silence and sample rate"
 

@@ -15,6 +15,7 @@ from paravox.report.text import methods
 from paravox.runtime import Runtime
 from paravox.systems.dataset import TrainSplit
 from paravox.systems.fitting import fit
+from paravox.systems.tuning import tune
 from tests import planted
 from tests.systems.test_fitting import SPIED, WITHOUT_SPEAKER_9, Spy
 
@@ -222,3 +223,13 @@ def test_tuning_holds_out_whole_corpora_where_there_are_three(corpora, whole):
     *sweeps, _ = spy.seen
     held = sorted(sorted(speakers) for _, _, speakers, _ in sweeps)
     assert (held == [[0, 3, 6], [1, 4, 7], [2, 5, 8]]) == whole
+
+
+def test_nor_does_it_in_tuning():
+    """Choice a is right on all 8 clips of one corpus, and b on 6 of them and both of another's."""
+    y, corpora = np.arange(10) % 2, np.repeat([0, 1], [8, 2])
+    wrong = {"a": [8, 9], "b": [0, 1]}
+    sweep = {(("C", c),): np.eye(2)[y ^ np.isin(range(10), rows)] for c, rows in wrong.items()}
+    dataset, rows = planted.dataset(np.eye(10), y, y, 2, corpora), np.arange(10)
+    tuned = tune([sweep], rows, y, dataset.task, weights=dataset.weights(rows))
+    assert list(tuned.trials.values()) == pytest.approx([0.5, 0.875])

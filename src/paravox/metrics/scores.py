@@ -13,17 +13,25 @@ from paravox.metrics.intervals import Jackknife
 CALIBRATION_BINS = 10
 
 
-def tally(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray, classes: int) -> np.ndarray:
+def tally(
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    groups: np.ndarray,
+    classes: int,
+    weights: np.ndarray | None = None,
+) -> np.ndarray:
     """Return for each group, in sorted order, its confusion matrix or its ratings' six sums."""
     names, group = np.unique(groups, return_inverse=True)
     if classes:
         cell = (group * classes + truth) * classes + predicted
-        counts = np.bincount(cell, minlength=len(names) * classes**2)
+        counts = np.bincount(cell, weights, minlength=len(names) * classes**2)
         return counts.reshape(len(names), classes, classes)
     # A common shift leaves the concordance alone, and keeps the squares small.
     x, y = truth - truth.mean(), predicted - truth.mean()
     terms = np.ones_like(x), x, y, x * x, y * y, x * y
-    return np.column_stack([np.bincount(group, term) for term in terms])
+    return np.column_stack(
+        [np.bincount(group, term * (1 if weights is None else weights)) for term in terms]
+    )
 
 
 def recalls(confusion: np.ndarray) -> np.ndarray:
@@ -71,13 +79,17 @@ def score_of(classes: int) -> Callable[[np.ndarray], np.ndarray]:
     return uar if classes else ccc
 
 
-def score(truth: np.ndarray, predicted: np.ndarray, classes: int) -> float:
+def score(
+    truth: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray | None = None
+) -> float:
     """Return the UAR of class numbers, or the CCC of ratings, pooled over all clips.
 
     >>> score(np.array([1.0, 2.0, 3.0]), np.array([2.0, 3.0, 4.0]), classes=0)  # 4/7
     0.571428...
     """
-    return float(score_of(classes)(tally(truth, predicted, np.zeros(len(truth)), classes)[0]))
+    return float(
+        score_of(classes)(tally(truth, predicted, np.zeros(len(truth)), classes, weights)[0])
+    )
 
 
 def auc(

@@ -58,9 +58,8 @@ def fit(
         rows = np.concatenate([held for _, held in own])
         fixed = None if part.devel is None else system.official_params
         versions = 2 if system.robustness.copies else 1
-        tuning = tune(
-            [one.sweep for one in done], rows, dataset.y(rows), dataset.task, fixed, versions
-        )
+        scores, y, weights = [one.sweep for one in done], dataset.y(rows), dataset.weights(rows)
+        tuning = tune(scores, rows, y, dataset.task, fixed, versions, weights)
         tunings.append(replace(tuning, losses=done[0].losses, notes=done[0].notes))
 
     refits = [
@@ -89,11 +88,11 @@ def _join(
     # So are their copies, if all of them have some.
     versions = min(len(tunings[name].scores) for name in recipe.fused)
     held = {name: tunings[name].scores_of(rows, versions) for name in recipe.fused}
-    y = np.tile(dataset.y(rows), versions)
-    weights = recipe.fusion.weigh(held, y, partial(pooled_score, dataset.task, y))
+    y, counts = np.tile(dataset.y(rows), versions), dataset.weights(np.tile(rows, versions))
+    weights = recipe.fusion.weigh(held, y, partial(pooled_score, dataset.task, y, weights=counts))
     ensemble = Ensemble(tuple(members), weights, recipe.fusion)
     if recipe.fusion.calibrate:
-        ensemble = replace(ensemble, temperature=fit_temperature(ensemble.fuse(held), y))
+        ensemble = replace(ensemble, temperature=fit_temperature(ensemble.fuse(held), y, counts))
     return FitResult(ensemble, tunings)
 
 

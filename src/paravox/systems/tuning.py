@@ -65,8 +65,10 @@ def held_out_masks(
     return [masks[np.square(np.array(shares) - 1 / count).sum(axis=1).argmin()]]
 
 
-def pooled_score(task: Task, y: np.ndarray, scores: Scores) -> float:
-    return float(np.nan_to_num(metrics.score(y, task.decide(scores), len(task.classes))))
+def pooled_score(
+    task: Task, y: np.ndarray, scores: Scores, weights: np.ndarray | None = None
+) -> float:
+    return float(np.nan_to_num(metrics.score(y, task.decide(scores), len(task.classes), weights)))
 
 
 def tune(
@@ -76,10 +78,11 @@ def tune(
     task: Task,
     fixed: Params | None = None,
     versions: int = 1,
+    weights: np.ndarray | None = None,
 ) -> TuningResult:
     """Take the first `Params` with the best score, pooled over all sweeps, and its temperature.
 
-    `rows` and `y` are those of the sweeps' held-out clips, one sweep after the other. With two
+    `rows`, `y` and `weights` are those of the held-out clips, one sweep after the other. With two
     `versions`, each sweep scores its clips and then a copy of each. Copies only calibrate.
     """
     pooled = {
@@ -87,9 +90,12 @@ def tune(
         for params in sweeps[0]
         if all(params in sweep for sweep in sweeps)
     }
-    trials = {params: pooled_score(task, y, scores[0]) for params, scores in pooled.items()}
+    trials = {
+        params: pooled_score(task, y, scores[0], weights) for params, scores in pooled.items()
+    }
     params = fixed if fixed is not None and fixed in trials else max(trials, key=trials.__getitem__)
-    temperature = fit_temperature(np.concatenate(pooled[params]), np.tile(y, versions))
+    weights = None if weights is None else np.tile(weights, versions)
+    temperature = fit_temperature(np.concatenate(pooled[params]), np.tile(y, versions), weights)
     scores = np.stack([temper(own, temperature) for own in pooled[params]])
     return TuningResult(params, temperature, trials, rows, scores)
 
@@ -103,7 +109,7 @@ def temper(scores: Scores, temperature: float) -> Scores:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def fit_temperature(scores: Scores, truth: np.ndarray) -> float:
+def fit_temperature(scores: Scores, truth: np.ndarray, weights: np.ndarray | None = None) -> float:
     """Return the temperature with the least class-balanced cross entropy on held-out clips."""
     if scores.shape[1] == 1:
         return 1.0
@@ -116,7 +122,7 @@ def fit_temperature(scores: Scores, truth: np.ndarray) -> float:
     # As in Platt's scaling, n clips cannot vouch for odds beyond n + 1 to 1.
     targets = (np.eye(classes)[truth] * clips + 1) * (scores > 0)
     targets /= targets.sum(axis=1, keepdims=True)
-    weights = balanced_weights(truth)
+    weights = balanced_weights(truth, None if weights is None else weights[possible])
     logits = np.log(np.maximum(scores, _SMALLEST, dtype=np.float64))
     logits -= logits.max(axis=1, keepdims=True)
     expected = (targets * logits).sum(axis=1)

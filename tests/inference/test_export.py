@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 import paravox
-from paravox.features.encoders.graph import start
+from paravox.audio.preparation import Preparation
+from paravox.features.encoders.graph import compiled, start
+from paravox.inference.export.preparation import prepared
 from paravox.systems.fusion import Fusion
 from tests.features.encoders.planted import write_whisper
 
@@ -26,7 +29,7 @@ def train(voices, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(train):
-    return train()
+    return train("whisper-robust")
 
 
 @pytest.fixture(scope="module")
@@ -50,11 +53,34 @@ def check_agreement(model, signals, path):
     )
 
 
-@pytest.mark.parametrize("name", [":units", ":units:int8", ""])
+@pytest.mark.parametrize(
+    ("system", "name", "precision"),
+    [
+        ("whisper-lda", ":units", "float32"),
+        ("whisper-lda", "", "int8"),
+        ("whisper-robust", ":units", "float32"),
+        ("whisper-robust", ":units", "int8"),
+    ],
+)
 def test_padded_long_short_faint_and_overloud_clips_get_the_same_scores(
-    train, signals, tmp_path, name
+    train, signals, tmp_path, system, name, precision
 ):
-    check_agreement(train(name=name), signals, tmp_path / "model.onnx")
+    check_agreement(train(system, name=name, precision=precision), signals, tmp_path / "model.onnx")
+
+
+def test_the_graph_trims_and_normalises_as_the_systems_do():
+    rng, preparation = np.random.default_rng(0), Preparation(trim=True, normalise=True)
+    in_graph, cut = compiled(partial(prepared, preparation=preparation), np.float32), 0
+    for _ in range(300):
+        # A few stretches of noise, each of its own length and level, on an offset.
+        lengths = np.geomspace(960, 16_000)[rng.integers(50, size=rng.integers(1, 6))].astype(int)
+        levels = 10 ** rng.uniform(-3, -0.5, len(lengths)) * (rng.random(len(lengths)) > 0.1)
+        signal = np.float32(rng.normal(rng.normal(0, 0.01), np.repeat(levels, lengths)))
+        if np.ptp(signal):
+            expected = preparation(signal)
+            assert np.array_equal(in_graph(signal), expected)
+            cut += len(expected) < len(signal)
+    assert cut > 100
 
 
 def test_a_rating_is_exported_too(train, table, signals, tmp_path):
@@ -68,7 +94,7 @@ def test_a_rating_is_exported_too(train, table, signals, tmp_path):
 @pytest.mark.parametrize("rule", ["product", "sum"])
 def test_a_fusion_that_kept_one_member_is_exported_too(model, signals, tmp_path, rule):
     ensemble = replace(
-        model.saved.ensemble, weights={"whisper-lda": 0.3}, fusion=Fusion(rule), temperature=1.7
+        model.saved.ensemble, weights={"whisper-robust": 0.3}, fusion=Fusion(rule), temperature=1.7
     )
     fused = paravox.Model(replace(model.saved, ensemble=ensemble))
 

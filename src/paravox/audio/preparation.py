@@ -35,8 +35,10 @@ class Preparation:
 
 def normalised(signal: np.ndarray) -> np.ndarray:
     """Return the signal without an offset, at `RMS` or as near to it as full scale allows."""
-    signal = signal - signal.mean()
-    return signal / max(float(signal.std()) / RMS, float(np.abs(signal).max()), 1e-9)
+    # Summed in float64, so that an exported model, which sums in another order, gets the same bits.
+    signal = signal - np.float32(signal.mean(dtype=np.float64))
+    rms = np.float32(np.sqrt(np.einsum("i,i", signal, signal, dtype=np.float64) / len(signal)))
+    return signal / max(float(rms / RMS), float(np.abs(signal).max()), 1e-9)
 
 
 def sounding(signal: np.ndarray) -> slice:

@@ -59,7 +59,8 @@ class Graph:
 
     def __getattr__(self, operator: str) -> Callable[..., Any]:
         def record(*inputs: object, **attributes: Any) -> Value | list[Value]:
-            outputs = [self._new(operator) for _ in range(attributes.get("num_outputs", 1))]
+            amount = 2 if operator == "TopK" else attributes.get("num_outputs", 1)
+            outputs = [self._new(operator) for _ in range(amount)]
             self._node(operator, inputs, outputs, **attributes)
             return outputs if len(outputs) > 1 else outputs[0]
 

@@ -11,6 +11,7 @@ from paravox.features import feature_set
 from paravox.features.encoders import Encoder, sources, whisper
 from paravox.features.encoders.graph import SIGNATURE, Graph, Value
 from paravox.features.stats import STEP
+from paravox.inference.export.preparation import at_least, prepared
 from paravox.inference.model import SavedModel
 from paravox.learners.lda import ShrinkageLda
 from paravox.systems.ensemble import Ensemble, Member
@@ -27,7 +28,8 @@ def to_onnx(model: SavedModel) -> bytes:
     vectors = []
     for feature in member.system.features:
         source, part, int8 = Encoder(feature.name).parsed
-        (pooled,) = whisper.encoder(samples, sources.checkpoint(source), [part], int8)
+        heard = prepared(samples, feature.preparation)
+        (pooled,) = whisper.encoder(heard, sources.checkpoint(source), [part], int8)
         vectors.append(op.Reshape(pooled, [-1]))
     outputs = _discriminant(op.Concat(*vectors, axis=0), member)
     if model.task.classes:
@@ -59,7 +61,8 @@ def _exportable(ensemble: Ensemble) -> Member:
         raise InputError(
             f"This model answers with {names}. Only linear discriminants on Whisper's encoder can "
             "be exported, with no other system beside them. Train such a model with: "
-            "paravox train CORPUS --label COL --systems whisper-lda -o MODEL"
+            "paravox train CORPUS --label COL --systems whisper-lda -o MODEL (or whisper-robust, "
+            "the encoder's part of best)"
         )
     return member
 
@@ -76,8 +79,7 @@ def _checked(samples: Value) -> tuple[Value, Value]:
         op.Not(op.IsNaN(op.ReduceSum(samples * 0.0))),  # Every sample is finite.
     ):
         answerable = op.And(answerable, condition)
-    padding = op.Concat([0], op.Max(op.Sub(shortest, samples.length()), 0), axis=0)
-    return op.Where(answerable, op.Pad(clipped, padding), 0.0), answerable
+    return op.Where(answerable, at_least(clipped, shortest), 0.0), answerable
 
 
 def _discriminant(vector: Value, member: Member) -> Value:

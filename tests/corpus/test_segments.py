@@ -179,3 +179,24 @@ def test_no_real_table_asks(shared):
         corpus = paravox.load_corpus(path)
         assert len(corpus) == len(path.read_text().splitlines()) - 1
         assert corpus.cautions == corpus.curation == ()
+
+
+def test_a_point_in_milliseconds_may_mark_thousands(spans):
+    assert spans("start_ms,end_ms", "1000.000,2 s", "500.000,1500 ms") == LISTED
+    with pytest.raises(InputError, match=r"line 2, column 'start_ms'.*decimals or thousands"):
+        spans("start_ms,end_ms", "1.000,2.000", "500,1.500")
+
+
+def test_a_table_of_features_without_times_asks_nothing(wav):
+    wav("a.wav", "b.wav")
+    paravox.extract_to("features.arff", ["a.wav", "b.wav"], features="compare")
+
+    assert [clip.name for clip in paravox.load_corpus("features.arff").clips] == ["a.wav", "b.wav"]
+
+
+def test_a_few_bad_rows_do_not_hide_the_times_of_the_others(spans):
+    assert spans("offset,duration", "1,1", "7,1") == [(1, 2), (7, 8)]
+    with pytest.raises(InputError, match="line 3, column 'offset': 'about 1'"):
+        spans("offset,duration", "1,1", "about 1,1")
+    with pytest.raises(InputError, match="'from' and 'to' could be times"):
+        spans("from,to", "1,2", "soon,2")

@@ -100,3 +100,11 @@ def test_partitions_are_found_under_any_name_unless_switched_off(column):
     assert column("id,language", "train_1,tr", "test_1,te").clips[1].partition is None
     with pytest.raises(InputError, match="'a', 'b' each hold partitions"):
         column("a,b", "train,test", "test,train")
+    with pytest.raises(InputError, match="line 2: the partition is 'spare'"):
+        column("split", "spare", "train", "test")
+
+
+def test_one_file_under_two_speakers_does_not_hide_their_column(read):
+    corpus = read("file,speaker_id / a.wav,s1 / a.wav,s2", keep_missing=True)
+
+    assert [clip.speaker for clip in corpus.clips] == ["s1", "s2"]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import repeat
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
@@ -17,8 +16,8 @@ from paravox.corpus.labels import label_columns, read_labels
 from paravox.corpus.layouts import Listing
 from paravox.corpus.paths import locate
 from paravox.corpus.pattern import columns_from_names
-from paravox.corpus.roles import files_in, partition_column, partitions_in, with_files
-from paravox.corpus.segments import is_none, read_segments
+from paravox.corpus.roles import files_in, is_none, partition_column, partitions_in, with_files
+from paravox.corpus.segments import read_segments
 from paravox.corpus.speakers import similar_speakers, speaker_columns, speakers_in
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
@@ -69,17 +68,19 @@ class Builder:
 
         speakers = self._speakers(table, speaker, audio)
         sets = self._role("partition", partitions_in, table, partition)
+        described = zip(audio, speakers, labels, final.rows(), votes, strict=True)
         clips = (
-            Clip(file, path, start, end, who, side, own, row, channel, table.source, test_set, vote)
-            for (file, path, start, end, channel), who, (side, test_set), own, row, vote in zip(
-                audio,
-                speakers,
-                sets or repeat((None, None)),
-                labels,
-                final.rows(),
-                votes,
-                strict=False,
+            Clip(
+                **one._asdict(),
+                speaker=who,
+                partition=sets[row][0] if sets else None,
+                test_set=sets[row][1] if sets else None,
+                label=own,
+                votes=own_votes,
+                columns=cells,
+                corpus=table.source,
             )
+            for row, (one, who, own, cells, own_votes) in enumerate(described)
         )
         cautions = [*self.found.cautions]
         if self.for_splitting:

@@ -86,7 +86,7 @@ def _find_column(table: Table, headers: Headers, taken: Sequence[str]) -> str | 
     cells = table.columns[found[0]]
     one_each = len(set(zip(headers.paths, cells, strict=True))) == len(set(headers.paths))
     counts = {header.channels for header in headers.sample.values()}
-    if counts == {1} and (one_each or not plain):
+    if counts == {1} and (one_each or not plain) and set(cells) != {"0"}:
         headers_of_all = filter(None, map(headers.of, set(headers.paths)))
         if all(header.channels == 1 for header in headers_of_all):
             return None  # The files were split already, and the column tells where each came from.

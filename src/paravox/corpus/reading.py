@@ -27,6 +27,7 @@ from paravox.corpus.layouts import (
     table,
 )
 from paravox.corpus.paths import spelled
+from paravox.corpus.roles import is_none
 from paravox.errors import InputError
 from paravox.options import CorpusOptions, ReadOptions, declared, keywords, pick
 from paravox.tables import TABLE_SUFFIXES, table_suffix
@@ -93,8 +94,9 @@ def load_corpora(
     for number, named in enumerate([*sources, *tests]):
         source, own = _split_options(named)
         is_test = number >= len(sources)
-        # A test corpus is tested whole, so a column of partitions need not be there.
-        given = _merged({**options, "partition": None} if is_test and sources else options, own)
+        given = _merged(options, own)
+        if is_test and sources and "partition" not in own:
+            given["partition"] = "none" if is_none(options.get("partition")) else None
         settings = pick(CorpusOptions, given)
         if _is_recording(source) and is_audio_name(str(source)):
             raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
@@ -121,15 +123,15 @@ def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> C
     if not inputs:
         raise InputError("No input is given. Name audio files, folders or a table.")
     read: list[tuple[Listing, Any]] = []
-    for are_recordings, group in groupby(map(_split_options, inputs), lambda one: _is_loose(*one)):
+    named = map(_split_options, inputs)
+    for (are_recordings, own), group in groupby(named, lambda one: (_is_recording(one[0]), one[1])):
+        settings, sources = pick(CorpusOptions, _merged(options, own)), [one for one, _ in group]
         if are_recordings:
-            files = [spelled(fspath(file)) for file, _ in group]
-            settings = pick(CorpusOptions, options)
+            files = [spelled(fspath(file)) for file in sources]
             loose = Listing(Table(listing(files), {"file": files}, files), roots=(), file="file")
             read.append((with_columns(loose, settings), settings))
-        for source, own in () if are_recordings else group:
-            settings = pick(CorpusOptions, _merged(options, own))
-            read.append((_read_source(source, settings), settings))
+        else:
+            read += [(_read_source(source, settings), settings.copy()) for source in sources]
     parts, curators = [], []
     for found, settings in read:
         curators.append(Curator(found.table.source, settings))
@@ -148,10 +150,6 @@ def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> C
     return _without_partial_roles(corpus) if parts[1:] else corpus
 
 
-def _is_loose(source: Source, own: Mapping[str, object]) -> bool:
-    return not own and _is_recording(source)
-
-
 def _is_recording(source: Source) -> bool:
     if not isinstance(source, str | PathLike):
         return False
@@ -167,16 +165,13 @@ def _read_source(source: Source, options: CorpusOptions) -> Listing:
         raise InputError(f"A corpus is a path or a pandas DataFrame, not {type(source).__name__}.")
     if not fspath(source):
         raise InputError("The path of the corpus is empty.")
-    name = spelled(fspath(source))
-    if is_audio_name(name) and _is_recording(source):
-        return with_columns(
-            Listing(Table(name, {"file": [name]}, [name]), (), file="file"), options
-        )
     try:
         found = next(filter(None, (read(Path(source), options) for read in LAYOUTS)))
     except OSError as error:
         raise InputError(f"{error.filename}: it cannot be read ({error.strerror}).") from None
-    return with_columns(replace(found, table=replace(found.table, source=name)), options)
+    return with_columns(
+        replace(found, table=replace(found.table, source=spelled(fspath(source)))), options
+    )
 
 
 def _split_options(source: Source) -> tuple[Source, dict[str, Any]]:

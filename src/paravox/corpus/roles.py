@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from string import Formatter
+from unicodedata import normalize
 
 from paravox.audio.clip import Partition
 from paravox.corpus.clips import Corpus
@@ -29,6 +30,10 @@ PARTITIONS: dict[str, Partition] = {
     **dict.fromkeys(("devel", "dev", "development", "val", "valid", "validation"), "devel"),
     **dict.fromkeys(("test", "testing", "tst", "te", "eval", "evaluation"), "test"),
 }
+
+
+def is_none(option: str | None) -> bool:
+    return (option or "").casefold() == "none"
 
 
 def with_files(table: Table, options: CorpusOptions) -> tuple[Table, str]:
@@ -96,14 +101,15 @@ def partition_column(table: Table, label: Sequence[str]) -> str | None:
         return column
 
     def holds_partitions(name: str, cells: list[str]) -> bool:
-        if name in label or (cells[0] and _first_word(cells[0])[0] not in PARTITIONS):
+        # Only under such a name are Test1 and a stray value partitions, and not ids or words.
+        is_named = re.search("split|set|partition", column_key(name))
+        first = next(filter(None, cells), "")
+        if name in label or not (is_named or _first_word(first)[0] in PARTITIONS):
             return False
         words = {_first_word(cell) for cell in set(cells) if cell}
-        # Only the column's name tells Test1 from an id.
-        may_number = re.search("split|set|partition", column_key(name))
-        kinds = {PARTITIONS.get(word) if may_number or not rest else None for word, rest in words}
+        kinds = {PARTITIONS.get(word) if is_named or not rest else None for word, rest in words}
         has_training = any(word.startswith("train") for word, _ in words)
-        return has_training and None not in kinds and len(kinds) > 1
+        return has_training and len(kinds - {None}) > 1 and bool(is_named or None not in kinds)
 
     found = sorted(name for name, cells in table.columns.items() if holds_partitions(name, cells))
     if any(table.columns[name] != table.columns[found[0]] for name in found):
@@ -149,7 +155,7 @@ def _first_word(cell: str) -> tuple[str, str]:
     >>> _first_word("Test1"), _first_word("train_set"), _first_word("test-clean")
     (('test', '1'), ('train', ''), ('test', 'clean'))
     """
-    word, *rest = re.findall(r"[^\W\d_]+|\d+", cell.casefold()) or [""]
+    word, *rest = re.findall(r"[^\W\d_]+|\d+", normalize("NFKC", cell).casefold()) or [""]
     word = word.removesuffix("set")
     if word not in PARTITIONS and word[:-1] == "test":  # TestA.
         word, rest = "test", [word[-1], *rest]

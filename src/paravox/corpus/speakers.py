@@ -24,6 +24,7 @@ _VAGUE = re.compile(
     f".*(?:speakers?|spkr?|talker|participant|{_PERSON}|voice|caller|volunteer|proband|sprecher|"
     f"locuteur|hablante){_ID}?|[psu]id|sub|who"
 )
+_SPEAKING = re.compile("speak|spk|talk")
 _NO_PERSON = re.compile("^(?:n|num|numberof|is|has|same|native)(?:speaker|patient|child|actor)")
 
 
@@ -63,13 +64,17 @@ def speaker_columns(
         if (_VAGUE.fullmatch(key := column_key(name).strip("()")) and not _NO_PERSON.match(key))
         and name not in label
         and not all(map(is_not_given, set(cells)))
-        and len(set(zip(clips, cells, strict=True))) == len(set(clips))
+        and (_SPEAKING.search(key) or not _are_raters(cells, clips))
     ]
     plain = sorted(name for name in names if _PLAIN.fullmatch(column_key(name)))
     pairings = len(set(zip(*(table.columns[name] for name in plain), strict=True)))
     if plain and all(len(set(table.columns[name])) == pairings for name in plain):
         return plain[0], []
     return None, plain or sorted(names)
+
+
+def _are_raters(cells: list[str], clips: Sequence[Hashable]) -> bool:
+    return len(set(zip(clips, cells, strict=True))) >= 1.5 * len(set(clips))
 
 
 def speakers_in(table: Table, column: str) -> list[str]:

@@ -137,8 +137,9 @@ def seconds(text: str, per_second: float = 1) -> float | None:
     >>> [seconds(text) for text in ("1.5", "1.5 s", "1:30", "0 days 01:00:00.25", "0 days", "x")]
     [1.5, 1.5, 90.0, 3600.25, 0.0, None]
     """
-    if (value := number(text.removesuffix("s"))) is not None:
-        return value if text.endswith("s") else value / per_second
+    for unit, count in (("", per_second), ("ms", 1000), ("s", 1)):
+        if (value := number(text.removesuffix(unit))) is not None:
+            return value / count
     if clock := _CLOCK.fullmatch(f"{text} 0:00" if text.endswith("days") else text):
         days, hours, minutes, rest = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return round(((days * 24 + hours) * 60 + minutes) * 60 + rest, 9)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from paravox.corpus.layouts import Listing, annotations
 from paravox.corpus.paths import list_files, spelled
-from paravox.corpus.roles import PARTITIONS
-from paravox.corpus.segments import is_none
+from paravox.corpus.roles import PARTITIONS, is_none
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables import TABLE_SUFFIXES, table_suffix

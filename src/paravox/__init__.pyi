@@ -23,6 +23,7 @@ from .errors import TooShortError as TooShortError
 from .errors import UnreadableAudioError as UnreadableAudioError
 from .features.extraction import FeatureRows as FeatureRows
 from .inference.input_checks import WarningCode as WarningCode
-from .inference.predict import Prediction as Prediction
+from .inference.prediction import Prediction as Prediction
+from .inference.stream import Stream as Stream
 from .systems.overview import list_systems as list_systems
 from .version import __version__ as __version__

@@ -30,7 +30,7 @@ def all_long(monkeypatch):
 
     def switch():
         monkeypatch.setattr(pipeline, "WHOLE_FRAMES_S", 0)
-        monkeypatch.setattr(pipeline, "WHOLE_WINDOWS_S", 0)
+        monkeypatch.setattr(pipeline, "WHOLE_CUTS_S", 0)
         monkeypatch.setattr(segment, "HELD_S", 0)
         monkeypatch.setattr(sndfile, "BLOCK_VALUES", 7001)
 

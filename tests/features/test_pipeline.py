@@ -43,7 +43,7 @@ def model():
 def test_extract_decodes_a_file_once(tmp_path, monkeypatch, decodings, how, long):
     if long:
         monkeypatch.setattr(pipeline, "WHOLE_FRAMES_S", 0)
-        monkeypatch.setattr(pipeline, "WHOLE_WINDOWS_S", 0)
+        monkeypatch.setattr(pipeline, "WHOLE_CUTS_S", 0)
         monkeypatch.setattr(segment, "HELD_S", 0)
     paravox.extract(saved(tmp_path / "a.wav", voice(3)).path, cache=tmp_path / "cache", **how)
     assert [*decodings.values()] == [1]
@@ -89,7 +89,7 @@ def test_long_windows_are_not_read_far_ahead(window_s, most_ahead, monkeypatch):
     monkeypatch.setattr(
         Windowing, "cut", lambda *call: (cut.append(1) or one for one in windows(*call))
     )
-    road = Pipeline(lambda one: one.span, "Cutting", rate=None, windowing=Windowing(window_s, 30))
+    road = Pipeline(lambda one: one.span, "Cutting", rate=None, cutting=Windowing(window_s, 30))
     hour = Recording(Signal(np.zeros(3_600_000, np.float32), 1000))
 
     assert next(road.results([hour], Runtime(jobs=2))) == (0, window_s)
@@ -100,7 +100,7 @@ def test_a_short_recording_that_breaks_off_keeps_its_windows(tmp_path, monkeypat
     monkeypatch.setattr(sndfile, "BLOCK_VALUES", 8000)
     path = saved(tmp_path / "a.flac", voice(10)).path
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    road = Pipeline(lambda one: one.span, "Cutting", windowing=Windowing(1, 1))
+    road = Pipeline(lambda one: one.span, "Cutting", cutting=Windowing(1, 1))
     *spans, rest = road.results([Recording(path)], Runtime())
 
     assert isinstance(rest, Failure)

@@ -13,7 +13,7 @@ from praatio import textgrid
 
 from paravox import InputError, WarningCode
 from paravox.corpus.task import Task
-from paravox.inference.predict import Prediction
+from paravox.inference.prediction import Prediction
 from paravox.inference.stretches import stretches
 from paravox.outputs.timeline import write_audacity, write_textgrid
 

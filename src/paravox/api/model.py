@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from paravox.api.prediction import Predictions, Summary
 from paravox.api.sources import Sources
+from paravox.errors import InputError
 from paravox.inference import file
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
+from paravox.inference.predict import Predictor
+from paravox.inference.stream import Stream
 from paravox.inference.validation import validate_model, with_moved_encoders
-from paravox.options import PredictOptions, keywords
+from paravox.options import PredictOptions, WindowOptions, keywords
 from paravox.outputs import timeline
 from paravox.outputs.earlier import is_prediction_table
 from paravox.outputs.prediction_table import data_frame, write_predictions
 from paravox.report.model_card import describe
+from paravox.runtime import Runtime
 from paravox.runtime.outputs import check_output, destination, from_home, output_path
 
 if TYPE_CHECKING:
@@ -109,6 +113,25 @@ class Model:
             predictions = Predictions(self.saved, sources, options)
             write_predictions(path, task, predictions.batches, by_channel=sources.by_channel)
         return predictions.summary
+
+    @keywords
+    def stream(
+        self,
+        sampling_rate: int,
+        *,
+        channel: int | None = None,
+        device: str = "cpu",
+        **options: Unpack[WindowOptions],
+    ) -> Stream:
+        """Start on live audio: `feed` takes blocks, and returns rows as they end; `flush` ends it.
+
+        The rows equal those of `predict` on the whole recording.
+        """
+        predictor = Predictor.of(self.saved, options)
+        if not predictor.cutting:
+            raise InputError("A stream has no whole to predict. Give window= in seconds.")
+        run = Runtime.of({"device": device, "cache": False})
+        return Stream(predictor, sampling_rate, channel, run.device)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the model as one file, which appears whole or not at all.

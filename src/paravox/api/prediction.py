@@ -8,13 +8,13 @@ from itertools import chain
 from typing import Self
 
 from paravox.api.sources import Sources
-from paravox.audio.windows import Windowing
 from paravox.corpus.task import with_labels
 from paravox.errors import InputError
 from paravox.evaluation.assessment import Assessment, assess
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
-from paravox.inference.predict import Prediction, predict
+from paravox.inference.predict import Predictor
+from paravox.inference.prediction import Prediction
 from paravox.options import PredictOptions
 
 logger = logging.getLogger(__name__)
@@ -35,15 +35,15 @@ class Predictions:
 
     def __init__(self, model: SavedModel, sources: Sources, options: PredictOptions) -> None:
         self.summary, self._model, self._labelled = Summary(), model, None
-        windowing = Windowing.of(options.get("window"), options.get("hop"))
-        if sources.corpus and not windowing:
+        predictor = Predictor.of(model, options)
+        if sources.corpus and not predictor.cutting:
             self._labelled = with_labels(sources.corpus, model.task, options.get("label"))
         elif options.get("label") is not None:
             raise InputError(
                 "--label scores a corpus's whole clips, not windows or signals. Leave it out."
             )
         run = sources.runtime(options)
-        self.batches = self._counted(predict(model, sources.recordings, windowing, run))
+        self.batches = self._counted(predictor.predict(sources.recordings, run))
         self._rows = chain.from_iterable(self.batches)
 
     def __iter__(self) -> Self:

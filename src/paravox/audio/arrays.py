@@ -1,6 +1,6 @@
 """Samples that are already in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +27,9 @@ class Signal:
 class ArrayDecoder:
     def __init__(self, signal: Signal, channel: int | None) -> None:
         self.rate = checked_rate(signal.sampling_rate)
-        self._frames = _by_frame(_numbers(signal.array), channel)
+        if not (array := _numbers(signal.array)).size:
+            raise InputError("it holds no samples.")
+        self._frames = _by_frame(array, channel)
         self.frames: int | None = len(self._frames)
         self.channels = self._frames.shape[1]
 
@@ -40,13 +42,24 @@ class ArrayDecoder:
         pass
 
 
+def float_frames(block: ArrayLike) -> Iterable[np.ndarray]:
+    """Copy a block of live audio. It may be too short for its shape to tell which axis is time."""
+    array = _numbers(block)
+    if array.ndim == 1:
+        array = array[:, None]
+    if array.ndim != 2 or not 1 <= array.shape[1] <= _MOST_CHANNELS:
+        raise InputError(
+            f"a block has the shape {array.shape}. Give (samples,), or (samples, channels) with "
+            f"up to {_MOST_CHANNELS} channels."
+        )
+    return _float_blocks(array)
+
+
 def _numbers(signal: ArrayLike) -> np.ndarray:
     try:
         array = np.asarray(signal)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"it is not an array of samples ({error})") from None
-    if array.size == 0:
-        raise InputError("it holds no samples.")
     if array.dtype.kind not in "fiu":
         raise InputError(f"its type is {array.dtype}, but samples are floats or integers.")
     if array.dtype.kind != "f" and array.itemsize > 4:

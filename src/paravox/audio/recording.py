@@ -51,6 +51,7 @@ class Recording:
     end: float | None = None
     channel: int | None = None
     clip: Clip | None = None  # Its row, if it comes from a corpus.
+    place: int = 0  # Among the inputs of a call, which may name one file twice.
 
     @classmethod
     def of(cls, clip: Clip) -> "Recording":

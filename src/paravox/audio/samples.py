@@ -1,6 +1,6 @@
 """Decoded samples to mono float32 at one rate.
 
-Files, segments, streams and arrays all pass through `convert`, and nothing in it depends on where
+Files, segments, streams and arrays all pass through a `Mixer`, and nothing here depends on where
 the blocks are cut, so the same samples always give the same values.
 """
 
@@ -69,7 +69,7 @@ def convert(
     on_clipping: Callable[[], object],
 ) -> Iterator[np.ndarray]:
     """Turn float32 blocks of shape (frames, channels) into mono blocks at `rate`, none empty."""
-    mono = _mono(blocks, original_rate, channel, on_clipping)
+    mono = Mixer(original_rate, channel, on_clipping).whole(blocks)
     return mono if rate == original_rate else _resampled(mono, original_rate, rate)
 
 
@@ -85,33 +85,42 @@ def join(blocks: Iterator[np.ndarray]) -> np.ndarray:
     return np.frombuffer(joined, np.float32)
 
 
-def _mono(
-    blocks: Iterable[np.ndarray], rate: int, channel: int | None, on_clipping: Callable[[], object]
-) -> Iterator[np.ndarray]:
-    frames, power_apart, power_together = 0, 0.0, 0.0
-    for block in blocks:
-        if channel is not None:
-            block = _one_channel(block, channel)
-        if _beyond_full_scale(block, frames, rate):
+@dataclass
+class Mixer:
+    """Checks one recording's blocks of shape (frames, channels) in turn, and makes them mono."""
+
+    rate: int
+    channel: int | None
+    on_clipping: Callable[[], object]
+    _frames: int = 0
+    _power_apart: float = 0.0
+    _power_together: float = 0.0
+
+    def mono(self, block: np.ndarray) -> np.ndarray:
+        if self.channel is not None:
+            block = _one_channel(block, self.channel)
+        if _beyond_full_scale(block, self._frames, self.rate):
             block = block.clip(-1, 1)
-            on_clipping()
-        frames += len(block)
+            self.on_clipping()
+        self._frames += len(block)
         if block.shape[1] == 1:
-            yield np.ascontiguousarray(block[:, 0])
-            continue
+            return np.ascontiguousarray(block[:, 0])
         total = block[:, 0] + block[:, 1]
         for other in block.T[2:]:
             total += other
-        power_apart += float(np.einsum("ij,ij->", block, block))
-        power_together += float(np.einsum("i,i->", total, total))
+        self._power_apart += float(np.einsum("ij,ij->", block, block))
+        self._power_together += float(np.einsum("i,i->", total, total))
         # A long recording need not be read to its end to be refused.
-        if frames > 60 * rate and power_apart > _AUDIBLE_POWER * frames:
-            _check_mix(power_together, power_apart)
+        if self._frames > 60 * self.rate and self._power_apart > _AUDIBLE_POWER * self._frames:
+            _check_mix(self._power_together, self._power_apart)
         total /= block.shape[1]
-        yield total
-    if frames == 0:
-        raise InputError("it holds no samples.")
-    _check_mix(power_together, power_apart)
+        return total
+
+    def whole(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        yield from map(self.mono, blocks)
+        if self._frames == 0:
+            raise InputError("it holds no samples.")
+        _check_mix(self._power_together, self._power_apart)
 
 
 def _one_channel(block: np.ndarray, channel: int) -> np.ndarray:

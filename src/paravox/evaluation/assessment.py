@@ -9,7 +9,7 @@ from paravox.corpus import Corpus
 from paravox.corpus.task import Task
 from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
 from paravox.inference.model import SavedModel
-from paravox.inference.predict import Prediction
+from paravox.inference.prediction import Prediction
 from paravox.metrics import Estimate, wording
 from paravox.text import count, listing
 

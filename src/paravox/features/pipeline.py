@@ -1,7 +1,7 @@
 """The one road from recordings to results: in order, on every worker, and in bounded memory.
 
 Short recordings are decoded by the workers, several to a job. A long one is decoded here, block by
-block, and its windows or its finished frames go to the workers piece by piece.
+block, and its cuts or its finished frames go to the workers piece by piece.
 """
 
 import math
@@ -17,7 +17,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from paravox.audio import RATE, Audio, Recording
-from paravox.audio.windows import Windowing
+from paravox.audio.cutting import Cutting
 from paravox.errors import InputError
 from paravox.features import registry
 from paravox.features.base import Feature
@@ -31,9 +31,9 @@ Batch = TypeVar("Batch")
 
 # Audio per job: enough to outweigh a job's cost, little enough to share out evenly.
 JOB_S = 20.0
-# Beyond these lengths, a recording's frames are streamed and its windows shared among the workers.
+# Beyond these lengths, a recording's frames are streamed and its cuts shared among the workers.
 WHOLE_FRAMES_S = 300.0
-WHOLE_WINDOWS_S = 60.0
+WHOLE_CUTS_S = 60.0
 
 
 class Failure(NamedTuple):
@@ -60,7 +60,7 @@ class _Piece(NamedTuple, Generic[Result]):
 
 @dataclass(frozen=True)
 class Pipeline(Generic[Result]):
-    """Applies `work` to each whole recording, or to each of its windows.
+    """Applies `work` to each whole recording, or to each of its cuts: windows or utterances.
 
     An `InputError` costs one result: a `Failure` takes its place.
     """
@@ -69,7 +69,7 @@ class Pipeline(Generic[Result]):
     title: str
     features: Sequence[Feature] = ()  # What `work` computes, to refuse a rate once per recording.
     rate: int | None = RATE
-    windowing: Windowing | None = None
+    cutting: Cutting | None = None
     stream: Stream[Result] | None = None  # Takes the place of `work` on long recordings.
     cached: bool = True
 
@@ -92,7 +92,7 @@ class Pipeline(Generic[Result]):
             yield _run(finish, pieces)[0]  # Workers would add much to the time of one clip.
             return
         # A waiting job holds its samples, and a window can be an hour of them.
-        ahead = 1 if self.windowing and self.windowing.window_s > WHOLE_WINDOWS_S else 4
+        ahead = 1 if self.cutting and self.cutting.longest_s > WHOLE_CUTS_S else 4
         with runtime.track(self.title, len(recordings)) as tracker:
             done = runtime.map(partial(_run, finish), _jobs(pieces), ahead=ahead, reads=_files)
             for batch, share in done:
@@ -103,9 +103,9 @@ class Pipeline(Generic[Result]):
         self, recording: Recording, cache: FeatureCache | None, runtime: Runtime
     ) -> Iterable[_Piece[Result]]:
         """Return a list of one piece, or for a long recording an iterator that decodes it."""
-        windowing, device = self.windowing, runtime.device
+        cutting, device = self.cutting, runtime.device
         whole = partial(self._whole, recording, cache, device)
-        if not windowing and not self.stream:
+        if not cutting and not self.stream:
             return [_Piece(whole, recording, recording.rough_seconds())]
         try:
             header = recording.probe()
@@ -113,12 +113,11 @@ class Pipeline(Generic[Result]):
         except InputError as error:
             return [_Piece(partial(list, [_rest(recording, 0.0, error)]), recording, 0.0)]
         seconds = header.seconds or math.inf
-        # Windows are cut before they are resampled, so that each equals the same segment.
-        rate = header.rate if windowing else self.rate or header.rate
-        if windowing:
-            # However short a window is, its row takes as much memory as a second of frames.
-            work_s = seconds * max(1.0, max(windowing.window_s, 1.0) / windowing.hop_s)
-            if work_s <= WHOLE_WINDOWS_S:
+        # Cuts are made before resampling, so that each equals the same segment.
+        rate = header.rate if cutting else self.rate or header.rate
+        if cutting:
+            work_s = seconds * cutting.work_per_s
+            if work_s <= WHOLE_CUTS_S:
                 return [_Piece(partial(self._in_turn, recording, rate, device), recording, work_s)]
         elif seconds <= WHOLE_FRAMES_S:
             return [_Piece(whole, recording, seconds)]
@@ -127,13 +126,13 @@ class Pipeline(Generic[Result]):
     def _along(
         self, recording: Recording, rate: int, seconds: float, device: str, *, prefetch: bool
     ) -> Iterator[_Piece[Result]]:
-        """Yield a piece per window or streamed result, and one for the rest if the file breaks."""
+        """Yield a piece per cut or streamed result, and one for the rest if the file breaks."""
         whole = Segment(recording, rate)
         blocks = _prefetched(whole.blocks(rate)) if prefetch else whole.blocks(rate)
         reached = 0.0
         try:
-            if self.windowing:
-                for first, samples in self.windowing.cut(blocks, rate):
+            if self.cutting:
+                for first, samples in self.cutting.cut(blocks, rate):
                     # A view would keep its block alive.
                     audio = Audio(samples.copy(), rate, rate, whole.clipped)
                     work = partial(self._window, recording, first, audio, device)
@@ -157,19 +156,20 @@ class Pipeline(Generic[Result]):
     def _whole(
         self, recording: Recording, cache: FeatureCache | None, device: str
     ) -> list[Result | Failure]:
-        return self._attempt(Segment(recording, self.rate, cache, device))
+        return [attempt(self.work, Segment(recording, self.rate, cache, device))]
 
     def _window(
         self, recording: Recording, first: int, audio: Audio, device: str
     ) -> list[Result | Failure]:
         rate = self.rate or audio.rate
-        return self._attempt(Segment.window(recording, first, audio, rate, device))
+        return [attempt(self.work, Segment.window(recording, first, audio, rate, device))]
 
-    def _attempt(self, segment: Segment) -> list[Result | Failure]:
-        try:
-            return [self.work(segment)]
-        except InputError as error:
-            return [Failure(segment.recording, *segment.span, error.about(segment.recording.name))]
+
+def attempt(work: Callable[[Segment], Result], segment: Segment) -> Result | Failure:
+    try:
+        return work(segment)
+    except InputError as error:
+        return Failure(segment.recording, *segment.span, error.about(segment.recording.name))
 
 
 def _rest(recording: Recording, from_s: float, error: InputError) -> Failure:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paravox.inference.input_checks import WarningCode
-from paravox.inference.predict import Prediction
+from paravox.inference.prediction import Prediction
 from paravox.text import printable
 
 Interval = tuple[float, float, str]  # Start, end and text.

@@ -8,7 +8,7 @@ import numpy as np
 
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.inference.predict import Prediction
+from paravox.inference.prediction import Prediction
 from paravox.outputs import timeline
 from paravox.tables.cells import as_text
 from paravox.tables.writers import Batch, Column, Matrix, Number, Text, table_format, write_table

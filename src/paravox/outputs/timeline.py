@@ -8,7 +8,7 @@ from typing import IO
 from paravox.audio import Recording
 from paravox.corpus.task import Task
 from paravox.errors import InputError
-from paravox.inference.predict import Prediction
+from paravox.inference.prediction import Prediction
 from paravox.inference.stretches import SAME_TIME_S, Interval, Stretch, merged, stretches
 from paravox.runtime.outputs import destination
 from paravox.text import listing, printable

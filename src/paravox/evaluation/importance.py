@@ -22,6 +22,17 @@ STEPS = 5  # Each adds at most one feature per class.
 MOST_TRAINING_CLIPS = 1000
 
 
+def probe_extras(recipe: Recipe) -> list[FeatureSpec]:
+    """Return eGeMAPS, prepared as a fusion's features are. It measures each kind most directly.
+
+    Beside a lone system it would cost too large a share of the run.
+    """
+    specs = [
+        one.features for one in recipe.systems if one.name in recipe.fused and _kinds(one.features)
+    ]
+    return [(spec[0]._replace(name="egemaps", level="functionals"),) for spec in specs[:1]]
+
+
 def importance(
     recipe: Recipe, headline: str, protocol: Protocol, dataset: Dataset, scorer: Scorer
 ) -> Importance | None:
@@ -32,7 +43,7 @@ def importance(
     name = headline if headline in specs else next(iter(specs))
     read = [specs[name]]
     if headline == recipe.output and (fused := [specs[n] for n in recipe.fused if n in specs]):
-        name, read = headline, list(dict.fromkeys(fused))
+        name, read = headline, list(dict.fromkeys([*fused, *probe_extras(recipe)]))
     # Functionals say all that the frames' means would.
     read = [spec for spec in read if spec[0].level == "functionals"] or read
     batches = [_per_clip(spec, dataset.inputs[spec]) for spec in read]

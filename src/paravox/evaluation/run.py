@@ -9,7 +9,7 @@ import numpy as np
 
 from paravox.corpus import Corpus
 from paravox.evaluation import audit, explanations, record, speaker_scaling
-from paravox.evaluation.importance import importance
+from paravox.evaluation.importance import importance, probe_extras
 from paravox.evaluation.prepare import build_dataset, prepare
 from paravox.evaluation.protocol import Fold, leaves_corpora_out, plan, training_split
 from paravox.evaluation.record import Evaluation
@@ -70,7 +70,8 @@ def evaluate(
         protocol = speaker_scaling.announced(protocol, audited)
 
     folds = [*protocol.folds, *(protocol.within.folds if protocol.within else ())]
-    dataset = build_dataset(audited, recipe, [fold.train for fold in folds], options, runtime)
+    splits = [fold.train for fold in folds]
+    dataset = build_dataset(audited, recipe, splits, options, runtime, probe_extras(recipe))
     compared, dataset = with_shortcut(recipe, dataset, audited)
     if options["scale_per_speaker"]:
         dataset = speaker_scaling.scaled(dataset)

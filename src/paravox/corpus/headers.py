@@ -25,7 +25,7 @@ class Headers:
     @cached_property
     def sample(self) -> dict[Path, Header]:
         """A few files, spread over the table and the same in any order of its rows."""
-        paths = sorted(set(self.paths), key=str)
+        paths = sorted(dict.fromkeys(self.paths), key=str)
         spread = paths[:: len(paths) // _SAMPLE + 1]
         return {path: header for path in spread if (header := self.of(path))}
 

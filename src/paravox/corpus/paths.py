@@ -77,8 +77,8 @@ def locate(
             raise InputError(f"--audio-root {audio_root}: there is no such folder.")
     finder = _Finder(roots)
     # With a root that the user named, no path leads out of it.
-    outside = [n for n in names if audio_root is not None and (_FOREIGN.match(n) or n[:2] == "..")]
-    paths = dict.fromkeys(outside) | {n: finder.find(n) for n in set(names).difference(outside)}
+    inside = [n for n in names if audio_root is None or not (_FOREIGN.match(n) or n[:2] == "..")]
+    paths = dict.fromkeys(names) | {name: finder.find(name) for name in inside}
     foreign = [name for name in names if not paths[name] and _FOREIGN.match(name)]
     # Where some paths hold, a POSIX path that does not is a lost file, not one from elsewhere.
     if any(paths[name] for name in names if name.startswith("/")):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from math import fsum
 from typing import Literal
 
 import numpy as np
@@ -47,7 +47,7 @@ def decide(votes: Votes, rule: Rule) -> str | None:
     if len(set(votes)) < 2:
         return votes[0] if votes else None
     if rule == "mean":
-        return as_text(round(fmean(_values(votes)), 9))
+        return as_text(round(fsum(_values(votes)) / len(votes), 9))
     (first, most), (_, next_most) = Counter(votes).most_common(2)
     return first if most > next_most else None
 

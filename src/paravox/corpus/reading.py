@@ -63,7 +63,6 @@ def load_corpus(
     label: str | None = None,
     *,
     keep_missing: KeepMissing = False,
-    require_label: bool = True,
     **options: Unpack[ReadOptions],
 ) -> Corpus:
     """Read a table, a manifest, an annotation file, a DataFrame, or a folder in a known layout.
@@ -72,10 +71,8 @@ def load_corpus(
     `map` takes `{"old": "new"}`. Files that do not exist are an error, unless `keep_missing` is
     set: then `check` lists them, and `skip_unreadable` leaves them out. With
     `keep_missing="some"`, it is still an error if none exists.
-    Without `require_label`, a corpus that lacks the column `label` is read as unlabelled.
     """
-    sources, tests = ([source], []) if require_label else ([], [source])
-    return load_corpora(sources, tests, keep_missing=keep_missing, label=label, **options)[0]
+    return load_corpora([source], keep_missing=keep_missing, label=label, **options)[0]
 
 
 def load_corpora(
@@ -95,7 +92,7 @@ def load_corpora(
         source, own = _split_options(named)
         is_test = number >= len(sources)
         given = _merged(options, own)
-        if is_test and sources and "partition" not in own:
+        if is_test and "partition" not in own:
             given["partition"] = "none" if is_none(options.get("partition")) else None
         settings = pick(CorpusOptions, given)
         if _is_recording(source) and is_audio_name(str(source)):

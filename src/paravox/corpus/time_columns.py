@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import permutations, product
-from statistics import median
 from typing import NamedTuple
+
+import numpy as np
 
 from paravox.corpus.headers import Headers
 from paravox.errors import InputError
@@ -207,7 +208,7 @@ class TimeClues:
         is_hinted = _TIME_WORD.search(_key(start or ""))
         is_clock = any(":" in max(self._table.columns[name]) for name in (start, end) if name)
         for unit in _SECONDS if is_clock else units:
-            if median(sizes.values() or [max(firsts.values())]) / unit < _SHORTEST_S:
+            if np.median([*sizes.values()] or [max(firsts.values())]) / unit < _SHORTEST_S:
                 break
             spans = [
                 (

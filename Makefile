@@ -31,16 +31,16 @@ test-kernels: .venv/.test
 # The newest Python and the newest dependencies that install on it, without PyTorch.
 test-newest: $(BIN)/uv
 	$(BIN)/uv venv --clear --python $(NEWEST_PYTHON) .venv/newest
-	echo '$(NO_TORCH)' | $(BIN)/uv pip install --quiet --python .venv/newest --override - -e ".[dev]"
-	.venv/newest/bin/pytest $(PYTEST_ARGS)
+	echo '$(NO_TORCH)' | $(BIN)/uv pip install --quiet --python .venv/newest --override - -e ".[test]"
+	.venv/newest/bin/pytest --doctest-ignore-import-errors $(PYTEST_ARGS)
 
-# The lowest release that pyproject.toml allows of each dependency.
+# The lowest release that pyproject.toml allows of each dependency, beside all the others.
 test-lowest: $(BIN)/uv
 	$(PYTHON) -m venv --clear .venv/lowest
-	echo '$(NO_TORCH)' | $(BIN)/uv pip compile --quiet --python .venv/lowest --override - --no-deps \
-		--resolution lowest --extra deep --extra media --extra cluster pyproject.toml \
+	echo '$(NO_TORCH)' | $(BIN)/uv pip compile --quiet --python .venv/lowest --override - \
+		--resolution lowest-direct --extra deep --extra media --extra cluster pyproject.toml \
 		-o .venv/lowest/constraints.txt
-	.venv/lowest/bin/pip install --quiet -c .venv/lowest/constraints.txt "$(TORCH)" -e ".[dev]"
+	.venv/lowest/bin/pip install --quiet -c .venv/lowest/constraints.txt "$(TORCH)" -e ".[test]"
 	.venv/lowest/bin/pytest $(PYTEST_ARGS)
 
 # Outside CI: each parser for FUZZ_SECONDS, in at most 2 GB.

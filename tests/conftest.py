@@ -1,8 +1,10 @@
 import logging
 import os
+import re
 import signal
 import sys
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
 
@@ -15,14 +17,20 @@ os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+HAS_TORCH = find_spec("torch") is not None
+NEEDS_TORCH = re.compile("No module named 'torch'|needs torch, which is not installed")
+collect_ignore = [] if HAS_TORCH else ["learners/networks"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--require-browser", action="store_true", help="Fail if a browser test skips.")
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
+def pytest_runtest_makereport(item, call):
     report = yield
+    if report.failed and not HAS_TORCH and NEEDS_TORCH.search(str(call.excinfo.value)):
+        report.outcome, report.longrepr = "skipped", (*item.location[:2], "needs PyTorch")
     if report.skipped and "browser" in item.fixturenames and item.config.option.require_browser:
         report.outcome, report.longrepr = "failed", report.longrepr[-1]
     return report

@@ -4,7 +4,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import torch
 
 from paravox.runtime import Runtime, blas
 from paravox.runtime.blas import one_torch_thread
@@ -16,6 +15,7 @@ def in_new_thread(work):
 
 
 def test_jobs_that_overlap_or_nest_leave_pytorch_its_threads():
+    torch = pytest.importorskip("torch")
     usual, entered, released, seen = torch.get_num_threads(), *(threading.Event() for _ in "ab"), []
 
     def late_job():

@@ -68,6 +68,10 @@ def test_each_corpus_is_scored_by_itself_and_the_answer_is_their_mean(across):
     assert (score.value, score.low) == pytest.approx((mean(rows), mean(rows) - margin), abs=1e-5)
 
 
+def test_its_own_results_are_replaced_unasked(across, tmp_path):
+    assert across.save(tmp_path) == across.save(tmp_path)
+
+
 def test_the_score_within_a_corpus_is_what_it_gets_alone(across, tables):
     alone = paravox.evaluate(load(tables[3]), QUICK).findings.primary.row(QUICK)
     within = across.findings.within[3].row(QUICK)

@@ -17,6 +17,7 @@ import paravox
 from paravox import InputError
 from paravox.demo import USUAL_VOICE, babble
 from paravox.report.text import methods
+from paravox.systems.selection import select
 
 SCORES = ["score_calm", "score_lively", "score_tense"]
 QUICK, UNBALANCED = "egemaps-svm", "compare-svm-unbalanced"
@@ -49,7 +50,7 @@ def test_evaluate_writes_scores_that_its_predictions_bear_out(voices, tmp_path, 
     assert predictions[SCORES].sum(axis=1).to_numpy() == pytest.approx(1)
 
     scores = pd.read_csv(io.StringIO(output)).set_index("system").score
-    assert list(scores.index) == ["compare-svm", "egemaps-svm", "boaw-svm", "fusion", "shortcut"]
+    assert list(scores.index) == [*select("standard").fused, "fusion", "shortcut"]
     for system, rows in predictions.groupby("system"):
         assert list(rows.file) == list(pd.read_csv(voices).file)
         assert scores[system] == pytest.approx(
@@ -186,6 +187,7 @@ def test_the_predictions_of_channels_name_them_and_are_fused_by_them(table, tmp_
     corpus = load(table.assign(channel=table.index % 2))
     result = paravox.evaluate(corpus, QUICK, folds=2, output=tmp_path / "out")
     assert list(rows_of(result, QUICK).channel) == ["0", "1"] * 36
+    result.save(tmp_path / "out")  # It knows its own table.
     fused = paravox.fuse(tmp_path / "out/predictions.csv", corpus)
     assert fused.scores.score[0] == result.scores.score[0]
 

@@ -186,15 +186,18 @@ def prediction_tables(evaluation: Evaluation) -> Iterator[tuple[dict[str, np.nda
     A gap is None in text, and NaN in numbers.
     """
     clips, classes = evaluation.scorer.corpus.clips, evaluation.results.classes
-    corpora = {"corpus": evaluation.scorer.corpora.astype(object)}
-    about_clips = (corpora if evaluation.results.corpora else {}) | {
+    about_clips = {
         "file": np.array([clip.file for clip in clips], object),
         "start": np.array([clip.start for clip in clips], float),
         "end": np.array([clip.end for clip in clips], float),
         "speaker": np.array([clip.speaker for clip in clips], object),
     }
+    # These come after the columns that every table has, by which an earlier one is known.
+    extra = (
+        {"corpus": evaluation.scorer.corpora.astype(object)} if evaluation.results.corpora else {}
+    )
     if any(clip.channel is not None for clip in clips):
-        about_clips["channel"] = np.array([as_text(clip.channel) or None for clip in clips], object)
+        extra["channel"] = np.array([as_text(clip.channel) or None for clip in clips], object)
     names = np.array([*classes, None], object)
 
     def labels(values: np.ndarray) -> np.ndarray:
@@ -210,6 +213,7 @@ def prediction_tables(evaluation: Evaluation) -> Iterator[tuple[dict[str, np.nda
             "fold": predictions.folds.astype(object),
             "truth": labels(evaluation.scorer.truth[rows]),
             "prediction": labels(predictions.predicted),
+            **{name: column[rows] for name, column in extra.items()},
         }
         yield about, scores
 

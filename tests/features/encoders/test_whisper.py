@@ -152,3 +152,11 @@ def test_only_whisper_has_int8(tmp_path):
 
     with pytest.raises(InputError, match="no Whisper model"):
         encoders.Encoder(f"{tmp_path}:int8").pin()
+
+
+def test_weights_that_change_after_pinning_are_not_cached_under_the_old_name(tmp_path, noise):
+    feature = resolve(Feature(str(write_whisper(tmp_path))))
+    write_whisper(tmp_path, seed=1)
+
+    with pytest.raises(InputError, match="has changed"):
+        compute(noise, 16000, [feature])

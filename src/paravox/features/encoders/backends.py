@@ -6,6 +6,7 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
+from paravox.errors import InputError
 from paravox.features.encoders import sources
 from paravox.features.encoders.checkpoint import Checkpoint, Part
 from paravox.runtime.blas import one_torch_thread
@@ -42,6 +43,12 @@ def _slot(pinned: str, parts: tuple[Part, ...], int8: bool, device: str) -> _Slo
 
 
 def _load(checkpoint: Checkpoint, parts: tuple[Part, ...], int8: bool, device: str) -> Backend:
+    # Other weights would be cached, and answer, under the name of the old ones.
+    if sources.pin(checkpoint.pinned) != checkpoint.pinned:
+        raise InputError(
+            f"{checkpoint.folder} has changed since this encoder was named. Restore it, or start "
+            "again."
+        )
     if checkpoint.kind == "whisper" and device == "cpu":
         from paravox.features.encoders.whisper import OnnxWhisper
 

@@ -89,9 +89,8 @@ def found_near(pinned: str, place: Path) -> str:
     beside = (config.parent for config in place.glob(f"*/{CONFIG}"))
     for folder in chain([Path(old)], moved, beside):
         with suppress(InputError, OSError):
-            if (folder / CONFIG).is_file() and (name := pin(f"{folder}{wanted[0]}")).endswith(
-                wanted[0]
-            ):
+            name = f"{folder.resolve()}{wanted[0]}"
+            if (folder / CONFIG).is_file() and pin(name) == name:
                 return name
     return pinned
 

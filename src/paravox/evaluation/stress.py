@@ -1,0 +1,88 @@
+"""`--stress`: each fold's systems on its test clips, as other recordings might have left them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from paravox.audio import RATE, Recording, Signal
+from paravox.audio.stress import CHANGES
+from paravox.evaluation.protocol import Fold
+from paravox.evaluation.results import SHORTCUT, Stress, StressRow
+from paravox.evaluation.scoring import FoldScores, ScoreGroup, Scorer, joined
+from paravox.features import FeatureBatch, FeatureSpec
+from paravox.features.pipeline import Failure, Pipeline
+from paravox.features.segment import Segment
+from paravox.metrics import calibration
+from paravox.runtime import Runtime
+from paravox.systems.dataset import Dataset
+from paravox.systems.ensemble import Ensemble
+
+_CLIPS_AT_ONCE = 32
+
+_Inputs = dict[FeatureSpec, np.ndarray]
+
+
+def stress_test(
+    ensembles: Mapping[Fold, Ensemble],
+    headline: str,
+    scorer: Scorer,
+    dataset: Dataset,
+    seed: int,
+    runtime: Runtime,
+) -> Stress:
+    """Score each change beside the clips as they are. No changed clip is learnt from."""
+    group = ScoreGroup("stress", [fold.name for fold in ensembles])
+    as_recorded = [
+        (fold.name, fold.test, ensemble.scores(dataset.inputs_of(fold.test)))
+        for fold, ensemble in ensembles.items()
+    ]
+    before = {
+        system: scorer.units(output, group)
+        for system, output in joined(as_recorded, scorer.task).items()
+    }
+    by_change = defaultdict(list)
+    for name, scores in _changed_scores(ensembles, scorer, seed, runtime):
+        by_change[name].append(scores)
+
+    members = next(iter(ensembles.values())).subset(headline).members
+    met = {kind for member in members for kind in member.system.changes_met}
+    rows = []
+    for change in CHANGES:
+        outputs = joined(by_change[change.name], scorer.task)
+        after = {system: scorer.units(output, group) for system, output in outputs.items()}
+        own = after[headline]
+        rows.append(
+            StressRow(
+                change=change.name,
+                description=change.description,
+                met_in_training=change.kind in met,
+                scores={system: units.estimate() for system, units in after.items()},
+                differences={name: units.lead_over(before[name]) for name, units in after.items()},
+                calibration=None if own.scores is None else calibration(own.y, own.scores),
+            )
+        )
+    return Stress({system: units.estimate() for system, units in before.items()}, rows)
+
+
+def _changed_scores(
+    ensembles: Mapping[Fold, Ensemble], scorer: Scorer, seed: int, runtime: Runtime
+) -> Iterator[tuple[str, FoldScores]]:
+    """Yield the scores of a few clips at a time, so that memory holds few changed inputs."""
+    specs = [*{m.system.features: None for one in ensembles.values() for m in one.members}]
+    clips = [scorer.corpus.clips[row] for fold in ensembles for row in fold.test]
+    pipeline = Pipeline(partial(_changed_inputs, specs, seed), "Stress test", cached=False)
+    results = pipeline.results([*map(Recording.of, clips)], runtime)
+    for fold, ensemble in ensembles.items():
+        for rows in np.array_split(fold.test, -(-len(fold.test) // _CLIPS_AT_ONCE)):
+            by_clip = [*map(raise_failure, islice(results, len(rows)))]
+            for change, inputs in zip(CHANGES, zip(*by_clip, strict=True), strict=True):
+                batches = {spec: FeatureBatch.of([one[spec] for one in inputs]) for spec in specs}
+                yield change.name, (fold.name, rows, ensemble.scores(batches))
+
+
+def _changed_inputs(specs: Sequence[FeatureSpec], seed: int, segment: Segment) -> list[_Inputs]:
+    changed = (Signal(change(segment.audio.samples, seed), RATE) for change in CHANGES)
+    return [Segment(Recording(one), device=segment.device).inputs(specs) for one in changed]

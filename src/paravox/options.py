@@ -272,6 +272,9 @@ class EvaluateOptions(TrainOptions, ScoreOptions, total=False):
     scale_per_speaker: Annotated[
         bool, Option("Standardise within each speaker: another protocol.", default=False)
     ]
+    stress: Annotated[
+        bool, Option("Also score the test clips with noise, in rooms and so on.", default=False)
+    ]
 
 
 class FuseOptions(ScoreOptions, total=False):

@@ -133,6 +133,24 @@ class Importance:
 
 
 @dataclass(frozen=True)
+class StressRow:
+    """The primary scoreboard's clips after one change."""
+
+    change: str
+    description: str
+    met_in_training: bool  # Whether the headline learnt from copies with this kind of change.
+    scores: dict[str, Estimate]  # By system.
+    differences: dict[str, Estimate]  # From the score as recorded, paired by speaker.
+    calibration: Calibration | None  # The headline's.
+
+
+@dataclass(frozen=True)
+class Stress:
+    as_recorded: dict[str, Estimate]  # By system, from the fits that the changed clips meet.
+    changes: list[StressRow]
+
+
+@dataclass(frozen=True)
 class Subset:
     """The fusion of some systems. The best of these is optimistic."""
 
@@ -170,6 +188,7 @@ class EvaluationResults:
     by: str | None = None
     audit: list[AuditIssue] = field(default_factory=list)  # Skipped clips are named here.
     importance: Importance | None = None
+    stress: Stress | None = None
     subsets: list[Subset] = field(default_factory=list)  # Best first.
     seed: int | None = None
     changed_settings: dict[str, str] = field(default_factory=dict)  # By --epochs and --set.

@@ -1,11 +1,9 @@
 """`evaluate` and `train`: audit the corpus, fit, and then score the folds or keep the model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import call
-
-import numpy as np
 
 from paravox.corpus import Corpus
 from paravox.evaluation import audit, explanations, record, speaker_scaling
@@ -14,8 +12,9 @@ from paravox.evaluation.prepare import build_dataset, prepare
 from paravox.evaluation.protocol import Fold, leaves_corpora_out, plan, training_split
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import SHORTCUT
-from paravox.evaluation.scoring import FoldPredictions, Scorer
+from paravox.evaluation.scoring import FoldPredictions, FoldScores, Scorer, joined
 from paravox.evaluation.shortcut import with_shortcut
+from paravox.evaluation.stress import stress_test, stressed_folds
 from paravox.inference import input_checks
 from paravox.inference.model import SavedModel
 from paravox.learners.base import Scores
@@ -30,7 +29,6 @@ from paravox.systems.system import Recipe
 CLIPS_PER_JOB = 256
 
 Predictor = Callable[[FeatureBatches], Mapping[str, Scores]]
-FoldScores = tuple[str, np.ndarray, Mapping[str, Scores]]  # A fold, some clips, scores by system.
 
 
 def train(
@@ -69,13 +67,15 @@ def evaluate(
     if options["scale_per_speaker"]:
         protocol = speaker_scaling.announced(protocol, audited)
 
-    folds = [*protocol.folds, *(protocol.within.folds if protocol.within else ())]
+    stressed = stressed_folds(protocol, options)
+    folds = [*protocol.folds, *stressed, *(protocol.within.folds if protocol.within else ())]
     splits = [fold.train for fold in folds]
     dataset = build_dataset(audited, recipe, splits, options, runtime, probe_extras(recipe))
     compared, dataset = with_shortcut(recipe, dataset, audited)
     if options["scale_per_speaker"]:
         dataset = speaker_scaling.scaled(dataset)
-    fits = _fit(protocol.folds, compared, dataset, seed, runtime)
+    all_fits = _fit([*protocol.folds, *stressed], compared, dataset, seed, runtime)
+    fits = {fold: all_fits[fold] for fold in protocol.folds}
     outputs = _held_out(fits, dataset, runtime)
 
     results = record.results(
@@ -95,6 +95,10 @@ def evaluate(
     if (within := protocol.within) and within.folds:
         alone = _held_out(_fit(within.folds, compared, dataset, seed, runtime), dataset, runtime)
         results.within.extend(record.scoreboards(scorer, within, alone, results.headline))
+    if stressed and (group := protocol.primary):
+        heard = {fold: all_fits[fold].ensemble.without(SHORTCUT) for fold in stressed}
+        stress = stress_test(heard, results.headline, group, scorer, dataset, seed, runtime)
+        results = replace(results, stress=stress)
     kinds = importance(recipe, results.headline, protocol, dataset, scorer)
     attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
     filters = explanations.learnt_filters([*fits.values()][-1])
@@ -115,7 +119,7 @@ def _held_out(
     """Return each system's predictions for the folds' test clips, the shortcut's last."""
     predictors = {fold: one.ensemble.scores for fold, one in fits.items() if not fold.from_tuning}
     tuned = [_from_tuning(fold, one) for fold, one in fits.items() if fold.from_tuning]
-    outputs = _joined([*tuned, *_predict(predictors, dataset, runtime)], dataset)
+    outputs = joined([*tuned, *_predict(predictors, dataset, runtime)], dataset.task)
     outputs[SHORTCUT] = outputs.pop(SHORTCUT)
     return outputs
 
@@ -141,15 +145,3 @@ def _from_tuning(fold: Fold, fitted: FitResult) -> FoldScores:
     if fitted.ensemble.weights:
         scores[FUSION] = fitted.ensemble.fuse(scores)
     return fold.name, fold.test, scores
-
-
-def _joined(parts: Iterable[FoldScores], dataset: Dataset) -> dict[str, FoldPredictions]:
-    """Put the parts together, in the corpus's order."""
-    names, clips, scores = zip(*parts, strict=True)
-    rows, folds = np.concatenate(clips), np.repeat(names, list(map(len, clips)))
-    return {
-        system: FoldPredictions.of(
-            dataset.task, rows, folds, np.concatenate([one[system] for one in scores])
-        ).take(np.argsort(rows))
-        for system in scores[0]
-    }

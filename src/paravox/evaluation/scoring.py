@@ -1,7 +1,7 @@
 """From predictions to scoreboards: the one place where anything is scored."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -44,6 +44,19 @@ class FoldPredictions:
 
 
 SystemPredictions = Mapping[str, FoldPredictions]  # All for the same clips.
+FoldScores = tuple[str, np.ndarray, Mapping[str, np.ndarray]]  # A fold, clips, scores by system.
+
+
+def joined(parts: Iterable[FoldScores], task: Task) -> dict[str, FoldPredictions]:
+    """Put the parts together, in the corpus's order."""
+    names, clips, scores = zip(*parts, strict=True)
+    rows, folds = np.concatenate(clips), np.repeat(names, list(map(len, clips)))
+    return {
+        system: FoldPredictions.of(
+            task, rows, folds, np.concatenate([one[system] for one in scores])
+        ).take(np.argsort(rows))
+        for system in scores[0]
+    }
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,19 @@ from itertools import islice
 
 import numpy as np
 
-from paravox.audio import RATE, Recording, Signal
+from paravox.audio import Recording
 from paravox.audio.stress import CHANGES
-from paravox.evaluation.protocol import Fold
-from paravox.evaluation.results import SHORTCUT, Stress, StressRow
+from paravox.errors import InputError
+from paravox.evaluation.protocol import Fold, Protocol
+from paravox.evaluation.results import Stress, StressRow
 from paravox.evaluation.scoring import FoldScores, ScoreGroup, Scorer, joined
 from paravox.features import FeatureBatch, FeatureSpec
 from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.segment import Segment
 from paravox.metrics import calibration
+from paravox.options import EvaluateOptions
 from paravox.runtime import Runtime
-from paravox.systems.dataset import Dataset
+from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble
 
 _CLIPS_AT_ONCE = 32
@@ -25,30 +27,44 @@ _CLIPS_AT_ONCE = 32
 _Inputs = dict[FeatureSpec, np.ndarray]
 
 
+def stressed_folds(protocol: Protocol, options: EvaluateOptions) -> list[Fold]:
+    """Return the folds that give the answer, each with a fit that has not heard its clips."""
+    if not options["stress"]:
+        return []
+    if protocol.primary is None:
+        raise InputError("--stress scores test clips, but none has a label. Leave it out.")
+    if options["scale_per_speaker"]:
+        raise InputError("--stress changes each clip alone, so leave --scale-per-speaker out.")
+    return [
+        Fold(fold.name, TrainSplit(np.setdiff1d(fold.train.rows, fold.test)), fold.test)
+        if fold.from_tuning
+        else fold
+        for fold in filter(protocol.answers, protocol.folds)
+    ]
+
+
 def stress_test(
     ensembles: Mapping[Fold, Ensemble],
     headline: str,
+    group: ScoreGroup,
     scorer: Scorer,
     dataset: Dataset,
     seed: int,
     runtime: Runtime,
 ) -> Stress:
-    """Score each change beside the clips as they are. No changed clip is learnt from."""
-    group = ScoreGroup("stress", [fold.name for fold in ensembles])
-    as_recorded = [
+    """Score each change beside the clips as they are."""
+    as_recorded = (
         (fold.name, fold.test, ensemble.scores(dataset.inputs_of(fold.test)))
         for fold, ensemble in ensembles.items()
-    ]
-    before = {
-        system: scorer.units(output, group)
-        for system, output in joined(as_recorded, scorer.task).items()
-    }
+    )
+    outputs = joined(as_recorded, scorer.task)
+    before = {system: scorer.units(output, group) for system, output in outputs.items()}
     by_change = defaultdict(list)
     for name, scores in _changed_scores(ensembles, scorer, seed, runtime):
         by_change[name].append(scores)
 
-    members = next(iter(ensembles.values())).subset(headline).members
-    met = {kind for member in members for kind in member.system.changes_met}
+    members = [m for ensemble in ensembles.values() for m in ensemble.subset(headline).members]
+    met = {kind for member in members for kind in member.system.robustness.changes_met}
     rows = []
     for change in CHANGES:
         outputs = joined(by_change[change.name], scorer.task)
@@ -73,16 +89,22 @@ def _changed_scores(
     """Yield the scores of a few clips at a time, so that memory holds few changed inputs."""
     specs = [*{m.system.features: None for one in ensembles.values() for m in one.members}]
     clips = [scorer.corpus.clips[row] for fold in ensembles for row in fold.test]
-    pipeline = Pipeline(partial(_changed_inputs, specs, seed), "Stress test", cached=False)
+    pipeline = Pipeline(partial(_changed_inputs, specs, seed), "Stress test")
     results = pipeline.results([*map(Recording.of, clips)], runtime)
     for fold, ensemble in ensembles.items():
         for rows in np.array_split(fold.test, -(-len(fold.test) // _CLIPS_AT_ONCE)):
-            by_clip = [*map(raise_failure, islice(results, len(rows)))]
+            by_clip = []
+            for result in islice(results, len(rows)):
+                if isinstance(result, Failure):
+                    raise result.error
+                by_clip.append(result)
             for change, inputs in zip(CHANGES, zip(*by_clip, strict=True), strict=True):
                 batches = {spec: FeatureBatch.of([one[spec] for one in inputs]) for spec in specs}
                 yield change.name, (fold.name, rows, ensemble.scores(batches))
 
 
 def _changed_inputs(specs: Sequence[FeatureSpec], seed: int, segment: Segment) -> list[_Inputs]:
-    changed = (Signal(change(segment.audio.samples, seed), RATE) for change in CHANGES)
-    return [Segment(Recording(one), device=segment.device).inputs(specs) for one in changed]
+    return [
+        segment.changed(partial(change, seed=seed), ("stress", change.name, seed)).inputs(specs)
+        for change in CHANGES
+    ]

@@ -57,6 +57,9 @@ def _of_scores(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
         yield f"{'confusion' if results.classes else 'scatter'}-{scoreboard.name}", figure
     if results.primary:
         yield from _of_answer(results, results.primary)
+    if results.stress:
+        costs = {row.change: row.differences[results.headline] for row in results.stress.changes}
+        yield "stress", intervals(costs, results.metric, "Change in {}", mark=0)
     if results.importance and results.importance.loss:
         loss = dict(sorted(results.importance.loss.items(), key=lambda item: -item[1].value))
         yield "importance", intervals(loss, results.metric, "{} lost", mark=0)

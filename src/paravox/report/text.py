@@ -12,6 +12,9 @@ from paravox.text import count, duration, listing
 
 # Equal scores can differ by this much, since their sums are rounded in different orders.
 _TIE = 1e-9
+# Under stress a system holds if it loses this much at most, and fails if it loses this share of
+# its lead over chance.
+_HOLDS, _FAILS = 0.05, 1 / 3
 UNEQUAL = 1.5  # The largest class's size over the smallest's.
 METRICS = {
     "UAR": "the unweighted average recall (UAR), which weighs every class the same",
@@ -56,6 +59,7 @@ def verdict(results: EvaluationResults) -> Verdict:
         _against_chance(results, scoreboard, headline),
         _against_shortcut(results, scoreboard),
         _on_parts(results, scoreboard),
+        _under_stress(results, scoreboard),
         _against_members(results, scoreboard),
         _against_others(results, scoreboard),
         *(Remark(why) for why in (scoreboard.optimistic, results.headline_optimistic) if why),
@@ -146,6 +150,25 @@ def _on_parts(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | No
     if weak := [part.name for part in parts if not scores[part.name].low > part.chance + _TIE]:
         text += f" It does not beat chance on {listing(weak)}."
     return Remark(text, warns=bool(weak))
+
+
+def _under_stress(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
+    if results.stress is None:
+        return None
+    clean = results.stress.as_recorded[results.headline]
+    if not clean.low > scoreboard.chance + _TIE:
+        return Remark("The stress test says little, since there is no lead over chance to lose.")
+    outcomes: dict[str, list[str]] = {"holds": [], "weakens": [], "fails": []}
+    for row in results.stress.changes:
+        lost = -row.differences[results.headline].value
+        if lost <= _HOLDS:
+            outcomes["holds"].append(row.change)
+        else:
+            left = score(row.scores[results.headline].value, results.metric)
+            fails = not lost <= _FAILS * (clean.value - scoreboard.chance)
+            outcomes["fails" if fails else "weakens"].append(f"{row.change} ({left})")
+    said = "; ".join(f"{verb} with {', '.join(own)}" for verb, own in outcomes.items() if own)
+    return Remark(f"On changed recordings it {said}.", warns=bool(outcomes["fails"]))
 
 
 def _against_members(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:

@@ -112,7 +112,7 @@ def _with_test(
     both = replace(first, text=text, folds=[*first.folds, *folds])
     if not scored:
         return both
-    group = _each_by_itself("test", scored) if folds[1:] else ScoreGroup("test", scored)
+    group = _each_by_itself("test", scored) if scored[1:] else ScoreGroup("test", scored)
     if first.within and not audited.test_corpora:  # What was asked for stays the answer.
         return replace(both, others=[group])
     return replace(both, primary=group, others=first.groups, selection=first.primary)

@@ -12,7 +12,7 @@ import soundfile
 import typer.main
 
 import paravox
-from paravox.cli import app
+from paravox.cli import make_app
 from paravox.systems.catalog import PRESETS, SYSTEMS
 
 ROOT = Path(__file__).parents[1]
@@ -66,7 +66,6 @@ def test_a_pages_examples_run_in_order(page, workspace, tmp_path, monkeypatch, c
 
 
 def test_every_command_in_the_manual_has_known_options():
-    group = typer.main.get_command(app)
     lines = [
         words
         for page in PAGES
@@ -75,6 +74,7 @@ def test_every_command_in_the_manual_has_known_options():
         for words in commands(block)
     ]
     assert len(lines) > 20
+    group = typer.main.get_command(make_app([name for name, *_ in lines]))
     for name, *arguments in lines:
         group.commands[name].make_context(name, arguments)
 

@@ -90,3 +90,11 @@ def test_a_window_equals_the_same_segment_at_any_rate(rate, tmp_path):
 
     assert len(windows) == 5
     assert windows.equals(segments)
+
+
+def test_a_preview_in_a_terminal_warns_too(command, tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "cry.wav", voice(700), 16000)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    messages = command("extract", tmp_path / "cry.wav", "--level", "frames")[2]
+
+    assert ("This is a preview" in messages, "probably above" in messages) == (True, True)

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 import typer.main
 
-from paravox.cli import app
+from paravox.cli import COMMANDS, make_app
 
-COMMANDS = list(typer.main.get_command(app).commands)
+NAMES = [command.__name__ for command in COMMANDS]
 
 
 @pytest.fixture
@@ -87,11 +87,12 @@ def test_a_name_cannot_steer_the_terminal(command, tmp_path):
     assert "\x1b" not in messages
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", NAMES)
 def test_every_command_has_help(command, name):
     status, output, _ = command(name, "--help")
     assert status == 0
     assert f" {name} [OPTIONS]" in output
+    assert "--jobs" not in output.partition("\nHow it runs:\n")[0]
 
 
 def test_help_loads_no_numerical_library():
@@ -106,9 +107,9 @@ def test_help_loads_no_numerical_library():
     assert not loaded & {"numpy", "pandas", "numba", "torch"}
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", NAMES)
 def test_no_option_that_takes_one_value_takes_two(command, name):
-    options = typer.main.get_command(app).commands[name].params
+    options = typer.main.get_command(make_app([name])).commands[name].params
     for option in options:
         if option.opts[0].startswith("-") and not (option.multiple or option.is_flag):
             status, _, messages = command(name, option.opts[-1], 1, f"{option.opts[0]}=2")

@@ -128,15 +128,17 @@ def _prepare(
 
 def _logged(config: ExtractionConfig, sources: Sources, run: Runtime) -> Iterator[FeatureRows]:
     cautions = CautionLog(config)
-    for rows in extract_rows(sources.recordings, config, run):
-        if rows.error and sources.lone:
-            raise rows.error
-        if rows.error:
-            logger.warning("%s", rows.error)
-        cautions.add(rows.recording.name, rows.cautions)
-        yield rows
-    for message in cautions.messages():
-        logger.warning("%s", message)
+    try:
+        for rows in extract_rows(sources.recordings, config, run):
+            if rows.error and sources.lone:
+                raise rows.error
+            if rows.error:
+                logger.warning("%s", rows.error)
+            cautions.add(rows.recording.name, rows.cautions)
+            yield rows
+    finally:  # Also for a caller that takes only the first rows, as a preview does.
+        for message in cautions.messages():
+            logger.warning("%s", message)
 
 
 def _encoded(

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable, Collection
 
 import typer
 
@@ -12,14 +13,7 @@ from paravox.cli import evaluate, extract, predict
 from paravox.cli.console import say
 from paravox.cli.parameters import StrictCommand, with_groups
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for command in (
+COMMANDS: tuple[Callable[..., None], ...] = (
     evaluate.demo,
     evaluate.check,
     evaluate.evaluate,
@@ -30,8 +24,23 @@ for command in (
     evaluate.fuse,
     evaluate.systems,
     predict.info,
-):
-    app.command(cls=StrictCommand)(with_groups(command))
+)
+
+
+def make_app(arguments: Collection[str]) -> typer.Typer:
+    """Give options only to a command among `arguments`, since Typer takes its time over each."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_options)
+    for command in COMMANDS:
+        register = app.command(command.__name__, cls=StrictCommand, help=command.__doc__)
+        register(with_groups(command) if command.__name__ in arguments else lambda: None)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -40,7 +49,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: bool = typer.Option(
         False, "--version", callback=_print_version, is_eager=True, help="Show the version."
@@ -67,7 +75,7 @@ def main() -> None:
                 encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
             )
     try:
-        app()
+        make_app(sys.argv[1:])()
     except paravox.InputError as error:
         say(f"Error: {error}")
         sys.exit(2)

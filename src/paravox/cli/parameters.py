@@ -12,7 +12,7 @@ from typer.core import TyperCommand
 
 from paravox.cli.console import show_messages
 from paravox.errors import InputError
-from paravox.options import Option, declared
+from paravox.options import Option, ReadOptions, RunOptions, declared
 
 CorpusPaths = Annotated[
     list[str],
@@ -41,6 +41,20 @@ class StrictCommand(TyperCommand):
                     f"{option.opts[0]} is given {times} times, but takes one value. Keep one."
                 )
         return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Put what is the command's own first, and what all share under headings."""
+        shared = {"Reading a corpus": ReadOptions, "How it runs": RunOptions}
+        titles = {name: title for title, group in shared.items() for name in declared(group)}
+        sections: dict[str, list[Any]] = {title: [] for title in ("Arguments", "Options", *shared)}
+        for one in self.get_params(ctx):
+            own = "Arguments" if one.param_type_name == "argument" else "Options"
+            title = titles.get(str(one.name).removeprefix("no_"), own)
+            sections[title].append(one.get_help_record(ctx))
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
 
 
 def output_option(metavar: str, help: str) -> Any:

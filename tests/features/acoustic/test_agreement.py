@@ -32,7 +32,7 @@ WITH_A_DATA_FRAME = [feature for feature in EVERYTHING if feature.name != "voc"]
 
 
 def names(value):
-    return "-".join(value) if isinstance(value, Feature) else None
+    return f"{value.name}-{value.level}" if isinstance(value, Feature) else None
 
 
 @pytest.fixture(scope="module", params=["synthetic", "real"])

@@ -119,7 +119,7 @@ def test_any_signal_at_any_rate_gives_finite_values(sound, rate, seconds, level)
         assert np.isfinite(rows).all(), feature
 
 
-@pytest.mark.parametrize("feature", EVERYTHING, ids="-".join)
+@pytest.mark.parametrize("feature", EVERYTHING, ids=lambda one: f"{one.name}-{one.level}")
 def test_one_frame_is_enough_and_a_sample_less_is_refused(feature):
     signal = buzz(200, timing.shortest_s(feature))
 

@@ -99,14 +99,19 @@ def planted():
         made = [resynthesise(*clip, median_hz, seed) for seed, clip in enumerate(clips(source))]
         for snr_db in SNRS_DB:
             errors = [
-                [wrong(at(times, track(with_noise(x, snr_db), RATE)), f0) for x, (times, f0) in made]
+                [
+                    wrong(at(times, track(with_noise(x, snr_db), RATE)), f0)
+                    for x, (times, f0) in made
+                ]
                 for track in trackers
             ]
             row(name, f"{snr_db} dB", *(f"{np.concatenate(e).mean():.1%}" for e in errors))
 
 
 def real():
-    table("Real", "Frames where the two agree", "Wrong there", "Voiced there: missed", "off by 20 %")
+    table(
+        "Real", "Frames where the two agree", "Wrong there", "Voiced there: missed", "off by 20 %"
+    )
     for name, (_, _, ceiling) in REAL.items():
         tracks = []
         for signal, rate in clips(name):

@@ -165,13 +165,25 @@ class WindowOptions(TypedDict, total=False):
     hop: Annotated[float | None, Option("Seconds from window to window. Default: the window.", "S")]
 
 
-class FeatureOptions(WindowOptions, total=False):
+class VoiceOptions(TypedDict, total=False):
+    """The settings of the feature set `voice`."""
+
+    pitch_range: Annotated[
+        str | Sequence[float] | None,
+        Option("For voice, in Hz. Default: found from the voice.", "LOW,HIGH|infant", typed=str),
+    ]
+    formant_ceiling: Annotated[
+        int | None, Option("For voice: five formants lie below it. Default: by the pitch.", "HZ")
+    ]
+
+
+class FeatureOptions(WindowOptions, VoiceOptions, total=False):
     """What `extract` computes."""
 
     features: Annotated[
         str | Iterable[str],
         Option(
-            "compare, egemaps, gemaps, voc, lin, mel or a pretrained encoder.",
+            "compare, egemaps, gemaps, voc, voice, lin, mel or a pretrained encoder.",
             "A,B",
             default="compare",
             typed=str,
@@ -214,7 +226,7 @@ class JoinOptions(TaskOptions, total=False):
     ]
 
 
-class TrainOptions(JoinOptions, DemoOptions, total=False):
+class TrainOptions(JoinOptions, DemoOptions, VoiceOptions, total=False):
     """What shapes a model, in `train` and in each fold of `evaluate` alike."""
 
     settings: Annotated[

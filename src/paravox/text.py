@@ -1,5 +1,6 @@
 """Names, counts and durations as messages, pages and figures write them."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -22,6 +23,15 @@ def listing(names: Iterable[str], *, most: int = 5) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def significant(value: float) -> str:
+    """Write a measurement to three digits, or to the unit if it has more.
+
+    >>> significant(0.31249), significant(2440.4), significant(float("nan"))
+    ('0.312', '2440', 'NaN')
+    """
+    return "NaN" if math.isnan(value) else f"{value:.0f}" if abs(value) >= 100 else f"{value:z.3g}"
 
 
 def printable(text: str) -> str:

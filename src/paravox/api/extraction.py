@@ -4,19 +4,21 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from paravox.api.sources import Sources
 from paravox.corpus import Corpus
 from paravox.corpus.roles import relabelled
 from paravox.errors import InputError
-from paravox.features.cautions import Caution
+from paravox.features import feature_set
+from paravox.features.cautions import CautionLog
 from paravox.features.extraction import (
-    CautionLog,
     ExtractionConfig,
     FeatureRows,
     extract_batches,
     extract_rows,
+    frames_and_functionals,
 )
 from paravox.options import (
     ExtractOptions,
@@ -25,13 +27,15 @@ from paravox.options import (
 from paravox.outputs.earlier import is_feature_table
 from paravox.outputs.feature_table import FeatureColumns, data_frame
 from paravox.runtime import Runtime
-from paravox.runtime.outputs import check_output, output_path
+from paravox.runtime.outputs import check_output, destination, output_path
 from paravox.tables.writers import Batch, table_format, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 logger = logging.getLogger(__name__)
+
+_PICTURES = ".png", ".svg", ".pdf"
 
 
 @keywords
@@ -85,12 +89,16 @@ def extract_to(
     """Write the rows of `extract` as they come, so that their number is not bounded by memory.
 
     The extension of `output` picks the format, unless `format` names it; None is standard output.
+    For one clip's `voice` it may be a picture: .png, .svg or .pdf.
     A corpus's label, if it has one, is the last column: classes, or numbers if `task` is
     "regression". An earlier table of features is replaced, and any other file only with `force`.
     Returns why each input that has an empty row could not be analysed.
     """
     config, sources, run = _prepare(source, sampling_rate, options)
     path = output_path(output)
+    if path and not format and path.suffix.lower() in _PICTURES:
+        _draw(path, config, sources, run, force=force)
+        return []
     format = table_format(path, format)
     columns = FeatureColumns.of(config, format, sources.corpus, task, by_channel=sources.by_channel)
     # The earlier run may have had another label.
@@ -99,7 +107,7 @@ def extract_to(
     check_output(path, sources.files(), partial(is_feature_table, labels=labels), force=force)
 
     problems: list[str] = []
-    cautions = CautionLog(config)
+    cautions = CautionLog(in_windows=config.windowing is not None)
     with write_table(path, [*columns.shown.values()], format) as table:
         finish = partial(_encoded, table.encode, columns)
         for encoded, found, noted in extract_batches(sources.recordings, config, run, finish):
@@ -109,8 +117,7 @@ def extract_to(
             problems += found
             for name, own in noted:
                 cautions.add(name, own)
-    for message in cautions.messages():
-        logger.warning("%s", message)
+    cautions.warn()
     return problems
 
 
@@ -126,8 +133,32 @@ def _prepare(
     return config, sources, sources.runtime(options)
 
 
+def _draw(
+    path: Path, config: ExtractionConfig, sources: Sources, run: Runtime, force: bool
+) -> None:
+    from paravox.outputs.voice_picture import write_picture
+
+    feature, *others = config.features
+    if others or config.windowing or not feature_set(feature.name).in_units:
+        raise InputError(
+            f"{path} is a picture, which takes --features voice alone, and no --window. "
+            "For other features, write a table (.csv)."
+        )
+    if len(sources.recordings) != 1:
+        raise InputError(
+            f"{path} can show one clip, but there are {len(sources.recordings):,}. "
+            "Name one recording, or write a table (.csv)."
+        )
+    check_output(path, sources.files(), force=force)
+    frames, clip = frames_and_functionals(sources.recordings[0], config, run)
+    with destination(path) as file:
+        write_picture(file, path.suffix.lower()[1:], frames, clip)
+    for caution in sorted(clip.cautions):
+        logger.warning("%s: %s.", caution, clip.recording.name)
+
+
 def _logged(config: ExtractionConfig, sources: Sources, run: Runtime) -> Iterator[FeatureRows]:
-    cautions = CautionLog(config)
+    cautions = CautionLog(in_windows=config.windowing is not None)
     try:
         for rows in extract_rows(sources.recordings, config, run):
             if rows.error and sources.lone:
@@ -137,13 +168,12 @@ def _logged(config: ExtractionConfig, sources: Sources, run: Runtime) -> Iterato
             cautions.add(rows.recording.name, rows.cautions)
             yield rows
     finally:  # Also for a caller that takes only the first rows, as a preview does.
-        for message in cautions.messages():
-            logger.warning("%s", message)
+        cautions.warn()
 
 
 def _encoded(
     encode: Callable[[Batch], Any], columns: FeatureColumns, made: list[FeatureRows]
-) -> tuple[Any, list[str], list[tuple[str, frozenset[Caution]]]]:
+) -> tuple[Any, list[str], list[tuple[str, frozenset[str]]]]:
     """Return a batch as the file takes it, the problems of its empty rows, and the cautions."""
     problems = [str(rows.error) for rows in made if rows.error]
     return encode(columns.batch(made)), problems, [(r.recording.name, r.cautions) for r in made]

@@ -11,6 +11,7 @@ from paravox.api.sources import Sources
 from paravox.corpus.task import with_labels
 from paravox.errors import InputError
 from paravox.evaluation.assessment import Assessment, assess
+from paravox.features.cautions import CautionLog
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.predict import Predictor
@@ -43,6 +44,7 @@ class Predictions:
                 "--label scores a corpus's whole clips, not windows or signals. Leave it out."
             )
         run = sources.runtime(options)
+        self._cautions = CautionLog(in_windows=predictor.cutting is not None)
         self.batches = self._counted(predictor.predict(sources.recordings, run))
         self._rows = chain.from_iterable(self.batches)
 
@@ -57,6 +59,7 @@ class Predictions:
         for batch in batches:
             self.summary.rows += len(batch)
             for prediction in batch:
+                self._cautions.add(prediction.file, prediction.cautions)
                 if prediction.error:
                     logger.warning("%s", prediction.error)
                     self.summary.problems.append(str(prediction.error))
@@ -65,5 +68,6 @@ class Predictions:
             if self._labelled:
                 kept += batch
             yield batch
+        self._cautions.warn()
         if self._labelled:
             self.summary.assessment = assess(self._model, self._labelled, kept)

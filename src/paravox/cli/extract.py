@@ -27,7 +27,9 @@ def extract(
     output: Annotated[
         Path | None,
         output_option(
-            "FILE", "A .csv, .tsv, .parquet, .npz or .arff file. Default: CSV on standard output."
+            "FILE",
+            "A .csv, .tsv, .parquet, .npz or .arff file; for one clip's voice, a picture (.png, "
+            ".svg, .pdf). Default: CSV on standard output.",
         ),
     ] = None,
     format: Annotated[

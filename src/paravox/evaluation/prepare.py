@@ -29,10 +29,10 @@ from paravox.evaluation.own_noises import own_noises
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, FeatureSpec, extract_inputs, inspect_clips
 from paravox.features.collect import extract_versions
-from paravox.options import JoinOptions, TrainOptions
+from paravox.options import JoinOptions, TrainOptions, VoiceOptions, pick
 from paravox.runtime import Runtime
 from paravox.systems.dataset import NOBODY, WITHHELD, Dataset, TrainSplit
-from paravox.systems.selection import check_task, select
+from paravox.systems.selection import check_task, configure, select
 from paravox.systems.system import Recipe
 from paravox.text import listing
 
@@ -101,7 +101,7 @@ def prepare(
         Task.of(learnt if to_save or tests else corpus, options["task"]),
         list[AuditIssue](),
     )
-    recipe = check_task(recipe, task)
+    recipe = check_task(configure(recipe, pick(VoiceOptions, options)), task)
     if tests:
         require_known_classes(corpus, task)
     if across_corpora:

@@ -11,6 +11,7 @@ import numpy as np
 from paravox.audio.preparation import Preparation
 from paravox.audio.samples import HIGHEST_RATE, LOWEST_RATE, SHORTEST_S
 from paravox.errors import InputError
+from paravox.options import VoiceOptions
 
 Level = Literal["functionals", "frames", "deltas"]
 Precision = Literal["float32", "int8"]
@@ -40,6 +41,8 @@ class FeatureSet(ABC):
 
     rates: ClassVar[tuple[int, int]] = LOWEST_RATE, HIGHEST_RATE
     streams: ClassVar[bool] = False  # Whether it has `stream`.
+    reads_original_rate: ClassVar[bool] = False  # Whatever rate other sets are given.
+    in_units: ClassVar[bool] = False  # Whether its columns are measures that a report may quote.
     offered: ClassVar[bool] = True  # Whether `extract` offers it.
     # What `compute` is given in place of the signal, if the set rests on another one's rows.
     source: ClassVar[Feature | None] = None
@@ -88,6 +91,18 @@ class FeatureSet(ABC):
                 f"The sample rate is {rate} Hz, but {self.name} is defined from {self.rates[0]} "
                 f"to {self.rates[1]} Hz. Resample the audio, for example to 16000 Hz."
             )
+
+    def cautions(self, level: Level, rows: np.ndarray) -> Sequence[str]:
+        """Say why some of a clip's values are NaN, or do not mean what their names say."""
+        return ()
+
+    def variant(self, suffix: str) -> "FeatureSet | None":
+        """Return the set with the settings that follow its name and a colon, if it takes any."""
+        return None
+
+    def configured(self, options: VoiceOptions) -> "FeatureSet":
+        """Return the set as these options make it. Its name then spells them."""
+        return self
 
     def pin(self) -> str:
         """Fetch whatever it needs, and return a name that will always mean the same values."""

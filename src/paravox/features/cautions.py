@@ -1,6 +1,8 @@
-"""Where values do not mean what their names say. They stay openSMILE's, so `extract` warns."""
+"""Where values do not mean what their names say. openSMILE's stay so, and `extract` warns."""
 
+import logging
 import math
+from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import cache
@@ -10,6 +12,9 @@ import numpy as np
 
 from paravox.features.base import Feature
 from paravox.features.registry import columns
+from paravox.text import count, listing
+
+logger = logging.getLogger(__name__)
 
 _FRAME_S = 0.032
 _MOST_FRAMES = 12
@@ -25,6 +30,34 @@ class Caution(StrEnum):
         "gemaps), and then reads an octave or more too low"
     )
     CLIPPED = "Samples beyond full scale (±1) were clipped"
+
+
+class CautionLog:
+    """Gathers the cautions of rows as they come, to name each one's recordings at the end."""
+
+    def __init__(self, *, in_windows: bool = False) -> None:
+        self._in_windows = in_windows
+        self._parts: dict[str, int] = {}
+        self._found: dict[str, Counter[str]] = {}
+
+    def add(self, name: str, cautions: Iterable[str]) -> None:
+        self._parts[name] = self._parts.get(name, 0) + 1
+        for caution in sorted(cautions):
+            self._found.setdefault(caution, Counter())[name] += 1
+
+    def warn(self) -> None:
+        for caution, counts in self._found.items():
+            names = []
+            for name, parts in counts.items():
+                if self._in_windows and caution != Caution.CLIPPED:
+                    names.append(f"{name} ({parts:,} of {count(self._parts[name], 'window')})")
+                # Streamed frames come in parts, of which some may be pauses.
+                elif caution != Caution.NO_VOICE or parts == self._parts[name]:
+                    names.append(name)
+            if names:
+                # What a set says itself can be seen in its values, so a few names will do.
+                most = len(names) if isinstance(caution, Caution) else 5
+                logger.warning("%s: %s.", caution, listing(names, most=most))
 
 
 class PitchColumn(NamedTuple):

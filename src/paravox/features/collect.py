@@ -15,8 +15,9 @@ from paravox.corpus import Clip
 from paravox.errors import InputError
 from paravox.features.base import FeatureSpec
 from paravox.features.batch import FeatureBatch
+from paravox.features.cautions import CautionLog
 from paravox.features.pipeline import Failure, Pipeline
-from paravox.features.registry import columns
+from paravox.features.registry import cautions, columns
 from paravox.features.segment import Segment
 from paravox.features.stats import AudioStats
 from paravox.runtime import Cache, Runtime
@@ -53,14 +54,17 @@ def extract_versions(
     buffers = {spec: _RowBuffer(spec, runtime) for specs in versions.values() for spec in specs}
     framed = [buffer for spec, buffer in buffers.items() if spec[0].level != "functionals"]
     pipeline = Pipeline(partial(_versions_of, versions, noises), "Extracting features")
-    for found in pipeline.results([*map(Recording.of, clips)], runtime):
+    results, log = pipeline.results([*map(Recording.of, clips)], runtime), CautionLog()
+    for clip, found in zip(clips, results, strict=True):
         if isinstance(found, Failure):
             raise found.error
+        log.add(clip.name, cautions(found.get(None, {})))
         for copy, specs in versions.items():
             for spec in specs:
                 buffers[spec].add(found[copy][spec] if copy in found else np.empty(0))
         if sum(len(buffer.held) for buffer in framed) > HELD_BYTES:
             max(framed, key=lambda buffer: len(buffer.held)).spill()
+    log.warn()
     batches: dict[Copy | None, dict[FeatureSpec, FeatureBatch]] = {copy: {} for copy in versions}
     for spec, buffer in buffers.items():
         in_turn, copies = buffer.finish(), [copy for copy in versions if spec in versions[copy]]

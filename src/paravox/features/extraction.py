@@ -3,7 +3,7 @@
 import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple, cast
@@ -19,9 +19,8 @@ from paravox.features.cautions import Caution, may_be_halved, pitch_column, pitc
 from paravox.features.pipeline import Batch, Failure, Pipeline
 from paravox.features.registry import OFFERED, columns, feature_set, sets_of, side_by_side
 from paravox.features.segment import Segment
-from paravox.options import FeatureOptions, pick
+from paravox.options import FeatureOptions, VoiceOptions, pick
 from paravox.runtime import Runtime
-from paravox.text import count
 
 
 class FeatureRows(NamedTuple):
@@ -33,7 +32,7 @@ class FeatureRows(NamedTuple):
     values: np.ndarray  # (rows, columns).
     columns: Sequence[str]
     error: InputError | None = None  # Why this is one empty row.
-    cautions: frozenset[Caution] = frozenset()
+    cautions: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,9 @@ class ExtractionConfig:
                 f"--sample-rate is {sample_rate}. Audio is analysed at {RATE} Hz or, given "
                 "'native', at its own rate. In Python, an array's own rate is sampling_rate=."
             )
-        native = sample_rate == "native"
+        registry.require_use(features, voice := pick(VoiceOptions, options))
+        features = registry.configured(features, voice)
+        native = sample_rate == "native" or all(map(registry.reads_original_rate, features))
         if native and (fixed := [one for one in sets_of(features) if one.rates == (RATE, RATE)]):
             raise InputError(f"{fixed[0].name} works at {RATE} Hz. Leave --sample-rate out.")
         return cls(features, windowing, None if native else RATE)
@@ -136,8 +137,31 @@ def extract_batches(
     return pipeline.batches(recordings, runtime, partial(_finished, config, finish))
 
 
+def frames_and_functionals(
+    recording: Recording, config: ExtractionConfig, runtime: Runtime
+) -> tuple[FeatureRows, FeatureRows]:
+    """Return both levels of the first set, from one analysis."""
+    both = [config.features[0]._replace(level=level) for level in ("frames", "functionals")]
+
+    def work(segment: Segment) -> list[FeatureRows]:
+        arrays = segment.features(both)
+        return [_timed(replace(config, features=(f,)), segment, {f: arrays[f]}) for f in both]
+
+    (found,) = Pipeline(work, "Extracting features", both, config.rate).results(
+        [recording], runtime
+    )
+    if isinstance(found, Failure):
+        raise found.error
+    return found[0], found[1]
+
+
 def _rows(config: ExtractionConfig, segment: Segment) -> FeatureRows:
-    arrays = segment.features(config.features)
+    return _timed(config, segment, segment.features(config.features))
+
+
+def _timed(
+    config: ExtractionConfig, segment: Segment, arrays: dict[Feature, np.ndarray]
+) -> FeatureRows:
     values, recording = side_by_side([*arrays.values()]), segment.recording
     cautions = _cautions(arrays.items(), segment.clipped, segment.pitch_is_above)
     if config.level == "functionals":
@@ -173,9 +197,10 @@ def _streamed_rows(
 
 def _cautions(
     arrays: Iterable[tuple[Feature, np.ndarray]], clipped: bool, is_above: Callable[[float], bool]
-) -> frozenset[Caution]:
-    found = {Caution.CLIPPED} if clipped else set()
+) -> frozenset[str]:
+    found: set[str] = {Caution.CLIPPED} if clipped else set()
     for feature, values in arrays:
+        found |= registry.cautions({(feature,): values})
         if column := pitch_column(feature):
             if not (pitch_hz := column.upper_hz(values)):
                 found.add(Caution.NO_VOICE)
@@ -211,29 +236,3 @@ def _empty(config: ExtractionConfig, failure: Failure) -> FeatureRows:
     starts, ends = np.array([[start], [recording.end or math.nan]])
     values = np.full((1, len(config.columns)), np.nan, np.float32)
     return FeatureRows(recording, starts, ends, values, config.columns, error)
-
-
-class CautionLog:
-    """Gathers the cautions of rows as they come, to name each one's recordings at the end."""
-
-    def __init__(self, config: ExtractionConfig) -> None:
-        self._in_windows = config.windowing is not None
-        self._parts: dict[str, int] = {}
-        self._found: dict[Caution, Counter[str]] = {}
-
-    def add(self, name: str, cautions: Iterable[Caution]) -> None:
-        self._parts[name] = self._parts.get(name, 0) + 1
-        for caution in cautions:
-            self._found.setdefault(caution, Counter())[name] += 1
-
-    def messages(self) -> Iterator[str]:
-        for caution, counts in self._found.items():
-            names = []
-            for name, parts in counts.items():
-                if self._in_windows and caution != Caution.CLIPPED:
-                    names.append(f"{name} ({parts:,} of {count(self._parts[name], 'window')})")
-                # Streamed frames come in parts, of which some may be pauses.
-                elif caution != Caution.NO_VOICE or parts == self._parts[name]:
-                    names.append(name)
-            if names:
-                yield f"{caution}: {', '.join(names)}."

@@ -1,7 +1,7 @@
 """The table of feature sets, and the functions that work for any of them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import cast, get_args
 
@@ -15,6 +15,8 @@ from paravox.features.base import Feature, FeatureSet, FeatureSpec, Precision
 from paravox.features.contours import Contours
 from paravox.features.network_inputs import NetworkInput
 from paravox.features.spectrograms import Spectrogram
+from paravox.features.voice import Voice
+from paravox.options import VoiceOptions
 
 FEATURE_SETS: dict[str, FeatureSet] = {
     row.name: row
@@ -24,6 +26,7 @@ FEATURE_SETS: dict[str, FeatureSet] = {
         Acoustic("gemaps", ("functionals", "frames")),
         Acoustic("voc", ("frames",), VOC_FRAME_S, frame_grid="voc"),
         Contours("contours"),
+        Voice("voice", ("functionals", "frames"), frame_grid="voice", version=2),
         Spectrogram("lin"),
         Spectrogram("mel"),
         NetworkInput("waveform", width=1),
@@ -45,6 +48,9 @@ def feature_set(name: str) -> FeatureSet:
     """Return a row of the table or, for any other name, the pretrained encoder that it names."""
     if name in FEATURE_SETS:
         return FEATURE_SETS[name]
+    base, _, suffix = name.partition(":")
+    if base in FEATURE_SETS and (variant := FEATURE_SETS[base].variant(suffix)):
+        return variant
     if encoders.claims(name):
         return encoders.Encoder(name)
     raise unknown_set(name)
@@ -71,6 +77,38 @@ def resolve(feature: Feature, precision: str | None = None) -> Feature:
     if precision:
         name = feature_set(name).in_precision(cast(Precision, precision))
     return feature._replace(name=name)
+
+
+def configured(features: Iterable[Feature], options: VoiceOptions) -> FeatureSpec:
+    return tuple(
+        one._replace(name=feature_set(one.name).configured(options).name) for one in features
+    )
+
+
+def require_use(features: Sequence[Feature], options: VoiceOptions) -> None:
+    """Refuse options that none of the features takes."""
+    given = [name for name, value in options.items() if value is not None]
+    if given and all(one.configured(options) is one for one in sets_of(features)):
+        raise InputError(
+            f"--{given[0].replace('_', '-')} is a setting of the feature set voice, which is not "
+            "in use. Leave it out, or add --features voice or --systems voice-svm."
+        )
+
+
+def reads_original_rate(feature: Feature) -> bool:
+    """A signal is prepared at 16 kHz, so that is all that a prepared feature gets."""
+    return feature_set(feature.name).reads_original_rate and not feature.preparation
+
+
+def cautions(inputs: Mapping[FeatureSpec, np.ndarray]) -> frozenset[str]:
+    """Return what the sets say of one clip's values."""
+    found: set[str] = set()
+    for spec, rows in inputs.items():
+        for feature in spec:
+            width = len(columns(feature))
+            found.update(feature_set(feature.name).cautions(feature.level, rows[:, :width]))
+            rows = rows[:, width:]
+    return frozenset(found)
 
 
 def sets_of(features: Iterable[Feature]) -> list[FeatureSet]:

@@ -34,6 +34,7 @@ class Segment:
     _audio: Audio | None = None
     _entries: Entries | None = None
     _make: Callable[[], Audio] | None = None  # In place of decoding.
+    _cut: Audio | None = None  # A window as it was cut, at the recording's own rate.
 
     @classmethod
     def window(
@@ -43,10 +44,9 @@ class Segment:
         start, end = (
             recording.file_time(n / audio.rate) for n in (first, first + len(audio.samples))
         )
-        audio = audio.at(rate)
-        return cls(
-            recording, rate, None, device, (start, end), len(audio.samples), audio.clipped, audio
-        )
+        own = audio.at(rate)
+        about = (start, end), len(own.samples), own.clipped
+        return cls(recording, rate, None, device, *about, own, _cut=audio)
 
     @property
     def audio(self) -> Audio:
@@ -87,6 +87,25 @@ class Segment:
 
     def features(self, features: Sequence[Feature]) -> dict[Feature, np.ndarray]:
         """Return each feature's (rows, columns) array, from the cache where it has them."""
+        apart = [one for one in features if self.rate and registry.reads_original_rate(one)]
+        arrays = self._features([one for one in features if one not in apart])
+        if apart:
+            arrays |= self._at_original_rate()._features(apart)
+        return {feature: arrays[feature] for feature in features}
+
+    def _at_original_rate(self) -> "Segment":
+        """Return the segment again, sharing the cache and whatever samples it can."""
+
+        def changed() -> Audio:
+            """Changed samples exist at this rate alone, but keep the band that they had."""
+            return self.audio.at(min(self.audio.rate, self.audio.original_rate))
+
+        make = changed if self._make else None
+        held = self._audio if self._audio and self._audio.original_rate == self.rate else self._cut
+        rate, entries = held.rate if held else None, self._cached()
+        return replace(self, rate=rate, _audio=held, _entries=entries, _make=make)
+
+    def _features(self, features: Sequence[Feature]) -> dict[Feature, np.ndarray]:
         if not (self.cache or self._entries):
             return dict(zip(features, self._compute(features), strict=True)) if features else {}
         keys = {
@@ -106,7 +125,7 @@ class Segment:
                 if entries and feature in keys:
                     about = np.array([self.samples, self.rate, self.clipped])
                     entries.put(keys[feature], {"values": values, "about": about})
-        return {feature: arrays[feature] for feature in features}
+        return arrays
 
     def inputs(self, specs: Sequence[FeatureSpec]) -> dict[FeatureSpec, np.ndarray]:
         """Return what each of several systems reads."""

@@ -12,7 +12,7 @@ from paravox.corpus.task import Task
 from paravox.errors import InputError, SilentAudioError, TooShortError
 from paravox.features import FeatureBatch, FeatureSpec
 from paravox.features.pipeline import Failure, Pipeline
-from paravox.features.registry import features_of, sets_of, shortest_s
+from paravox.features.registry import cautions, features_of, sets_of, shortest_s
 from paravox.features.segment import Segment
 from paravox.features.stats import is_silent, measure, require_length
 from paravox.inference.decoding import Decoder, RowPerCut, decoded
@@ -63,7 +63,9 @@ class Predictor:
             return replace(row, warnings=(WarningCode.SILENT,)), {}
         stats, inputs = measure(audio), segment.inputs(model.inputs)
         warnings = checks.warnings(stats, inputs[checks.features])
-        return replace(row, warnings=warnings, digest=stats.digest), inputs
+        return replace(
+            row, warnings=warnings, digest=stats.digest, cautions=cautions(inputs)
+        ), inputs
 
     def score(self, results: list[_Analysed | Failure]) -> list[Prediction]:
         """Score together all that could be analysed."""

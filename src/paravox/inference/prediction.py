@@ -22,6 +22,7 @@ class Prediction:
     digest: str = ""  # Of the samples.
     channel: int | None = None
     place: int = 0  # Of its recording among the inputs.
+    cautions: frozenset[str] = frozenset()  # On its features, such as why one is undefined.
 
     @property
     def warning(self) -> str:

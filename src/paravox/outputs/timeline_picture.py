@@ -37,16 +37,14 @@ def write_picture(
     seconds: float,
 ) -> None:
     scores, warned = _pooled(stretches, len(task.classes) or 1, seconds)
-    spectrogram = _spectrogram(whole, seconds)
+    levels_db = spectrogram(whole, seconds, _FRAME)
     unit, span = ("s", seconds) if seconds < 600 else ("min", seconds / 60)
     heights = [1.9, max(0.9, _ROW_IN * len(task.classes)) if task.classes else 1.5, _ROW_IN / 2]
     with styled():
         figure = blank(sum(heights) + 1.1, 9.0)
         sound, scored, warnings = figure.subplots(3, sharex=True, height_ratios=heights)
         sound.set_title(shorten(PurePath(whole.file).name, 100))
-        _strip(
-            sound, spectrogram[::-1], span, (0, RATE / 2000), cmap="Greys", vmin=_FLOOR_DB, vmax=0
-        )
+        _strip(sound, levels_db[::-1], span, (0, RATE / 2000), cmap="Greys", vmin=_FLOOR_DB, vmax=0)
         sound.set_ylabel("Frequency (kHz)")
 
         scored.set_title(f"{shorten(task.label, 60)} (grey: silent or not analysed)")
@@ -99,14 +97,14 @@ def _pooled(
     return sums / np.where(counts, counts, np.nan), warned
 
 
-def _spectrogram(whole: Recording, seconds: float) -> np.ndarray:
+def spectrogram(whole: Recording, seconds: float, frame: int) -> np.ndarray:
     """Return decibels as (frequencies, columns)."""
-    step_s = max(seconds / COLUMNS, _FRAME / RATE / 8)
-    power = np.zeros((max(1, round(seconds / step_s)), _FRAME // 2 + 1))
-    window, columns = hann(_FRAME), Windowing(max(step_s, _FRAME / RATE), step_s)
+    step_s = max(seconds / COLUMNS, frame / RATE / 8)
+    power = np.zeros((max(1, round(seconds / step_s)), frame // 2 + 1))
+    window, columns = hann(frame), Windowing(max(step_s, frame / RATE), step_s)
     with suppress(InputError):  # The predictions have told of a file that breaks off.
         for column, (_, samples) in zip(power, columns.cut(whole.blocks(), RATE), strict=False):
-            hop = max(_FRAME // 2, len(samples) // _FRAMES_PER_COLUMN)
+            hop = max(frame // 2, len(samples) // _FRAMES_PER_COLUMN)
             frames = band_power(samples, window, hop, None)
             column += frames.sum(axis=0) / max(1, len(frames))
     return decibels(power, _FLOOR_DB).T

@@ -32,7 +32,8 @@ def write_picture(file: IO[bytes], format: str, frames: FeatureRows, clip: Featu
     notes = [line for note in sorted(clip.cautions) for line in textwrap.wrap(f"{note}.", 150)]
     with styled():
         figure = blank(9.4 + 0.16 * len(notes), 10.0)
-        plots, below = figure.subfigures(2, height_ratios=[6.8, 2.6 + 0.16 * len(notes)])
+        grid = figure.add_gridspec(2, height_ratios=[6.8, 2.6 + 0.16 * len(notes)])
+        plots, below = map(figure.add_subfigure, (grid[0], grid[1]))
         wave, formants, pitch = plots.subplots(3, sharex=True, height_ratios=[1, 2, 2])
         wave.set_title(shorten(PurePath(recording.file).name, 100))
         _draw_waveform(wave, recording, span)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from paravox import features
 from paravox.corpus.task import Task
 from paravox.errors import InputError, require, unknown
-from paravox.features import Feature
+from paravox.features import Feature, registry
+from paravox.options import VoiceOptions
 from paravox.systems.catalog import DEFAULT, PRESETS, SYSTEMS
 from paravox.systems.fusion import FUSION
 from paravox.systems.settings import settings_of, with_overrides
@@ -59,6 +60,15 @@ def select(
         recipe.fused,
         with_overrides(recipe.fusion, changes.get(FUSION, {}), owner=FUSION),
     )
+
+
+def configure(recipe: Recipe, options: VoiceOptions) -> Recipe:
+    """Give the features their settings, which then belong to their names."""
+    registry.require_use([one for system in recipe.systems for one in system.features], options)
+    systems = (
+        replace(s, features=registry.configured(s.features, options)) for s in recipe.systems
+    )
+    return replace(recipe, systems=tuple(systems))
 
 
 def check_task(recipe: Recipe, task: Task) -> Recipe:

@@ -75,5 +75,8 @@ def intensity(sound):
 
 
 def measures(signal, rate):
-    audio, parts = sound(signal, rate), (pitch, perturbation, harmonicity, cepstrum, formants, intensity)
+    audio, parts = (
+        sound(signal, rate),
+        (pitch, perturbation, harmonicity, cepstrum, formants, intensity),
+    )
     return {name: value for part in parts for name, value in part(audio).items()}

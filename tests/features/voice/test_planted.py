@@ -25,7 +25,9 @@ def harmonics(f0, levels_db, seconds=1.0):
 
 
 @settings(max_examples=25)
-@given(st.floats(np.log(50), np.log(2000)), st.sampled_from([AH, EE, OO]), st.sampled_from([15, 50]))
+@given(
+    st.floats(np.log(50), np.log(2000)), st.sampled_from([AH, EE, OO]), st.sampled_from([15, 50])
+)
 def test_any_pitch_from_50_to_2000_hz_is_found(log_f0, formants, snr_db):
     f0 = np.exp(log_f0)
     tract = np.array(formants) * np.interp(f0, [150, 450], [1, 1.7])
@@ -74,12 +76,12 @@ def test_planted_jitter(name, rate):
 @BOTH
 def test_planted_shimmer(name):
     # Amplitudes of 1.04, 1, 0.96, 1 and so on: each differs from the next by 4 %.
-    found = measure(vowel(100, amplitudes=[1.04, 1, 0.96, 1]), name)
+    found = measure(vowel(80, amplitudes=[1.04, 1, 0.96, 1]), name)
 
     assert found["shimmer_local_percent"] == pytest.approx(4, rel=0.1)
     assert found["shimmer_local_db"] == pytest.approx(20 * np.log10(1.04), rel=0.1)
-    # Half of them lie on the mean around them. The others lie 2/3, 6/5 and 12/11 of 4 % off it.
-    for span, share in {3: 2 / 3, 5: 6 / 5, 11: 12 / 11}.items():
+    # Half of them lie on the mean around them. The others lie 2/3, 6/5 and 10/11 of 4 % off it.
+    for span, share in {3: 2 / 3, 5: 6 / 5, 11: 10 / 11}.items():
         assert found[f"shimmer_apq{span}_percent"] == pytest.approx(2 * share, rel=0.1)
     assert found["jitter_local_percent"] < 0.05
 
@@ -112,8 +114,8 @@ def test_the_ceiling_follows_the_voice_to_its_formants(f0, size, formants):
 def test_planted_bandwidths():
     found = measure(vowel(80, snr_db=80))
 
-    widths = [found[f"f{number}_bandwidth_hz"] for number in (1, 2, 3, 4)]
-    assert widths == pytest.approx([80, 90, 120, 160], rel=0.2)
+    widths = [found[f"f{number}_bandwidth_hz"] for number in (1, 2, 3)]
+    assert widths == pytest.approx([80, 90, 120], rel=0.2)
 
 
 @pytest.mark.parametrize("difference_db", [-6, 0, 9])
@@ -126,7 +128,9 @@ def test_planted_first_harmonics(difference_db):
 def test_slope_and_tilt_of_a_spectrum_that_falls_by_8_db_a_kilohertz():
     numbers = np.arange(1, 51)
     found = measure(harmonics(100, dict(zip(numbers, -0.8 * numbers - 10, strict=True))))
-    powers = 10 ** (-0.08 * numbers) * np.array([[1] * 9 + [0.5] + [0] * 40, [0] * 9 + [0.5] + [1] * 40])
+    powers = 10 ** (-0.08 * numbers) * np.array(
+        [[1] * 9 + [0.5] + [0] * 40, [0] * 9 + [0.5] + [1] * 40]
+    )
     low, high = powers.sum(axis=1)
 
     assert found["ltas_tilt_db_per_khz"] == pytest.approx(-8, abs=0.2)

@@ -19,6 +19,7 @@ class Voice(FeatureSet):
     rates = 8000, 384_000
     streams = True
     reads_original_rate = True
+    in_units = True
 
     def variant(self, suffix: str) -> "Voice":
         return replace(self, name=f"voice{Settings.parse(suffix).suffix}")

@@ -11,11 +11,11 @@ import numpy as np
 from scipy import ndimage
 
 from paravox.features.voice import frames
-from paravox.features.voice.correlation import DEPTH, best_maxima
+from paravox.features.voice.correlation import DEPTH, best_maxima, heights_near
 from paravox.features.voice.pitch import CANDIDATES, best_path
 from paravox.features.voice.sound import Sound
-from paravox.features.voice.timing import NARROW_RATE
 from paravox.features.voice.statistics import quantile
+from paravox.features.voice.timing import NARROW_RATE
 from paravox.simd import buffer, count_groups, kernel, lanes, narrow, scratch, widen
 
 _LAGS = range(4, 208)  # 50 to 2000 Hz, with room to spare.
@@ -98,12 +98,10 @@ def _candidates(sound: Sound, times_s: np.ndarray) -> _Candidates:
 
 def _ringing(r: np.ndarray, lags: np.ndarray, heights: np.ndarray) -> np.ndarray:
     """Return what a short period loses if, like a formant in noise, it fades within 2 ms."""
-    multiples = np.ceil(_RINGING_LAGS / lags)
-    nearest = np.rint(multiples * lags).astype(int) + r.shape[1] * np.arange(len(r))[:, None]
-    before, middle, after = (r.take(nearest + step) for step in (-1, 0, 1))
-    offset = multiples * lags - np.rint(multiples * lags)
-    later = middle + offset * ((after - before) + offset * (before + after - 2 * middle)) / 2
-    return np.where(multiples > 1, _RINGING_WEIGHT * np.maximum(0, heights - later), 0)
+    short, loss = np.nonzero((lags < _RINGING_LAGS) & (heights > 0)), np.zeros_like(heights)
+    later = heights_near(r, short[0], np.ceil(_RINGING_LAGS / lags[short]) * lags[short])
+    loss[short] = _RINGING_WEIGHT * np.maximum(0, heights[short] - later)
+    return loss
 
 
 @kernel
@@ -122,7 +120,9 @@ def _correlate(
         total[0] = 0
         for i in range(len(x)):
             total[i + 1] = total[i] + widen(x[i] * x[i])
-        lanes(energies)[group] = total[_REACH + _LEVEL_WINDOW // 2] - total[_REACH - _LEVEL_WINDOW // 2]
+        lanes(energies)[group] = (
+            total[_REACH + _LEVEL_WINDOW // 2] - total[_REACH - _LEVEL_WINDOW // 2]
+        )
         r = lanes(correlations[group])
         for lag in range(len(r)):
             length = int(_WINDOW + _WINDOW_PER_LAG * lag) // 2 * 2

@@ -113,8 +113,10 @@ class Analysis:
     @cached_property
     def f0_hz(self) -> np.ndarray:
         if self.settings.pitch_range:
-            return pitch.track(self.sound, self.times_s, *self.settings.pitch_range)
-        return adaptive_pitch.track(self.narrow, self.times_s)
+            f0_hz = pitch.track(self.sound, self.times_s, *self.settings.pitch_range)
+        else:
+            f0_hz = adaptive_pitch.track(self.narrow, self.times_s)
+        return np.where(self.powers > 0, f0_hz, np.nan)  # Rounding errors can be periodic.
 
     @cached_property
     def voiced(self) -> np.ndarray:
@@ -140,7 +142,9 @@ class Analysis:
     def formant_tracks(self) -> np.ndarray:
         if not self.voiced.any():
             return np.empty((0, len(names.FORMANT_TRACKS)))
-        source = self.narrow if 2 * self.ceiling_hz == NARROW_RATE <= self.sound.rate else self.sound
+        source = (
+            self.narrow if 2 * self.ceiling_hz == NARROW_RATE <= self.sound.rate else self.sound
+        )
         return formants.track(source, self.times_s[self.voiced], self.ceiling_hz)
 
     @cached_property

@@ -46,7 +46,8 @@ def on_clip(value: Mapping[str, float]) -> list[VoiceCaution]:
     found = {
         VoiceCaution.UNVOICED: not voiced,
         VoiceCaution.LOW_RATE: lacks("cpps_db") and not lacks("intensity_mean_db"),
-        VoiceCaution.FEW_PERIODS: voiced and lacks(*names.JITTER, *names.SHIMMER, "f0_sd_semitones"),
+        VoiceCaution.FEW_PERIODS: voiced
+        and lacks(*names.JITTER, *names.SHIMMER, "f0_sd_semitones"),
         VoiceCaution.FEW_FORMANTS: voiced and lacks(*names.FORMANT_MEDIANS),
         VoiceCaution.FAINT: voiced and lacks("hnr_db"),
         VoiceCaution.RUNNING_SPEECH: sum(unsteady) >= 2,

@@ -45,6 +45,12 @@ def best_maxima(
     return Maxima(found.lags, found.heights + octave_cost * np.log2(found.lags))
 
 
+def heights_near(r: np.ndarray, frames: np.ndarray, lags: np.ndarray) -> np.ndarray:
+    """Return the most that the curves of some frames reach within a sample of some lags."""
+    around = np.rint(lags).astype(int)[:, None] + np.arange(-DEPTH, DEPTH + 1)
+    return np.einsum("ij,jk->ik", r[frames[:, None], around], _SINC).max(axis=1)
+
+
 @kernel
 def _best_maxima(
     mirrored: np.ndarray,

@@ -1,12 +1,14 @@
 """Formants: the poles of a linear predictor, fitted by Burg's method."""
 
+from typing import Any
+
 import numpy as np
 
+from paravox.features.acoustic import fft
 from paravox.features.voice import frames
 from paravox.features.voice.sound import Sound
 from paravox.features.voice.timing import frame_times
 from paravox.simd import (
-    LANES,
     Complex,
     Strip,
     any_lane,
@@ -44,7 +46,7 @@ def track(sound: Sound, times_s: np.ndarray, ceiling_hz: int) -> np.ndarray:
 
 
 def _analyse(sound: Sound, times_s: np.ndarray, ceiling_hz: int) -> np.ndarray:
-    """Where the sample rate does not reach the ceiling, fewer formants are sought in what it has."""
+    """Where the sound's band ends below the ceiling, fewer formants are sought in it."""
     sound = sound.resampled(min(2 * ceiling_hz, sound.rate))
     sought = int(_BELOW_CEILING * sound.rate / (2 * ceiling_hz) + 0.5)
     window = frames.gaussian(round(_WINDOW_S * sound.rate))
@@ -110,16 +112,17 @@ def _solve(alpha: Strip, roots: Strip) -> None:
 
     A lane stops once it has settled, so that its result does not depend on its neighbours.
     """
-    order, one = len(alpha) - 1, Complex(widen(1), widen(0))
+    order = len(alpha) - 1
+    one: Any = Complex(widen(1), widen(0))
     moving = one.real > 0
     for _ in range(_MOST_SWEEPS):
         change = widen(0)
         for m in range(order):
-            z, value, spread = Complex(roots[2 * m], roots[2 * m + 1]), one, one
+            z, value, spread = fft.read(roots, m), one, one
             for i in range(order):
                 value = value * z + Complex(widen(alpha[i + 1]), one.imag)
                 if i != m:
-                    spread = spread * (z - Complex(roots[2 * i], roots[2 * i + 1]))
+                    spread = spread * (z - fft.read(roots, i))
             step = value * reciprocal(spread)
             roots[2 * m] -= where(moving, step.real, 0)
             roots[2 * m + 1] -= where(moving, step.imag, 0)

@@ -35,7 +35,10 @@ def shimmer(pulses: Pulses, longest_period_s: float) -> dict[str, float]:
     return {
         "shimmer_local_percent": mean(np.abs(np.diff(amplitudes))[alike]) * percent,
         "shimmer_local_db": 20 * mean(np.log10(factors[alike])),
-        **{f"shimmer_apq{n}_percent": _departure(amplitudes, alike, n) * percent for n in (3, 5, 11)},
+        **{
+            f"shimmer_apq{n}_percent": _departure(amplitudes, alike, n) * percent
+            for n in (3, 5, 11)
+        },
     }
 
 

@@ -59,7 +59,11 @@ def _window_correlation(length: int) -> np.ndarray:
 
 
 def best_path(
-    octaves: np.ndarray, strengths: np.ndarray, unvoiced: np.ndarray, jump_cost: float, change_cost: float
+    octaves: np.ndarray,
+    strengths: np.ndarray,
+    unvoiced: np.ndarray,
+    jump_cost: float,
+    change_cost: float,
 ) -> np.ndarray:
     """Return the pitch along the path of most strength and fewest jumps (eq. 27); NaN if unvoiced.
 

@@ -113,7 +113,7 @@ def _next_pulse(
     peak, matched = np.float32(0), samples[first + best :]
     for i in range(right - left):
         peak = max(peak, abs(matched[i]))
-    return time + (first + best + shift - left), match, peak
+    return time + (first + best + shift - left), match, float(peak)
 
 
 @helper

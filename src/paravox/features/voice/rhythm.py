@@ -16,12 +16,13 @@ _DIP_DB = 2
 
 
 def powers(sound: Sound, times_s: np.ndarray) -> np.ndarray:
-    """Return the mean square around each frame."""
+    """Return the mean square around each frame, which is 0 in digital silence."""
     half, steps = round(STEP_S * sound.rate / 2), np.empty(len(times_s))
     for rows, samples, centres in sound.excerpts(times_s, half):
         edges = centres - half
         squares = np.square(samples - sound.mean)
-        steps[rows] = np.add.reduceat(squares, edges) / np.diff(edges, append=len(samples))
+        moves = np.maximum.reduceat(samples, edges) > np.minimum.reduceat(samples, edges)
+        steps[rows] = moves * np.add.reduceat(squares, edges) / np.diff(edges, append=len(samples))
     padded = np.pad(steps, len(_SMOOTHING) // 2, "edge")
     return np.convolve(padded, _SMOOTHING / _SMOOTHING.sum(), "valid")
 
@@ -33,7 +34,7 @@ def decibels(power: np.ndarray) -> np.ndarray:
 
 def measure(intensity_db: np.ndarray, voiced: np.ndarray) -> dict[str, float]:
     """Silence before the first sound and after the last is no pause, and counts in no rate."""
-    loud = intensity_db > quantile(intensity_db, 0.99) - _SILENCE_DB
+    loud = intensity_db >= quantile(intensity_db, 0.99) - _SILENCE_DB
     stretches = _stretches(loud)
     pauses_s = (stretches[1:, 0] - stretches[:-1, 1]) * STEP_S
     phonation_s = float(np.diff(stretches).sum()) * STEP_S

@@ -34,7 +34,11 @@ class Settings(NamedTuple):
     def suffix(self) -> str:
         """Nothing, or such as ":75-600", ":75-600:5000" and ":auto:5000"."""
         pitch_range = ":{:g}-{:g}".format(*self.pitch_range) if self.pitch_range else ""
-        return f"{pitch_range or ':auto'}:{self.formant_ceiling}" if self.formant_ceiling else pitch_range
+        return (
+            f"{pitch_range or ':auto'}:{self.formant_ceiling}"
+            if self.formant_ceiling
+            else pitch_range
+        )
 
 
 def _pitch_range(given: str | Sequence[float] | None) -> tuple[float, float] | None:
@@ -42,7 +46,9 @@ def _pitch_range(given: str | Sequence[float] | None) -> tuple[float, float] | N
     if given is None or word in ("auto", "infant"):
         return INFANT if word == "infant" else None
     try:
-        low, high = map(float, word.replace("-", ",").split(",") if isinstance(given, str) else given)
+        low, high = map(
+            float, word.replace("-", ",").split(",") if isinstance(given, str) else given
+        )
         if _LOWEST_HZ <= low <= _HIGHEST_FLOOR_HZ and low < high <= _HIGHEST_HZ:
             return low, high
     except (TypeError, ValueError):

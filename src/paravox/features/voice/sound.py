@@ -25,7 +25,7 @@ class Excerpt(NamedTuple):
 
 
 class Sound:
-    """Mono samples. Sample i lies at (i + ½) / rate, and all around them is silence."""
+    """Mono samples. Sample i lies at (i + ½) / rate, and all around them lies their mean."""
 
     def __init__(self, blocks: Iterable[np.ndarray], rate: int) -> None:
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
@@ -42,7 +42,7 @@ class Sound:
         self.peak = max(highest - self.mean, self.mean - lowest)
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        samples = np.zeros(stop - start, np.float32)
+        samples = np.full(stop - start, self.mean, np.float32)
         self._file.seek(max(start, 0) * samples.itemsize)
         self._file.readinto(samples[max(-start, 0) :].data)
         return samples
@@ -70,7 +70,7 @@ class Sound:
         return Sound(self._resample(self.rate, gain), self.rate)
 
     def _resample(self, rate: int, gain: Gain | None = None) -> Iterator[np.ndarray]:
-        """Cut off or weight the spectra of overlapping pieces. Each loses a sixteenth at either end."""
+        """Cut off or weight the spectra of overlapping pieces, and drop their rims of 1/16."""
         common = math.gcd(rate, self.rate)
         units = 2 ** max(math.ceil(math.log2(_SHORTEST_PIECE_S * common / 16)), 0)
         margin, new_margin = units * self.rate // common, units * rate // common

@@ -6,8 +6,8 @@ import numpy as np
 
 from paravox.features.voice import frames
 from paravox.features.voice.sound import Sound
-from paravox.features.voice.timing import NARROW_RATE
 from paravox.features.voice.statistics import median
+from paravox.features.voice.timing import NARROW_RATE
 
 _WINDOW, _SIZE = 640, 1024  # Three periods of the lowest voice, so that harmonics stand apart.
 _HERTZ = np.fft.rfftfreq(_SIZE, 1 / NARROW_RATE)

@@ -9,7 +9,9 @@ STEP_S = 0.01
 WINDOW_S = 0.04  # Three periods of 75 Hz. It places the rows, whatever the pitch range.
 
 
-def frame_times(duration_s: float, window_s: float = WINDOW_S, step_s: float = STEP_S) -> np.ndarray:
+def frame_times(
+    duration_s: float, window_s: float = WINDOW_S, step_s: float = STEP_S
+) -> np.ndarray:
     """Return the middles of as many windows as fit, with what is left over shared by both ends."""
     count = max(math.floor((duration_s - window_s) / step_s), 0) + 1
     return duration_s / 2 + (np.arange(count) - (count - 1) / 2) * step_s

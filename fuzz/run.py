@@ -7,6 +7,7 @@ Any other error, a slow input or too much memory stops a target, and leaves the 
 """
 
 import argparse
+import io
 import logging
 import os
 import subprocess
@@ -24,6 +25,7 @@ import soundfile
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # A damaged model may name any encoder.
 with atheris.instrument_imports(include=["paravox"]):
+    from paravox.audio import Recording
     from paravox.corpus import load_corpus, read_predictions
     from paravox.errors import InputError
 
@@ -69,6 +71,26 @@ def read_description():
     text = Path("description").read_bytes().decode(errors="replace")
     Path("m.paravox").write_bytes(pack(text, frozen_model()[1]))
     read_model()
+
+
+def read_audio():
+    with suppress(InputError):
+        Recording(Path("audio")).read()
+    Recording(Path("audio").read_bytes(), start=0.02, end=0.05).read()
+
+
+def audio_seeds():
+    """Each format plain and with tags, and the outlines of those that only FFmpeg writes."""
+    id3, ape = b"ID3\3\0\0\0\0\0\1x", b"APETAGEX\xd0\7\0\0\x20" + bytes(10) + b"\xa0" + bytes(8)
+    tags = id3 + ape * 2 + b"LYRICSBEGINLYRICS200LIST\2\0\0\0abTAG"
+    seeds = [
+        b"\0\0\0\x08ftyp\0\0\0\x08moov",
+        bytes.fromhex("3026b275a1dcab8c47a9cf118ee400c00c205365"),
+    ]
+    for name in ("WAV", "RF64", "W64", "AIFF", "AU", "CAF", "NIST", "VOC", "FLAC", "OGG", "MP3"):
+        soundfile.write(file := io.BytesIO(), np.sin(np.arange(600)) / 2, 8000, format=name)
+        seeds += [file.getvalue(), file.getvalue() + tags, id3 + file.getvalue()]
+    return seeds
 
 
 TARGETS = {
@@ -128,6 +150,7 @@ TARGETS = {
             '<exists>\n1\n"IntervalTier"\n"mood"\n0\n2\n1\n0\n2\n"calm"\n',
         },
     ),
+    "audio": Target(read_audio, ("audio",), audio_seeds),
     "model": Target(read_model, ("m.paravox",), lambda: [MODEL.read_bytes()]),
     "description": Target(read_description, ("description",), lambda: [frozen_model()[0].encode()]),
 }

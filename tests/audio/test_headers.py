@@ -185,3 +185,17 @@ def test_no_descriptor_stays_open(tmp_path, monkeypatch, on_windows):
             Recording(tmp_path / "empty").read()
 
     assert len([*Path("/proc/self/fd").iterdir()]) <= before
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize(
+    ("format_", "at", "junk"), [("AIFF", 38, b"\x7f"), ("W64", 54, struct.pack("<Q", 2**62 + 8))]
+)
+def test_a_header_that_points_outside_the_file_prints_no_traceback(
+    seconds, capfd, format_, at, junk
+):
+    content = encoded(noise(0.1), format_)
+
+    with pytest.raises(InputError, match=r"^a: "):
+        seconds(content[:at] + junk + content[at + len(junk) :])
+    assert "Traceback" not in capfd.readouterr().err

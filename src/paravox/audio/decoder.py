@@ -46,6 +46,19 @@ def open_encoded(source: Encoded) -> BinaryIO:
     return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb", buffering=0)
 
 
+class CallbackFile:
+    """A file for a C library to call back into. An exception there would print a traceback."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.tell, self._seek = file.read, file.tell, file.seek
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            return self._seek(offset, whence)
+        except (OSError, ValueError, OverflowError):  # A damaged header points anywhere.
+            return -1
+
+
 @contextmanager
 def signals_held() -> Iterator[None]:
     """Hold back Ctrl-C and SIGTERM during a call that would swallow the exception they raise.

@@ -8,7 +8,14 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 
-from paravox.audio.decoder import UnsupportedError, cut_off, damaged, entry_point, signals_held
+from paravox.audio.decoder import (
+    CallbackFile,
+    UnsupportedError,
+    cut_off,
+    damaged,
+    entry_point,
+    signals_held,
+)
 from paravox.errors import InputError
 from paravox.tables.cells import seconds
 
@@ -32,7 +39,7 @@ _SHORTEST_GAP_S, _LONGEST_GAP_S = 0.05, 3600
 
 class MediaDecoder:
     def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+        self._file: Any = CallbackFile(file)
         self._open()
 
     def _open(self) -> None:

@@ -12,6 +12,7 @@ import soundfile
 
 from paravox.audio.decoder import (
     BLOCK_VALUES,
+    CallbackFile,
     UnsupportedError,
     cut_off,
     damaged,
@@ -37,7 +38,7 @@ class _ForwardFile(soundfile.SoundFile):
 def _open(raw: BinaryIO) -> _ForwardFile:
     """Given a name, libsndfile would take any bytes in an .au or .vox file for samples."""
     if isinstance(raw, BytesIO):
-        return _ForwardFile(raw)
+        return _ForwardFile(CallbackFile(raw))
     if _ON_WINDOWS:  # There it would close the handle behind a descriptor, and leak the descriptor.
         return _ForwardFile(raw.fileno(), closefd=False)
     # Older releases close a descriptor whose format they do not know, whoever owns it.

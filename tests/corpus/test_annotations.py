@@ -158,3 +158,18 @@ def test_real_annotations(shared, name, tier, clips, first):
     corpus = load_corpus(shared / "formats/labels" / name, tier, keep_missing=True)
 
     assert (len(corpus), round(corpus.clips[0].start, 3)) == (clips, first)
+
+
+def test_a_start_before_the_recording_does_not_lose_its_sign(wav):
+    path = grid("a.TextGrid", mood=[(0, 1, "calm")])
+    path.write_text(path.read_text().replace("xmin = 0 ", "xmin = -0.25 "))
+
+    assert facts(load_corpus(path, keep_missing=True)) == [(0, 1, "calm")]
+
+
+def test_a_stray_annotation_leaves_a_folder_of_recordings_whole(wav):
+    wav("d/a.wav", "d/b.wav", "d/c.wav")
+    Path("d/all.rttm").write_text("SPEAKER a 1 0 1 <NA> <NA> ann <NA> <NA>\n")
+
+    assert facts(load_corpus("d")) == [(0, None, None)] * 3
+    assert facts(load_corpus("d", "speaker")) == [(0, 1, "ann")]

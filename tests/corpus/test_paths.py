@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import paravox
@@ -99,3 +100,5 @@ def test_a_latin_1_name_goes_through_tables_and_outputs(wav, read):
     assert (
         found(paravox.load_corpus("out.csv"))[0] == found(read("file / audio/café.wav"))[0] == odd
     )
+    frame = pd.DataFrame({"file": [odd]}, dtype=object)
+    assert paravox.load_corpus(frame, pattern="audio/{label}.wav").clips[0].label == "caf\\udce9"

@@ -73,6 +73,7 @@ def test_other_pairs_that_fit_the_files_are_asked_about_until_named(spans, heade
         ("start_frame,end_frame", "100,200", "50,150"),
         ("position,length", "1,1", "0.5,1"),
         ("offset", "1", "0.5"),
+        ("frameTime", "1", "0.5"),
         ("stop", "1", "2"),
         ("duration", "1", "1.2"),
         ("seg_start,seg_end,utt_start,utt_end", "1,2,0,1", "1,2,0,1"),

@@ -102,6 +102,8 @@ def test_partitions_are_found_under_any_name_unless_switched_off(column):
         column("a,b", "train,test", "test,train")
     with pytest.raises(InputError, match="line 2: the partition is 'spare'"):
         column("split", "spare", "train", "test")
+    with pytest.raises(InputError, match="the partition is 'learn'"):
+        column("split", "learn", "test")
 
 
 def test_one_file_under_two_speakers_does_not_hide_their_column(read):

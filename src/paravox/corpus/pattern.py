@@ -18,7 +18,7 @@ def columns_from_names(pattern: str, files: Sequence[str]) -> dict[str, list[str
     """
     fields, shortest = _compile(pattern, "?")
     _, longest = _compile(pattern, "")
-    names = [file.replace("\\", "/") for file in files]
+    names = [re.sub(r"\\(?!udc[89a-f][0-9a-f])", "/", file) for file in files]  # See `spelled`.
     if not is_audio_name(pattern) and not re.search(r"\.\{\w*\}$", pattern):
         names = [name.rpartition(".")[0] or name for name in names]
     readings = [_reading(shortest, name) for name in names]

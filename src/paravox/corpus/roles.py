@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from paravox.audio.clip import Partition
 from paravox.corpus.clips import Corpus
+from paravox.corpus.paths import spelled
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables.cells import NO_NUMBER, is_audio_name, number, one_spelling
@@ -66,7 +67,7 @@ def files_in(table: Table, column: str) -> list[str]:
             f"{table.places[cells.index('')]}: the row has no file in column {column!r}. "
             "Fill it in, or remove the row if it holds units, totals or a note."
         )
-    return cells
+    return list(map(spelled, cells))
 
 
 def labels_in(table: Table, column: str) -> list[str | None]:
@@ -108,6 +109,8 @@ def partition_column(table: Table, label: Sequence[str]) -> str | None:
             return False
         words = {_first_word(cell) for cell in set(cells) if cell}
         kinds = {PARTITIONS.get(word) if is_named or not rest else None for word, rest in words}
+        if re.search("split|partition", column_key(name)) and "test" in kinds and len(kinds) > 1:
+            return True
         has_training = any(word.startswith("train") for word, _ in words)
         return has_training and len(kinds - {None}) > 1 and bool(is_named or None not in kinds)
 

@@ -22,7 +22,7 @@ _FILLER = "(?:t|time|timestamp|seg|segment|utt|utterance|clip|turn|event|interva
 _PLAIN = {
     role: re.compile(f"{_FILLER}(?:{words}){_FILLER}(?:{_UNIT})?")
     for role, words in {
-        "start": "start|begin|beginning|beg|tmin|xmin|onset|offset",
+        "start": "start|begin|beginning|beg|tmin|xmin|onset|offset|frametime",
         "end": "end|stop|finish|tmax|xmax|offset",
         "duration": "duration|dur|length|len",
     }.items()

@@ -63,11 +63,12 @@ def _read_textgrid(path: Path, options: CorpusOptions) -> Tiers:
     with path.open("rb") as file:  # Praat writes UTF-16 as soon as a label needs it.
         is_wide = file.read(2) in (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)
     text = read_text(path, {"encoding": "utf-16"} if is_wide else options)
-    # praatio drops a last line without its end, and takes no exponents.
+    # praatio drops a last line without its end, and a start's minus; and it takes no exponents.
     text = re.sub(r"\r\n?", "\n", text) + "\n"
     text = re.sub(
         r"(?m)(xm(?:in|ax) = )([\d.]+e-\d+) *$", lambda m: f"{m[1]}{float(m[2]):.9f}", text
     )
+    text = re.sub(r"(?m)(xmin = )-[\d.e-]+ *$", r"\g<1>0", text)
     tiers: Tiers = {}
     try:
         for tier in parseTextgridStr(text, includeEmptyIntervals=True)["tiers"]:

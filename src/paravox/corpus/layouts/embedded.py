@@ -53,7 +53,8 @@ def read_frame(frame: "pd.DataFrame", options: CorpusOptions) -> Listing:
     holding = [
         name
         for name, cells in frame.items()
-        if cells.dtype == object and any(isinstance(cell, bytes | dict) for cell in cells[:100])
+        if cells.dtype == object
+        and any(isinstance(cell, bytes | dict) for cell in cells.iloc[:100])
     ]
     known = [str(name) for name in (*frame.index.names, *frame.columns)]
     column = _audio_column("the DataFrame", known, list(map(str, holding)), options)

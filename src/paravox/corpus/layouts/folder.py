@@ -77,19 +77,20 @@ def _annotated(
     ]
     if not names:
         return None
-    label = options["label"]
-    annotated = {Path(name).stem for name in names}
-    are_few = 2 * len(annotated) < len(stems) and not any(n.endswith(".rttm") for n in names)
+    label, annotated = options["label"], {Path(name).stem for name in names}
+    files = {n: read_tiers(folder / n, options) for n in names if n.lower().endswith(".rttm")}
+    turns = (turn for tiers in files.values() for tier in tiers.values() for turn in tier)
+    annotated |= {stem for turn in turns for name in turn.media for stem in (name, Path(name).stem)}
+    are_few = 2 * len(annotated & stems) < len(stems)
     if find_column(columns, label or "label") or (are_few and not label):
         logger.info(
             "%s: whole recordings are read. For the intervals of %s, name a tier with --label.",
             *(folder, listing(names, most=2)),
         )
         return None
-    files = {name: read_tiers(folder / name, options) for name in names}
+    files = {name: files.get(name) or read_tiers(folder / name, options) for name in names}
     listed = annotations.listing_of(folder, files, options, str(folder))
-    used = {Path(file).stem for file in listed.table.columns["file"]} | annotated
-    if rest := sorted(stems - used):
+    if rest := sorted(stems - {Path(file).stem for file in listed.table.columns["file"]}):
         caution = f"{folder}: {count(len(rest), 'recording')} had no annotation: {listing(rest)}."
         return replace(listed, cautions=(caution,))
     return listed

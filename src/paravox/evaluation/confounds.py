@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
-from paravox.corpus.splits import speaker_groups, stratified_folds
+from paravox.corpus.splits import class_counts, mostly_one_label, speaker_groups, stratified_folds
 from paravox.corpus.task import Task
+from paravox.evaluation.demographics import Trait, traits
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats
-from paravox.metrics import jackknife, score_of, tally
+from paravox.metrics import Estimate, jackknife, score_of, tally
 from paravox.tables.table import END_COLUMNS, START_COLUMNS, column_key
 
 BINS = 6
@@ -28,6 +29,8 @@ def confounds(
         parts = {}
     parts[""] = np.full(len(corpus), True)
     parts[" outside test"] = np.array([clip.partition != "test" for clip in corpus.clips], bool)
+    uneven, said = _uneven_groups(corpus, task, truth)
+    yield from uneven
     found: dict[str, list[str]] = defaultdict(list)
     searched = set()
     for where, within in parts.items():
@@ -40,6 +43,8 @@ def confounds(
             if where.startswith(" in ") or clue not in found:
                 found[clue].append(figures + where)
     for clue, scores in found.items():
+        if clue in said:
+            continue
         message = (
             f"The {clue} alone predicts {task.label} of held-out clips with a {task.metric} of "
             f"{', and of '.join(scores)}. If that can be heard and is not in the nature of the "
@@ -48,14 +53,71 @@ def confounds(
         yield AuditIssue("caution", "confound", message)
 
 
+def notable(score: float, chance: float) -> bool:
+    return score > chance + NOTABLE * (1 - chance)
+
+
+def _uneven_groups(
+    corpus: Corpus, task: Task, truth: np.ndarray
+) -> tuple[list[AuditIssue], set[str]]:
+    """Compare patients and controls, or the like, in age and sex. Also return the clues covered.
+
+    Luck is no excuse here: groups that differ by chance mislead a system all the same.
+    """
+    rows = np.flatnonzero(~np.isnan(truth))
+    clips, y = [corpus.clips[row] for row in rows], task.targets(truth[rows])
+    if len(np.unique(y)) < 2 or not (found := traits(clips, task)):
+        return [], set()
+    groups, probe = speaker_groups(clips), _Probe(clips, task, y)
+    scores = [probe.score(trait.values.tolist()) for trait in found]
+    if not mostly_one_label(class_counts(groups, y, len(task.classes))) or not any(
+        notable(score.value, probe.chance) for score in scores
+    ):
+        return [], set()
+    figures = (f"{t.name!r} with {probe.text(s)}" for t, s in zip(found, scores, strict=True))
+    message = (
+        f"The speakers' {task.label} goes with who they are. A column alone predicts it for "
+        f"held-out speakers with this {task.metric}: {', '.join(figures)}. Age and sex can be "
+        f"heard, so a system may learn them in place of {task.label}. Match the groups, or see "
+        "whether the system beats the row 'demographics' of the evaluation."
+    )
+    issue = AuditIssue("caution", "confound", message, _profiles(found, task, groups, y))
+    return [issue], {f"column {trait.name!r}" for trait in found}
+
+
+def _profiles(found: Sequence[Trait], task: Task, groups: np.ndarray, y: np.ndarray) -> list[str]:
+    """Describe each class, in which a speaker counts once."""
+    profiles = []
+    for n, name in enumerate(task.classes):
+        rows = np.flatnonzero(y == n)
+        rows = rows[np.unique(groups[rows], return_index=True)[1]]
+        profiles.append(f"{name}: {', '.join(trait.summary(rows) for trait in found)}")
+    return profiles
+
+
+class _Probe:
+    """Predicts the label of held-out speakers from one clue."""
+
+    def __init__(self, clips: Sequence[Clip], task: Task, y: np.ndarray) -> None:
+        self._groups, self._classes, self._y = speaker_groups(clips), len(task.classes), y
+        self._folds = stratified_folds(self._groups, y, self._classes, count=FOLDS, seed=0)
+        self.chance = 1 / len(np.unique(y)) if task.classes else 0.0
+
+    def score(self, clue: Sequence[float | str]) -> Estimate:
+        guesses = _guess(_cells(clue), self._y, self._classes, self._folds)
+        tallies = tally(self._y, guesses, self._groups, self._classes)
+        return jackknife(score_of(self._classes), tallies).estimate(-1, 1)
+
+    def text(self, score: Estimate) -> str:
+        uar = f"{100 * score.value:.0f} % (chance: {100 * self.chance:.0f} %)"
+        return uar if self._classes else f"{score.value:.2f}"
+
+
 def _telling_clues(
     clips: Sequence[Clip], stats: Sequence[AudioStats], task: Task, y: np.ndarray
 ) -> Iterator[tuple[str, str]]:
     """Predict the label of held-out speakers from each property and column on its own."""
-    groups, classes = speaker_groups(clips), len(task.classes)
-    folds = stratified_folds(groups, y, classes, count=FOLDS, seed=0)
-    chance = 1 / len(np.unique(y)) if classes else 0.0
-
+    probe = _Probe(clips, task, y)
     clues: dict[str, Sequence[float | str]] = {
         "duration": [one.seconds for one in stats],
         "level": [one.level_db for one in stats],
@@ -69,12 +131,9 @@ def _telling_clues(
         if column_key(name) not in passed_over and all(name in one.columns for one in samples):
             clues[f"column {name!r}"] = [clip.columns.get(name, "") for clip in clips]
     for name, clue in clues.items():
-        guesses = _guess(_cells(clue), y, classes, folds)
-        tallies = tally(y, guesses, groups, classes)
-        score = jackknife(score_of(classes), tallies).estimate(-1, 1)
-        if score.low > chance and score.value > chance + NOTABLE * (1 - chance):
-            uar = f"{100 * score.value:.0f} % (chance: {100 * chance:.0f} %)"
-            yield name, uar if classes else f"{score.value:.2f}"
+        score = probe.score(clue)
+        if score.low > probe.chance and notable(score.value, probe.chance):
+            yield name, probe.text(score)
 
 
 def _cells(clue: Sequence[float | str]) -> np.ndarray:

@@ -13,7 +13,7 @@ from paravox.corpus.roles import PARTITIONS
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation.protocol import require_whole_speakers
-from paravox.evaluation.results import SHORTCUT
+from paravox.evaluation.results import BASELINES
 from paravox.evaluation.scoring import FoldPredictions
 from paravox.systems.fusion import FUSION
 from paravox.tables.cells import number
@@ -34,14 +34,15 @@ def matched(
     members = [
         file
         for file in files
-        if file.system not in (FUSION, SHORTCUT) or sum(f.source == file.source for f in files) == 1
+        if file.system not in (FUSION, *BASELINES)
+        or sum(f.source == file.source for f in files) == 1
     ]
     names = [file.system for file in members]
     index = _index(corpus)
     outputs, sources = {}, {}
     for file in members:
         name = file.system
-        if names.count(name) > 1 or name in (FUSION, SHORTCUT):
+        if names.count(name) > 1 or name in (FUSION, *BASELINES):
             name = f"{name} ({Path(file.source).with_suffix('')})"
         if name in outputs:
             raise InputError(f"{file.source} is given twice. Name each file once.")

@@ -14,7 +14,7 @@ from paravox.evaluation.explanations import AttentionExample
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.protocol import Fold, Protocol
 from paravox.evaluation.results import (
-    SHORTCUT,
+    BASELINES,
     CorpusSummary,
     EvaluationResults,
     FoldRun,
@@ -62,7 +62,7 @@ def results(
         headline = scorer.best(outputs, protocol.selection or protocol.groups[-1])
         if protocol.selection is None:
             optimistic = (
-                f"It is the best of {len(outputs.keys() - {SHORTCUT})} systems on these very "
+                f"It is the best of {len(outputs.keys() - {*BASELINES})} systems on these very "
                 "clips, so its score is optimistic."
             )
     own = {"paravox": __version__, "features": str(features.VERSION)}
@@ -151,7 +151,7 @@ def system_runs(
         if dataset.task.classes:
             equal = all(run.equal_priors for run in runs if run.name in recipe.fused)
             fused = replace(fused, equal_priors=equal)
-        runs.insert(len(runs) - 1, fused)
+        runs.insert(sum(run.name not in BASELINES for run in runs), fused)
     return runs
 
 

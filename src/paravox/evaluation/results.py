@@ -11,7 +11,7 @@ from paravox.corpus.curation import Curation
 from paravox.metrics import Calibration, Estimate
 
 FORMAT = 1
-SHORTCUT = "shortcut"
+DEMOGRAPHICS, SHORTCUT = BASELINES = "demographics", "shortcut"  # Rows that hear no voice.
 CROSS_CORPUS = "cross-corpus"
 
 Setting = bool | int | float | str
@@ -151,6 +151,20 @@ class Stress:
 
 
 @dataclass(frozen=True)
+class Measure:
+    name: str  # It ends in its unit.
+    shift: float  # The mean change of a held-out score when it is held at its mean.
+    quartiles: list[list[float]]  # For each group of clips: the lower, the median, the upper.
+
+
+@dataclass(frozen=True)
+class DecisiveMeasures:
+    system: str
+    groups: list[str]  # The classes, or the ratings below and above their mean.
+    measures: list[Measure]  # The largest shift first.
+
+
+@dataclass(frozen=True)
 class Subset:
     """The fusion of some systems. The best of these is optimistic."""
 
@@ -188,6 +202,7 @@ class EvaluationResults:
     by: str | None = None
     audit: list[AuditIssue] = field(default_factory=list)  # Skipped clips are named here.
     importance: Importance | None = None
+    decisive: DecisiveMeasures | None = None
     stress: Stress | None = None
     subsets: list[Subset] = field(default_factory=list)  # Best first.
     seed: int | None = None

@@ -7,11 +7,13 @@ from operator import call
 
 from paravox.corpus import Corpus
 from paravox.evaluation import audit, explanations, record, speaker_scaling
+from paravox.evaluation.demographics import with_demographics
 from paravox.evaluation.importance import importance, probe_extras
+from paravox.evaluation.measures import decisive_measures
 from paravox.evaluation.prepare import build_dataset, prepare
 from paravox.evaluation.protocol import Fold, leaves_corpora_out, plan, training_split
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import SHORTCUT
+from paravox.evaluation.results import BASELINES
 from paravox.evaluation.scoring import FoldPredictions, FoldScores, Scorer, joined
 from paravox.evaluation.shortcut import with_shortcut
 from paravox.evaluation.stress import stress_test, stressed_folds
@@ -71,7 +73,8 @@ def evaluate(
     folds = [*protocol.folds, *stressed, *(protocol.within.folds if protocol.within else ())]
     splits = [fold.train for fold in folds]
     dataset = build_dataset(audited, recipe, splits, options, runtime, probe_extras(recipe))
-    compared, dataset = with_shortcut(recipe, dataset, audited)
+    compared, dataset = with_demographics(recipe, dataset, audited.corpus.clips)
+    compared, dataset = with_shortcut(compared, dataset, audited)
     if options["scale_per_speaker"]:
         dataset = speaker_scaling.scaled(dataset)
     all_fits = _fit([*protocol.folds, *stressed], compared, dataset, seed, runtime)
@@ -96,9 +99,10 @@ def evaluate(
         alone = _held_out(_fit(within.folds, compared, dataset, seed, runtime), dataset, runtime)
         results.within.extend(record.scoreboards(scorer, within, alone, results.headline))
     if stressed and (group := protocol.primary):
-        heard = {fold: all_fits[fold].ensemble.without(SHORTCUT) for fold in stressed}
+        heard = {fold: all_fits[fold].ensemble.without(*BASELINES) for fold in stressed}
         stress = stress_test(heard, results.headline, group, scorer, dataset, seed, runtime)
         results = replace(results, stress=stress)
+    results = replace(results, decisive=decisive_measures(recipe.systems, answering, dataset))
     kinds = importance(recipe, results.headline, protocol, dataset, scorer)
     attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
     filters = explanations.learnt_filters([*fits.values()][-1])
@@ -116,12 +120,11 @@ def _fit(
 def _held_out(
     fits: Mapping[Fold, FitResult], dataset: Dataset, runtime: Runtime
 ) -> dict[str, FoldPredictions]:
-    """Return each system's predictions for the folds' test clips, the shortcut's last."""
+    """Return each system's predictions for the folds' test clips, the baselines' last."""
     predictors = {fold: one.ensemble.scores for fold, one in fits.items() if not fold.from_tuning}
     tuned = [_from_tuning(fold, one) for fold, one in fits.items() if fold.from_tuning]
     outputs = joined([*tuned, *_predict(predictors, dataset, runtime)], dataset.task)
-    outputs[SHORTCUT] = outputs.pop(SHORTCUT)
-    return outputs
+    return dict(sorted(outputs.items(), key=lambda item: item[0] in BASELINES))
 
 
 def _predict(

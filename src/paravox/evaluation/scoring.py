@@ -12,7 +12,7 @@ from paravox.corpus import Corpus
 from paravox.corpus.splits import named_speaker, speaker_groups, speaker_numbers, speaker_of
 from paravox.corpus.task import Task
 from paravox.errors import InputError, unknown
-from paravox.evaluation.results import SHORTCUT, Row, Scoreboard, Subgroup
+from paravox.evaluation.results import BASELINES, Row, Scoreboard, Subgroup
 from paravox.metrics import Estimate, Jackknife, jackknife, widen_to_binomial
 from paravox.options import ScoreOptions
 from paravox.tables.cells import as_text
@@ -199,8 +199,8 @@ class Scorer:
         return ScoredUnits(y, predicted, scores, names, self.groups[rows], classes, group.averaged)
 
     def best(self, outputs: SystemPredictions, group: ScoreGroup) -> str:
-        """Return the system with the highest score. The shortcut does not compete."""
-        rivals = [name for name in outputs if name != SHORTCUT]
+        """Return the system with the highest score. The baselines do not compete."""
+        rivals = [name for name in outputs if name not in BASELINES]
         scores = [self.units(outputs[name], group).score.value for name in rivals]
         return rivals[np.nan_to_num(scores).argmax()]
 

@@ -11,12 +11,12 @@ from markupsafe import Markup
 from paravox.evaluation import sweeps
 from paravox.evaluation.audit import ONE_CORPUS
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import CROSS_CORPUS, SHORTCUT, EvaluationResults
+from paravox.evaluation.results import BASELINES, CROSS_CORPUS, SHORTCUT, EvaluationResults
 from paravox.metrics import wording
 from paravox.report import text
 from paravox.report.figures import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES, draw
 from paravox.systems.fusion import FUSION
-from paravox.text import count, printable, shorten
+from paravox.text import count, printable, shorten, significant
 
 MOST_LISTED = 30  # Longer lists end with a pointer to results.json.
 MOST_SINGLED_OUT = 8
@@ -42,7 +42,7 @@ def render(evaluation: Evaluation) -> Page:
         scoreboard=scoreboard,
         headline=scoreboard.row(results.headline) if scoreboard else None,
         verdict=text.verdict(results),
-        sweeps=sweeps.sweeps([run for run in results.systems if run.name != SHORTCUT]),
+        sweeps=sweeps.sweeps([run for run in results.systems if run.name not in BASELINES]),
         methods=text.methods(results),
         figures=inline,
     )
@@ -99,7 +99,9 @@ def _template() -> jinja2.Template:
     environment.globals.update(
         {helper.__name__: helper for helper in helpers},
         FUSION=FUSION,
+        BASELINES=BASELINES,
         SHORTCUT=SHORTCUT,
+        significant=significant,
         CROSS_CORPUS=CROSS_CORPUS,
         ONE_CORPUS=ONE_CORPUS,
         EPOCH=sweeps.EPOCH,

@@ -5,10 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from paravox.evaluation.audit import LEFT_OUT
-from paravox.evaluation.results import SHORTCUT, CorpusSummary, EvaluationResults, Row, Scoreboard
+from paravox.evaluation.confounds import notable
+from paravox.evaluation.results import (
+    BASELINES,
+    DEMOGRAPHICS,
+    SHORTCUT,
+    CorpusSummary,
+    EvaluationResults,
+    Row,
+    Scoreboard,
+)
 from paravox.metrics.wording import difference, in_percent, number, score, settings, span
 from paravox.systems.fusion import FUSION
-from paravox.text import count, duration, listing
+from paravox.text import count, duration, listing, significant
 
 # Equal scores can differ by this much, since their sums are rounded in different orders.
 _TIE = 1e-9
@@ -58,6 +67,8 @@ def verdict(results: EvaluationResults) -> Verdict:
     remarks = [
         _against_chance(results, scoreboard, headline),
         _against_shortcut(results, scoreboard),
+        _against_demographics(results, scoreboard),
+        _on_measures(results),
         _on_parts(results, scoreboard),
         _under_stress(results, scoreboard),
         _against_members(results, scoreboard),
@@ -132,6 +143,37 @@ def _against_shortcut(results: EvaluationResults, scoreboard: Scoreboard) -> Rem
     )
 
 
+def _against_demographics(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
+    """Say nothing where age and sex tell nothing, as when every speaker has every label."""
+    row, metric = scoreboard.row(DEMOGRAPHICS), results.metric
+    if not row or not row.behind_headline:
+        return None
+    if scoreboard.unit == "clip" and not notable(row.score.value, scoreboard.chance):
+        return None
+    run = next(run for run in results.systems if run.name == DEMOGRAPHICS)
+    beats = row.behind_headline.low > _TIE
+    return Remark(
+        f"It {'beats' if beats else 'does not beat'} {run.description}, which scores "
+        f"{score(row.score.value, metric)}: the difference is "
+        f"{difference(row.behind_headline, metric)}.",
+        warns=not beats,
+    )
+
+
+def _on_measures(results: EvaluationResults) -> Remark | None:
+    if not (decisive := results.decisive):
+        return None
+    named = []
+    for measure in decisive.measures[:3]:
+        medians = zip((own[1] for own in measure.quartiles), decisive.groups, strict=True)
+        ranked = sorted(pair for pair in medians if math.isfinite(pair[0]))
+        ends = (
+            f"{significant(median)} in {group}" for median, group in ranked[:1] + ranked[1:][-1:]
+        )
+        named.append(f"{measure.name} (median {', '.join(ends)})")
+    return Remark(f"{decisive.system} rests most on {', '.join(named)}.", warns=False)
+
+
 def _on_parts(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
     """Give the spread over corpora or test sets, and the gap to the scores within them."""
     metric, parts = results.metric, results.parts(scoreboard.name)
@@ -186,7 +228,7 @@ def _against_members(results: EvaluationResults, scoreboard: Scoreboard) -> Rema
 
 
 def _against_others(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
-    discussed = fused_systems(results) | {results.headline, SHORTCUT}
+    discussed = fused_systems(results) | {results.headline, *BASELINES}
     best = _best(scoreboard, {row.system for row in scoreboard.rows} - discussed)
     if best is None or best.behind_headline is None:
         return None

@@ -48,7 +48,7 @@ _ROWS = (
     System("egemaps-svm", (Feature("egemaps"),), Svm(),
            "a linear SVM on the 88 eGeMAPS functionals",
            f"Eyben et al. 2016, eGeMAPS; {WAGNER}", cost=0.3),
-    System("voice-svm", (Feature("voice"),), Svm(),
+    System("voice-svm", (Feature("voice"),), Svm(C=(0.01, 0.1, 1.0)),
            "a linear SVM on 40 measures of the voice, such as pitch, jitter, CPPS and formants",
            "Boersma 1993; Hillenbrand and Houde 1996", cost=0.3),
     System("boaw-svm", COMPARE_FRAMES, BagOfWords(),

@@ -58,8 +58,8 @@ class Ensemble:
         fused = self.fusion.fuse(scores, self.weights)
         return fused if self.temperature == 1 else temper(fused, self.temperature)
 
-    def without(self, name: str) -> "Ensemble":
-        return replace(self, members=tuple(m for m in self.members if m.system.name != name))
+    def without(self, *names: str) -> "Ensemble":
+        return replace(self, members=tuple(m for m in self.members if m.system.name not in names))
 
     def subset(self, output: str) -> "Ensemble":
         """Return just what it takes to compute one system's scores, or the fusion's."""

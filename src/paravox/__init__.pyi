@@ -10,6 +10,8 @@ from .api.model import export as export
 from .api.model import info as info
 from .api.model import load_model as load_model
 from .api.result import Result as Result
+from .api.segmentation import segment as segment
+from .api.segmentation import segment_to as segment_to
 from .api.transformer import FeatureExtractor as FeatureExtractor
 from .corpus import Corpus as Corpus
 from .corpus import load_corpora as load_corpora

@@ -37,6 +37,14 @@ class SilentAudioError(InputError):
     code = "silent"
 
 
+class NoSpeechError(InputError):
+    """A recording has no utterance. That is a finding, so its row has a warning and no error."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds
+
+
 class MissingExtraError(InputError):
     code = "missing_extra"
 

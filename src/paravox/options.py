@@ -163,6 +163,7 @@ class WindowOptions(TypedDict, total=False):
 
     window: Annotated[float | None, Option("Give a row per window of S seconds.", "S")]
     hop: Annotated[float | None, Option("Seconds from window to window. Default: the window.", "S")]
+    split: Annotated[bool, Option("Give a row per utterance.", default=False)]
 
 
 class VoiceOptions(TypedDict, total=False):
@@ -308,6 +309,10 @@ class PredictOptions(WindowOptions, CorpusOptions, RunOptions, total=False):
     """All that `predict` takes."""
 
 
+class SegmentOptions(CorpusOptions, RunOptions, total=False):
+    """All that `segment` takes."""
+
+
 @cache
 def declared(group: type) -> dict[str, tuple[Any, Option]]:
     """Return the type and the declaration of each of a group's keywords."""
@@ -324,7 +329,7 @@ def pick(group: type[T], options: Mapping[str, object]) -> T:
     """Return all of a group's options: as given, or else their defaults.
 
     >>> pick(WindowOptions, {"window": 3, "jobs": 2})
-    {'window': 3, 'hop': None}
+    {'window': 3, 'hop': None, 'split': False}
     """
     usual = defaults(cast(type, group))
     return cast(T, usual | {name: options[name] for name in options if name in usual})

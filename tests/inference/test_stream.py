@@ -6,6 +6,7 @@ import soundfile
 import soxr
 
 import paravox
+from tests.sounds import conversation
 
 
 def streamed(stream, signal, seed=0):
@@ -28,17 +29,26 @@ def assert_same(rows, expected):
     np.testing.assert_allclose(*scores, atol=1e-5)
 
 
-@pytest.mark.parametrize("options", [{"window": 2, "hop": 1.5}])
+@pytest.mark.parametrize("options", [{"window": 2, "hop": 1.5}, {"split": True}])
 @pytest.mark.parametrize(("rate", "channels"), [(16000, 1), (44100, 2)])
-def test_a_stream_gives_the_rows_of_the_whole_file(model, interview, rate, channels, options):
-    signal = soxr.resample(soundfile.read(interview, dtype="int16")[0], 16000, rate)
+def test_a_stream_gives_the_rows_of_the_whole_file(model, tmp_path, rate, channels, options):
+    signal = soxr.resample(conversation([(1, 2.5), (4, 8), (9, 10)], 10), 16000, rate)
+    signal, call = (32767 * signal).astype(np.int16), tmp_path / "call.wav"
     if channels == 2:
         signal = np.column_stack([signal, signal // 2])
-    soundfile.write(interview, signal, rate)
+    soundfile.write(call, signal, rate)
 
     rows = streamed(model.stream(rate, **options), signal)
 
-    assert_same(rows, list(model.iter_predict(interview, **options)))
+    assert_same(rows, list(model.iter_predict(call, **options)))
+
+
+def test_an_utterance_is_given_within_a_second_of_its_end(model):
+    stream, signal = model.stream(16000), conversation([(1, 2.5)], 3.5)
+
+    assert stream.feed(signal[:40000]) == []
+    assert [bool(row.label) for row in stream.feed(signal[40000:])] == [True]
+    assert stream.flush() == []
 
 
 def test_a_window_is_given_with_its_last_sample(model, speech):
@@ -48,7 +58,7 @@ def test_a_window_is_given_with_its_last_sample(model, speech):
     assert [(row.start, row.end) for row in stream.feed(talk[15999:16000])] == [(0, 1)]
 
 
-@pytest.mark.parametrize("options", [{"window": 1, "hop": 20}])
+@pytest.mark.parametrize("options", [{"window": 1, "hop": 20}, {}])
 def test_a_stream_forgets_what_it_has_heard(model, options):
     stream, second = model.stream(16000, **options), np.zeros(16000, np.float32)
     stream.feed(second)

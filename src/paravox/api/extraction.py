@@ -47,7 +47,8 @@ def extract(
     `source` is a signal with its `sampling_rate`, a path (of audio, a folder or a table), an open
     file or its bytes, a dict with "array" and "sampling_rate", a list of these, or a corpus.
     `level` defaults to functionals where the sets have them; `window` and `hop`, in seconds, give
-    them along each recording. `label` adds that column of a corpus as the last.
+    them along each recording, and `split` for each utterance. `label` adds that column of a
+    corpus as the last.
 
     Audio is analysed as the mean of its channels at 16 kHz, unless `channel` or
     `sample_rate="native"` say otherwise.
@@ -107,7 +108,7 @@ def extract_to(
     check_output(path, sources.files(), partial(is_feature_table, labels=labels), force=force)
 
     problems: list[str] = []
-    cautions = CautionLog(in_windows=config.windowing is not None)
+    cautions = CautionLog(config.cutting)
     with write_table(path, [*columns.shown.values()], format) as table:
         finish = partial(_encoded, table.encode, columns)
         for encoded, found, noted in extract_batches(sources.recordings, config, run, finish):
@@ -139,9 +140,9 @@ def _draw(
     from paravox.outputs.voice_picture import write_picture
 
     feature, *others = config.features
-    if others or config.windowing or not feature_set(feature.name).in_units:
+    if others or config.cutting or not feature_set(feature.name).in_units:
         raise InputError(
-            f"{path} is a picture, which takes --features voice alone, and no --window. "
+            f"{path} is a picture, which takes --features voice alone, and no --window or --split. "
             "For other features, write a table (.csv)."
         )
     if len(sources.recordings) != 1:
@@ -158,7 +159,7 @@ def _draw(
 
 
 def _logged(config: ExtractionConfig, sources: Sources, run: Runtime) -> Iterator[FeatureRows]:
-    cautions = CautionLog(in_windows=config.windowing is not None)
+    cautions = CautionLog(config.cutting)
     try:
         for rows in extract_rows(sources.recordings, config, run):
             if rows.error and sources.lone:

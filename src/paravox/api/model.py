@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from paravox.api.prediction import Predictions, Summary
 from paravox.api.sources import Sources
-from paravox.errors import InputError
 from paravox.inference import file
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
@@ -53,7 +52,7 @@ class Model:
         """Return file, start, end, prediction, warning and a score per class, a row per clip.
 
         `source` is anything that `extract` takes. `window` and `hop`, in seconds, give rows along
-        each recording.
+        each recording, and `split` gives a row per utterance.
 
         A clip that is unreadable, too short or digitally silent has a row without a prediction.
         Only a lone file or signal that is unreadable raises `InputError`, as in `extract`.
@@ -125,11 +124,12 @@ class Model:
     ) -> Stream:
         """Start on live audio: `feed` takes blocks, and returns rows as they end; `flush` ends it.
 
-        The rows equal those of `predict` on the whole recording.
+        A row is an utterance, unless `window` is given. The rows equal those of `predict` on the
+        whole recording.
         """
         predictor = Predictor.of(self.saved, options)
         if not predictor.cutting:
-            raise InputError("A stream has no whole to predict. Give window= in seconds.")
+            predictor = Predictor.of(self.saved, {**options, "split": True})
         run = Runtime.of({"device": device, "cache": False})
         return Stream(predictor, sampling_rate, channel, run.device)
 

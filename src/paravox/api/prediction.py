@@ -41,10 +41,10 @@ class Predictions:
             self._labelled = with_labels(sources.corpus, model.task, options.get("label"))
         elif options.get("label") is not None:
             raise InputError(
-                "--label scores a corpus's whole clips, not windows or signals. Leave it out."
+                "--label scores a corpus's whole clips, not their parts or signals. Leave it out."
             )
         run = sources.runtime(options)
-        self._cautions = CautionLog(in_windows=predictor.cutting is not None)
+        self._cautions = CautionLog(predictor.cutting)
         self.batches = self._counted(predictor.predict(sources.recordings, run))
         self._rows = chain.from_iterable(self.batches)
 

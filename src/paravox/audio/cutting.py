@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Cutter(Protocol):
 
 class Cutting(ABC):
     """A way to cut recordings: settings only, so threads and workers can share it."""
+
+    noun: ClassVar[str] = "window"  # What messages call a cut.
 
     @property
     @abstractmethod

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 import typer
 
 import paravox
-from paravox.cli import evaluate, extract, predict
+from paravox.cli import evaluate, extract, predict, segment
 from paravox.cli.console import say
 from paravox.cli.parameters import StrictCommand, with_groups
 
@@ -21,6 +21,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     predict.predict,
     predict.export,
     extract.extract,
+    segment.segment,
     evaluate.fuse,
     evaluate.systems,
     predict.info,

@@ -108,7 +108,9 @@ def prepare(
         corpus, task, issues = shared_classes(corpus, task)
     withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
     skip = options["skip_unreadable"]
-    audited = audit_corpus(learnt if to_save else corpus, task, runtime, withheld, skip=skip)
+    audited = audit_corpus(
+        learnt if to_save else corpus, task, runtime, withheld, skip=skip, to_save=to_save
+    )
     audited.audit.extend(issues)
     _raise_on_faults(audited)
     if (
@@ -141,6 +143,7 @@ def audit_corpus(
     withheld: Sequence[Clip] = (),
     *,
     skip: bool = False,
+    to_save: bool = False,
 ) -> AuditedCorpus:
     """Read every clip once and audit the corpus. Faults are listed, not raised.
 
@@ -152,7 +155,7 @@ def audit_corpus(
     issues += audit.partitions([*corpus.clips, *withheld])
     corpus = corpus.take(np.flatnonzero(np.logical_not(idle)))
 
-    inspected = inspect_clips(corpus.clips, runtime)
+    inspected = inspect_clips(corpus.clips, runtime, with_speech=to_save)
     stats = [one for one in inspected if isinstance(one, AudioStats)]
     skip, listed = skip and bool(stats), corpus
     issues += audit.unreadable([one for one in inspected if isinstance(one, str)], skipped=skip)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paravox.audio.cutting import Cutting
 from paravox.features.base import Feature
 from paravox.features.registry import columns
 from paravox.text import count, listing
@@ -29,14 +30,15 @@ class Caution(StrEnum):
         "The pitch is probably above the set's range (620 Hz for compare, 1,000 Hz for egemaps and "
         "gemaps), and then reads an octave or more too low"
     )
+    NO_SPEECH = "No speech was found, so the row is empty"
     CLIPPED = "Samples beyond full scale (±1) were clipped"
 
 
 class CautionLog:
     """Gathers the cautions of rows as they come, to name each one's recordings at the end."""
 
-    def __init__(self, *, in_windows: bool = False) -> None:
-        self._in_windows = in_windows
+    def __init__(self, cutting: Cutting | None = None) -> None:
+        self._cutting = cutting
         self._parts: dict[str, int] = {}
         self._found: dict[str, Counter[str]] = {}
 
@@ -49,8 +51,9 @@ class CautionLog:
         for caution, counts in self._found.items():
             names = []
             for name, parts in counts.items():
-                if self._in_windows and caution != Caution.CLIPPED:
-                    names.append(f"{name} ({parts:,} of {count(self._parts[name], 'window')})")
+                if self._cutting and caution not in (Caution.CLIPPED, Caution.NO_SPEECH):
+                    total = count(self._parts[name], self._cutting.noun)
+                    names.append(f"{name} ({parts:,} of {total})")
                 # Streamed frames come in parts, of which some may be pauses.
                 elif caution != Caution.NO_VOICE or parts == self._parts[name]:
                     names.append(name)

@@ -3,6 +3,7 @@
 import tempfile
 import weakref
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -25,16 +26,28 @@ from paravox.runtime import Cache, Runtime
 # Frames beyond this go to a memory-mapped file. The operating system keeps as much of that in
 # memory as it can spare, so a low bound costs a large machine nothing.
 HELD_BYTES = 1 << 30
+HEARD_CLIPS = 40
 
 # The inputs wanted of each copy and, under None, of the clips as they are.
 Versions = Mapping[Copy | None, Collection[FeatureSpec]]
 
 
-def inspect_clips(clips: Sequence[Clip], runtime: Runtime) -> list[AudioStats | str]:
-    """Return each clip's statistics, or the reason why it cannot be analysed."""
-    pipeline = Pipeline(partial(Segment.stats, with_fingerprint=True), "Reading audio")
-    found = pipeline.results([*map(Recording.of, clips)], runtime)
+def inspect_clips(
+    clips: Sequence[Clip], runtime: Runtime, *, with_speech: bool = False
+) -> list[AudioStats | str]:
+    """Return each clip's statistics, or the reason why it cannot be analysed.
+
+    `with_speech`, a few clips from all over the corpus also have their `speech_share`.
+    """
+    heard = range(0, len(clips), len(clips) // HEARD_CLIPS + 1) if with_speech else range(0)
+    pipeline = Pipeline(partial(_stats, heard), "Reading audio")
+    recordings = [replace(Recording.of(clip), place=place) for place, clip in enumerate(clips)]
+    found = pipeline.results(recordings, runtime)
     return [str(one.error) if isinstance(one, Failure) else one for one in found]
+
+
+def _stats(heard: range, segment: Segment) -> AudioStats:
+    return segment.stats(with_fingerprint=True, with_speech=segment.recording.place in heard)
 
 
 def extract_inputs(

@@ -11,14 +11,15 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from paravox.audio import RATE, Recording
-from paravox.audio.windows import Windowing
-from paravox.errors import InputError
+from paravox.audio.cutting import Cutting
+from paravox.errors import InputError, NoSpeechError
 from paravox.features import registry
 from paravox.features.base import Feature, Level
 from paravox.features.cautions import Caution, may_be_halved, pitch_column, pitch_is_above
 from paravox.features.pipeline import Batch, Failure, Pipeline
 from paravox.features.registry import OFFERED, columns, feature_set, sets_of, side_by_side
 from paravox.features.segment import Segment
+from paravox.features.speech import cutting_of
 from paravox.options import FeatureOptions, VoiceOptions, pick
 from paravox.runtime import Runtime
 
@@ -40,19 +41,20 @@ class ExtractionConfig:
     """What `extract` is asked for, checked before any work starts."""
 
     features: tuple[Feature, ...]  # All of one level, and with the same rows.
-    windowing: Windowing | None = None
+    cutting: Cutting | None = None
     rate: int | None = RATE  # None: each recording's own.
 
     @classmethod
     def of(cls, given: FeatureOptions) -> "ExtractionConfig":
         options = pick(FeatureOptions, given)
         features = _features(options["features"], options["level"], options["precision"])
-        windowing = Windowing.of(options["window"], options["hop"])
+        cutting = cutting_of(options)
         sample_rate = options["sample_rate"]
-        if windowing and features[0].level != "functionals":
+        if cutting and features[0].level != "functionals":
+            flag = "--split" if options["split"] else "--window"
             raise InputError(
-                f"--window gives functionals along a recording, but {features[0].name} is asked "
-                f"for as {features[0].level}, which run along it already. Leave --window out."
+                f"{flag} gives functionals along a recording, but {features[0].name} is asked "
+                f"for as {features[0].level}, which run along it already. Leave {flag} out."
             )
         if str(sample_rate) not in ("native", str(RATE)):
             raise InputError(
@@ -64,7 +66,7 @@ class ExtractionConfig:
         native = sample_rate == "native" or all(map(registry.reads_original_rate, features))
         if native and (fixed := [one for one in sets_of(features) if one.rates == (RATE, RATE)]):
             raise InputError(f"{fixed[0].name} works at {RATE} Hz. Leave --sample-rate out.")
-        return cls(features, windowing, None if native else RATE)
+        return cls(features, cutting, None if native else RATE)
 
     @property
     def level(self) -> Level:
@@ -131,7 +133,7 @@ def extract_batches(
         "Extracting features",
         config.features,
         config.rate,
-        config.windowing,
+        config.cutting,
         partial(_streamed_rows, config) if streams else None,
     )
     return pipeline.batches(recordings, runtime, partial(_finished, config, finish))
@@ -235,4 +237,8 @@ def _empty(config: ExtractionConfig, failure: Failure) -> FeatureRows:
     recording, start, _, error = failure
     starts, ends = np.array([[start], [recording.end or math.nan]])
     values = np.full((1, len(config.columns)), np.nan, np.float32)
-    return FeatureRows(recording, starts, ends, values, config.columns, error)
+    rows = FeatureRows(recording, starts, ends, values, config.columns, error)
+    if isinstance(error, NoSpeechError):
+        cautions = frozenset([Caution.NO_SPEECH])
+        return rows._replace(ends=np.array([failure.end]), error=None, cautions=cautions)
+    return rows

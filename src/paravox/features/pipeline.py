@@ -18,7 +18,7 @@ import numpy as np
 
 from paravox.audio import RATE, Audio, Recording
 from paravox.audio.cutting import Cutting
-from paravox.errors import InputError
+from paravox.errors import InputError, NoSpeechError
 from paravox.features import registry
 from paravox.features.base import Feature
 from paravox.features.cache import FeatureCache
@@ -174,6 +174,8 @@ def attempt(work: Callable[[Segment], Result], segment: Segment) -> Result | Fai
 
 def _rest(recording: Recording, from_s: float, error: InputError) -> Failure:
     start, end = recording.file_time(from_s), recording.end or math.nan
+    if isinstance(error, NoSpeechError):
+        end = recording.end or recording.file_time(error.seconds)
     return Failure(recording, start, end, error.about(recording.name))
 
 

@@ -14,7 +14,7 @@ from paravox.features.base import Feature, FeatureSpec
 from paravox.features.cache import Entries, FeatureCache
 from paravox.features.cautions import pitch_is_above
 from paravox.features.fingerprint import LANDMARK, fingerprint
-from paravox.features.stats import AudioStats, measure, require_length
+from paravox.features.stats import AudioStats, measure, require_length, speech_share
 
 # A longer recording is streamed through sets that can, to save the memory of its samples.
 HELD_S = 120.0
@@ -71,15 +71,17 @@ class Segment:
             return recording.start, recording.end or math.nan
         return recording.start, recording.file_time(self.samples / self.rate)
 
-    def stats(self, *, with_fingerprint: bool = False) -> AudioStats:
+    def stats(self, *, with_fingerprint: bool = False, with_speech: bool = False) -> AudioStats:
         """Describe the audio. Raises an error if it is too short or digitally silent."""
-        entries, key = self._cached(), ("stats", with_fingerprint)
+        entries, key = self._cached(), ("stats", with_fingerprint, with_speech)
         if entries and (entry := entries.get(key)):
             landmarks = entry["fingerprint"].view(LANDMARK)
             return replace(AudioStats(*json.loads(entry["json"].tobytes())), fingerprint=landmarks)
         stats = measure(self.audio)
         if with_fingerprint:
             stats = replace(stats, fingerprint=fingerprint(self.audio))
+        if with_speech:
+            stats = replace(stats, speech_share=speech_share(self.audio))
         if entries:
             text = np.frombuffer(json.dumps(astuple(stats)[:-1]).encode(), np.uint8)
             entries.put(key, {"json": text, "fingerprint": stats.fingerprint.view(np.uint8)})

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from paravox.audio import Audio
+from paravox.audio.preparation import sounding
 from paravox.audio.samples import RATE, SHORTEST_S, span
+from paravox.audio.utterances import SPEECH
 from paravox.errors import SilentAudioError, TooShortError
 from paravox.features.spectrograms import band_power, hann
 from paravox.runtime import digest
 
 STEP = 2.0**-15  # The smallest step of 16-bit audio, below which the analysis sees only zeros.
+_HEARD_S = 10
 _BLOCK = 256
 _SILENCE_DB = -40  # Relative to the loudest block.
 _FULL_SCALE = 0.999
@@ -31,6 +34,7 @@ class AudioStats:
     original_rate: int
     bandwidth_hz: float  # The highest frequency that carries sound.
     digest: str  # Of the decoded samples, so the same in any lossless format.
+    speech_share: float | None = None  # Of its sound. Measured only in a few training clips.
     # Made only for the search for copies.
     fingerprint: np.ndarray = field(default_factory=lambda: np.empty(0), compare=False, repr=False)
 
@@ -66,6 +70,13 @@ def measure(audio: Audio) -> AudioStats:
         bandwidth_hz=min(_bandwidth_hz(signal, audio.rate), audio.original_rate / 2),
         digest=digest(signal),
     )
+
+
+def speech_share(audio: Audio) -> float:
+    """Return how much of the sound at a clip's start is speech."""
+    samples = audio.samples[sounding(audio.samples).start :][: _HEARD_S * RATE]
+    spoken = sum(last - first for first, last in SPEECH.spans([samples], RATE))
+    return min(1.0, spoken / len(samples[sounding(samples)]))
 
 
 def _bandwidth_hz(signal: np.ndarray, rate: int) -> float:

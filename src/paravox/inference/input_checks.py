@@ -30,6 +30,7 @@ class WarningCode(StrEnum):
     UNREADABLE = "unreadable"
     TOO_SHORT = "too short to analyse"
     SILENT = "silent"
+    NO_SPEECH = "no speech found"
     # Why its scores may be wrong.
     CLIPPED = "clipped"
     SHORT = "much shorter than the training clips"

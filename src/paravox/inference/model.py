@@ -36,7 +36,7 @@ class SavedModel:
         should name no speaker and no file.
         """
         checks = InputChecks.fit(dataset.inputs[FEATURES].matrix(), stats, dataset.groups)
-        provenance = Provenance.of(corpus, dataset, seed, notes)
+        provenance = Provenance.of(corpus, dataset, stats, seed, notes)
         fingerprints = TrainingFingerprints.of(corpus.clips, stats)
         return cls(dataset.task, ensemble, checks, provenance, fingerprints)
 

@@ -1,5 +1,6 @@
-"""A model's predictions for recordings, or for windows along them."""
+"""A model's predictions for recordings, or for windows or utterances along them."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,13 +8,13 @@ import numpy as np
 
 from paravox.audio import Recording
 from paravox.audio.cutting import Cutting
-from paravox.audio.windows import Windowing
 from paravox.corpus.task import Task
-from paravox.errors import InputError, SilentAudioError, TooShortError
+from paravox.errors import InputError, NoSpeechError, SilentAudioError, TooShortError
 from paravox.features import FeatureBatch, FeatureSpec
 from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.registry import cautions, features_of, sets_of, shortest_s
 from paravox.features.segment import Segment
+from paravox.features.speech import cutting_of
 from paravox.features.stats import is_silent, measure, require_length
 from paravox.inference.decoding import Decoder, RowPerCut, decoded
 from paravox.inference.input_checks import WarningCode
@@ -21,6 +22,8 @@ from paravox.inference.model import SavedModel
 from paravox.inference.prediction import Prediction
 from paravox.options import WindowOptions
 from paravox.runtime import Runtime
+
+logger = logging.getLogger(__name__)
 
 _WARNING_OF_ERROR = {TooShortError: WarningCode.TOO_SHORT, SilentAudioError: WarningCode.SILENT}
 
@@ -39,12 +42,17 @@ class Predictor:
 
     @classmethod
     def of(cls, model: SavedModel, options: WindowOptions) -> "Predictor":
-        windowing = Windowing.of(options.get("window"), options.get("hop"))
-        if windowing and windowing.window_s < (shortest := shortest_s(features_of(model.inputs))):
+        cutting = cutting_of(options, model.provenance.longest_clip_s)
+        if cutting and cutting.longest_s < (shortest := shortest_s(features_of(model.inputs))):
             raise InputError(
-                f"--window is {windowing.window_s:g}. This model takes {shortest:g} s or more."
+                f"--window is {cutting.longest_s:g}. This model takes {shortest:g} s or more."
             )
-        return cls(model, windowing)
+        if options.get("split") and model.provenance.is_speech is False:
+            logger.warning(
+                "This model was not trained on speech, and --split finds only speech: it misses "
+                "cries, coughs and held vowels. Use --window instead."
+            )
+        return cls(model, cutting)
 
     def predict(
         self, recordings: Sequence[Recording], runtime: Runtime
@@ -91,6 +99,8 @@ def _row(recording: Recording, start: float, end: float) -> Prediction:
 
 def _failed(failure: Failure) -> Prediction:
     recording, start, end, error = failure
+    if isinstance(error, NoSpeechError):
+        return replace(_row(recording, start, end), warnings=(WarningCode.NO_SPEECH,))
     warning = _WARNING_OF_ERROR.get(type(error), WarningCode.UNREADABLE)
     return replace(_row(recording, start, end), warnings=(warning,), error=error)
 

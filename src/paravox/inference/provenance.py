@@ -25,12 +25,32 @@ class Provenance:
     seed: int
     release: str  # Of Paravox.
     notes: tuple[str, ...]
+    # The first release saved neither of these.
+    longest_s: float | None = None  # Of the clips, a few outliers aside.
+    speech_share: float | None = None  # Of a typical clip's sound.
+
+    @property
+    def longest_clip_s(self) -> float:
+        return self.longest_s or 2 * self.seconds / max(self.clips, 1)
+
+    @property
+    def is_speech(self) -> bool | None:
+        # Corpora of speech lie above 0.9; those of cries, vowels and noises below 0.1.
+        return None if self.speech_share is None else self.speech_share >= 0.3
 
     @classmethod
-    def of(cls, corpus: Corpus, dataset: Dataset, seed: int, notes: Sequence[str]) -> "Provenance":
+    def of(
+        cls,
+        corpus: Corpus,
+        dataset: Dataset,
+        stats: Sequence[AudioStats],
+        seed: int,
+        notes: Sequence[str],
+    ) -> "Provenance":
         truth, classes = dataset.truth, len(dataset.task.classes)
         known = all(clip.speaker is not None for clip in corpus.clips)
         names = dict.fromkeys(clip.corpus for clip in corpus.clips)
+        shares = [one.speech_share for one in stats if one.speech_share is not None]
         return cls(
             corpus=", ".join(PurePath(name).name for name in names),
             clips=len(corpus),
@@ -41,6 +61,8 @@ class Provenance:
             seed=seed,
             release=__version__,
             notes=tuple(notes),
+            longest_s=round(float(np.quantile(dataset.seconds, 0.995)), 3),
+            speech_share=round(float(np.median(shares)), 3) if shares else None,
         )
 
 

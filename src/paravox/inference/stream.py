@@ -8,8 +8,8 @@ from paravox.audio import RATE, Audio, Recording
 from paravox.audio.arrays import float_frames
 from paravox.audio.cutting import Cut
 from paravox.audio.samples import Mixer, checked_rate
-from paravox.errors import InputError
-from paravox.features.pipeline import attempt
+from paravox.errors import InputError, NoSpeechError
+from paravox.features.pipeline import Failure, attempt
 from paravox.features.segment import Segment
 from paravox.inference.predict import Predictor
 from paravox.inference.prediction import Prediction
@@ -50,7 +50,11 @@ class Stream:
         if self._ended:
             return []
         self._ended = True
-        return [*self._rows(self._cutter.flush()), *self._decoder.flush()]
+        try:
+            rows = self._rows(self._cutter.flush())
+        except NoSpeechError as error:
+            rows = self._predictor.score([Failure(self._recording, 0.0, error.seconds, error)])
+        return [*rows, *self._decoder.flush()]
 
     def _rows(self, cuts: Iterable[Cut]) -> list[Prediction]:
         rows: list[Prediction] = []

@@ -5,6 +5,7 @@ their numbers spelled our way: pandas, openSMILE and a spreadsheet each have the
 """
 
 import csv
+import math
 import re
 import zipfile
 from collections.abc import Collection, Sequence
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from paravox.audio.activity import FRAME_S
 from paravox.errors import InputError
 from paravox.features.registry import FEATURE_SETS
 from paravox.tables import arff
@@ -44,6 +46,13 @@ def is_prediction_table(path: Path) -> bool:
         and all(name.startswith("score_") for name in names[5:])
         and _ours(row[1:3] + row[5:])
     )
+
+
+def is_speech_table(path: Path) -> bool:
+    """Anyone's list of segments has these columns, but only ours lies on the detector's frames."""
+    names, row = _without_channel(*_head(path))
+    off_frames = (abs(math.remainder(float(time), FRAME_S)) > 1e-4 for time in row[1:] if time)
+    return names == ["file", "start", "end"] and _ours(row[1:]) and not any(off_frames)
 
 
 def _without_channel(names: list[str], row: list[str]) -> tuple[list[str], list[str]]:

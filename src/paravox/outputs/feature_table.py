@@ -41,7 +41,7 @@ class FeatureColumns:
         if format in ("arff", "opensmile"):
             shown = {"file": Text("name"), "start": Number("frameTime"), "values": features}
             whole_files = not (corpus and any(clip.start or clip.end for clip in corpus.clips))
-            timed = config.level != "functionals" or config.windowing or not whole_files
+            timed = config.level != "functionals" or config.cutting or not whole_files
             if format == "arff" and not timed:
                 del shown["start"]
             label_name = "class"

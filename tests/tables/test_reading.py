@@ -10,7 +10,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from paravox import tables
@@ -257,6 +257,7 @@ names = st.text("abé卞 ,;|\t\n\"'\\", max_size=8).map(lambda middle: f"x{middl
 junk = st.text("\0\t\n\r \"',;|{}%@-.:/\\09eé", max_size=4)
 
 
+@example(rows=[('x" \ny', 'x" ,y')], separator=",", quoting=csv.QUOTE_ALL, line_end="\n", title="")
 @given(
     rows=st.lists(st.tuples(names, names), min_size=1, max_size=5),
     separator=st.sampled_from(",;\t|"),

@@ -58,8 +58,9 @@ def _find_separator(text: str, source: str, expected: ExpectedColumns) -> tuple[
 def _with_plain_quoting(text: str, separator: str, header_row: int) -> str:
     """Drop spaces after closing quotes, and empty the cells that R marks as missing."""
     border = re.escape(separator) + r"\r\n"
-    if separator != " ":
-        text = re.sub(rf'" +(?![^{border}])', '"', text)
+    if separator != " " and '" ' in text:
+        cell = rf'(?<![^{border}]) *+("(?:[^"]++|"")*+")(?: +(?![^{border}]))?'
+        text = re.sub(cell, r"\1", text)
     if "NA" not in text:
         return text
     # R quotes all text, the header included, so a bare NA is no name there.

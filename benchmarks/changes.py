@@ -1,5 +1,6 @@
 """Six changes to test clips, made with real material that no training meets."""
 
+import zlib
 from functools import cache
 
 import numpy as np
@@ -77,7 +78,7 @@ def telephone(signal, rng):
 SIX = (pauses, level, noise, room, microphone, telephone)
 
 
-def apply(change, signal, number):
-    """Return a corpus's clip of that number, changed, as a 16-bit file would hold it."""
-    changed = change(signal, np.random.default_rng(number))
-    return np.round(changed / max(1, np.abs(changed).max()) * 32767).astype(np.int16)
+def apply(change, signal):
+    """Return a changed signal as a 16-bit file would hold it. Its samples choose the material."""
+    changed = change(signal, np.random.default_rng(zlib.crc32(signal)))
+    return (np.round(changed / max(1, np.abs(changed).max()) * 32767) / 32768).astype(np.float32)

@@ -109,7 +109,9 @@ def others(presets):
     table("UAR of clips", "", "Now", "First release", "Paired difference (95 %)")
     for preset in presets:
         for name in OTHERS:
-            now, first = (_jackknife(*held_out(name, *s)) for s in ([preset], FIRST_RELEASE[preset]))
+            now, first = (
+                _jackknife(*held_out(name, *s)) for s in ([preset], FIRST_RELEASE[preset])
+            )
             lead = (now - first).estimate(-1, 1)
             uars = (f"{100 * own.estimate(0, 1).value:.1f}" for own in (now, first))
             row(name, preset, *uars, f"{100 * lead.low:+.1f} to {100 * lead.high:+.1f}")
@@ -128,17 +130,25 @@ def cost(presets):
         cases = {
             preset: ["--systems", preset],
             "without copies": ["--systems", preset, "--set", "all.copies=0"],
-            "first release": ["--systems", systems, *(f"--set={k}={v}" for k, v in settings.items())],
+            "first release": [
+                "--systems",
+                systems,
+                *(f"--set={k}={v}" for k, v in settings.items()),
+            ],
         }
         aim = "45 s on two cores" if preset == "standard" else "twice that without copies"
         with tempfile.TemporaryDirectory() as folder:
             for title, options in cases.items():
                 corpus, model = (EMODB, "--label", "emotion", "-q"), Path(folder, title)
-                spent = common.paravox("evaluate", *corpus, *options, "--no-cache", "-o", f"{model}s")
+                spent = common.paravox(
+                    "evaluate", *corpus, *options, "--no-cache", "-o", f"{model}s"
+                )
                 row("evaluate", title, aim if title == preset else "", *_times(spent))
                 if title != "without copies":
                     common.paravox("train", *corpus, *options, "-o", model)
-                    spent = common.paravox("predict", model, EMODB.parent / "wav", "--no-cache", "-q")
+                    spent = common.paravox(
+                        "predict", model, EMODB.parent / "wav", "--no-cache", "-q"
+                    )
                     row("predict", title, "no slower" if title == preset else "", *_times(spent))
 
 

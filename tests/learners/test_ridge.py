@@ -20,8 +20,8 @@ def test_ridge_equals_scikit_learn_refitted_without_each_speaker(clips, width, c
 
     found = ridge(vectors.astype(np.float32), targets, weights, speakers, (0.3, 3))
 
-    # With more clips than columns, speakers are left out in ten groups at most.
-    groups = speakers % 10 if clips > width else speakers
+    # With more clips than columns, speakers are left out in five groups at most.
+    groups = speakers % 5 if clips > width else speakers
     for shrinkage, coefficients, outputs in zip((0.3, 3), *found, strict=True):
         peer = Ridge(shrinkage * squared_length)
         assert coefficients == pytest.approx(peer.fit(vectors, targets, weights).coef_.T, abs=1e-4)

@@ -45,18 +45,18 @@ _TABLE = (
     _Contour([7],           0.3,  0.7,  0.35, 0.05),   # Loudness after RASTA.
     _Contour([_ENERGY],     -3.5, 1,    0.35, 0.001),
     _Contour([9],           -2,   0.8,  0.1,  0.01),   # Zero crossings.
-    _Contour(range(10, 14), -1,   0.8,  0.2,  0.01),   # The auditory spectrum after RASTA.
-    _Contour(range(14, 36), 0,    0.8,  1.1,  0.01),
-    _Contour([36, 37],      -4,   1.7,  0.2,  0.001),  # Two bands' energy.
-    _Contour(range(38, 42), 6.7,  0.9,  0.4,  100),    # Roll-offs.
-    _Contour([42],          -2,   1,    0.1,  0.01),   # Flux.
-    _Contour([43],          6.5,  1,    0.1,  1),      # Centroid.
-    _Contour([44],          4,    1.3,  0.1),          # Entropy.
-    _Contour([45],          13,   1.3,  0.1,  1e4),    # Variance.
-    _Contour([46],          1.3,  1,    0.1,  0.1),    # Skewness.
-    _Contour([47],          3.5,  1.5,  0.1,  1),      # Kurtosis.
-    _Contour([49],          0.8,  0.75, 0.1),          # Sharpness.
-    _Contour([50],          -3,   1.3,  0.1,  0.01),   # Harmonicity.
+    _Contour(range(10, 14), -1,   0.8,  0.1,  0.01),   # The auditory spectrum after RASTA.
+    _Contour(range(14, 36), 0.3,  0.8,  0.4,  0.01),
+    _Contour([36, 37],      -4,   1.7,  0.4,  0.001),  # Two bands' energy.
+    _Contour(range(38, 42), 6.7,  0.9,  0.8,  100),    # Roll-offs.
+    _Contour([42],          -2,   1,    0.2,  0.01),   # Flux.
+    _Contour([43],          6.5,  1,    0.2,  1),      # Centroid.
+    _Contour([44],          4,    1.3,  0.2),          # Entropy.
+    _Contour([45],          13,   1.3,  0.2,  1e4),    # Variance.
+    _Contour([46],          1.3,  1,    0.2,  0.1),    # Skewness.
+    _Contour([47],          3.5,  1.5,  0.2,  1),      # Kurtosis.
+    _Contour([49],          0.8,  0.75, 0.2),          # Sharpness.
+    _Contour([50],          -3,   1.3,  0.2,  0.01),   # Harmonicity.
     _Contour([51],          20,   17,   0.15),         # MFCCs.
     _Contour(range(52, 65), -5,   17,   1.35),
     _Contour(range(65, 79), 0,    15,   2),            # Less their mean, which a microphone shifts.
@@ -116,10 +116,9 @@ def _pooled(contours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     inputs, mixes, biases = _patterns()
     windows, weights = _windows(contours, _REACH)[::_HOP].swapaxes(1, 2), weights[::_HOP]
     steps, weights = len(weights), weights / weights.sum()
-    pools = np.column_stack(
-        [np.full(steps, 1 / steps), weights, weights * np.linspace(-1, 1, steps)]
-    )
-    pools = pools.astype(np.float32)
+    # From -1 to 1, by the sound that has passed and not by the clock, so that pauses do not count.
+    lateness = 2 * np.cumsum(weights) - weights - 1
+    pools = np.array([np.full(steps, 1 / steps), weights, weights * lateness], np.float32).T
     sums, squares = np.zeros((_GROUPS * _PATTERNS, 3)), np.zeros(_GROUPS * _PATTERNS)
     for start in range(0, steps, _CHUNK):
         chunk = slice(start, start + _CHUNK)

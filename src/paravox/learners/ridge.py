@@ -17,7 +17,7 @@ from paravox.runtime import one_blas_thread
 # Over clips, leaving some out costs the cube of their number, so a speaker with more goes in parts.
 MOST_LEFT_OUT = 1000
 # Over columns it costs a solution, so more speakers than this are left out several at a time.
-MOST_GROUPS = 10
+MOST_GROUPS = 5
 
 
 def ridge(

@@ -92,9 +92,9 @@ def changed(presets):
     names = [change.__name__ for change in CHANGES]
     table("UAR", "", "Target", "As recorded / changed", *names, "Confidence less accuracy")
     for preset in presets:
-        for name, target in TARGETS[preset].items():
-            cases = (preset, target, (preset,)), ("first release", "", FIRST_RELEASE[preset])
-            for title, aim, systems in cases:
+        for title, systems in (preset, [preset]), ("first release", FIRST_RELEASE[preset]):
+            for name, target in TARGETS[preset].items():
+                aim = target if title == preset else ""
                 dataset, versions = held_out(name, *systems, changed=CHANGES)
                 y, classes = dataset.truth.astype(int), len(dataset.task.classes)
                 uars = [100 * metrics.score(y, own.argmax(axis=1), classes) for own in versions]

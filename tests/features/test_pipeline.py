@@ -57,7 +57,7 @@ def test_predict_decodes_a_file_once(model, table, decodings, how):
 
 @pytest.mark.parametrize("run", [paravox.train, paravox.evaluate])
 def test_training_decodes_a_file_for_the_audit_and_once_more(voices, decodings, run):
-    run(paravox.load_corpus(voices, "style"), "compare-svm", cache=False)
+    run(paravox.load_corpus(voices, "style"), settings={"all.copies": 2}, cache=False)
     assert set(decodings.values()) == {2}
 
 

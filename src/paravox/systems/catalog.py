@@ -123,7 +123,7 @@ _ROWS = (
     System("compare-lda", COMPARE, ShrinkageLda((0.5, 5.0), block=1024),
            "linear discriminants on the 6,373 ComParE 2016 functionals",
            COMPARE_2018, cost=1, robustness=replace(ROBUST, copies=2)),
-    System("whisper-robust", (Feature("whisper-small:units"),), ShrinkageLda((0.5, 10.0)),
+    System("whisper-robust", (Feature("whisper-small:units"),), ShrinkageLda((1.0,)),
            "linear discriminants on the feed-forward units of Whisper small's encoder",
            "Radford et al. 2023, Whisper", cost=6, robustness=replace(ROBUST, copies=1)),
 )
@@ -151,10 +151,10 @@ _WAGNER_SVMS = tuple(
 )
 _BASELINES = _systems("compare-svm", "boaw-svm", "audeep-svm", "end2you")
 _STANDARD = _systems("contours-lda", "compare-lda")
-# Beside the encoder they matter little, and are held to its one copy to save time.
+# The contours stand in where the encoder is weak. They are held to its one copy, to save time.
 _BEST = tuple(
     replace(one, robustness=SYSTEMS["whisper-robust"].robustness)
-    for one in (SYSTEMS["whisper-robust"], *_STANDARD)
+    for one in _systems("whisper-robust", "contours-lda")
 )
 
 DEFAULT = "standard"
@@ -165,7 +165,7 @@ PRESETS = {
     ),
     "best": Preset(
         _all_fused(*_BEST, rule="product", members="weighted", calibrate=True),
-        "the most accurate: Whisper's encoder beside the default's members",
+        "the most accurate: Whisper's encoder beside the default's contours",
     ),
     "su2018": Preset(_all_fused(*_systems(*_SU_FUSED)), "the paper's fused system", SU),
     "su2018-all": Preset(

@@ -17,7 +17,7 @@ def test_the_network_gives_the_probabilities_of_the_package_that_holds_its_weigh
 
     found, h, c = [], *np.zeros((2, 1, 1, 128), np.float32)
     for group in np.pad(frames, ((0, 0), (64, 0)), "reflect").reshape(4, 8, 1, -1):  # As the peer.
-        speech, h, c = activity._session().run(None, {"frames": group, "h": h, "c": c})
+        speech, h, c = activity._network()(frames=group, h=h, c=c)
         found += [*speech.ravel()]
 
     assert np.ptp(expected) > 0.9

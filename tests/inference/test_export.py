@@ -9,8 +9,9 @@ import pytest
 
 import paravox
 from paravox.audio.preparation import Preparation
-from paravox.features.encoders.graph import compiled, start
+from paravox.features.encoders.graph import compiled
 from paravox.inference.export.preparation import prepared
+from paravox.runtime.onnx import start
 from paravox.systems.fusion import Fusion
 from tests.features.encoders.planted import write_whisper
 

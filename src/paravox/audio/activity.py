@@ -7,17 +7,17 @@ It also mirrors a frame's start where the network was trained on the samples bef
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from paravox.audio.samples import RATE
+from paravox.runtime.onnx import start
 
 FRAME = 512
 FRAME_S = FRAME / RATE
@@ -75,27 +75,21 @@ class SpeechDetector:
             held = np.pad(held, (0, -(len(held) - _CONTEXT) % (_GROUP * FRAME)))
         while len(held) >= (size := _CONTEXT + _GROUP * FRAME):
             frames = sliding_window_view(held[:size], _CONTEXT + FRAME)[::FRAME, None]
-            inputs = {"frames": frames, "h": self._h, "c": self._c}
-            speech, self._h, self._c = _session().run(None, inputs)
+            speech, self._h, self._c = _network()(frames=frames, h=self._h, c=self._c)
             yield from speech.ravel()[:left].tolist()
             held, left = held[_GROUP * FRAME :], left - _GROUP
         self._held = held
 
 
 @cache
-def _session() -> Any:
-    import onnxruntime
+def _network() -> Callable[..., list[np.ndarray]]:
     from onnx import numpy_helper, parser
 
     model = parser.parse_model(_NETWORK)
     model.graph.initializer.extend(
         numpy_helper.from_array(values, name) for name, values in _weights().items()
     )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    return start(model.SerializeToString())
 
 
 def _weights() -> dict[str, np.ndarray]:

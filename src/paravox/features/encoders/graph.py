@@ -1,15 +1,16 @@
-"""ONNX graphs, written as formulas: `op.Sqrt(x * x + 1.0)` records three nodes, and ONNX Runtime.
+"""ONNX graphs, written as formulas: `op.Sqrt(x * x + 1.0)` records three nodes.
 
 A number or an array may stand for a value. Python's floats, and NumPy's, become float32.
 """
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import numpy as np
+
+from paravox.runtime.onnx import start
 
 _OPSETS = {"": 20, "com.microsoft": 1}
 _IR_VERSION = 9  # That of opset 20. The newest would be refused by all but the newest runtimes.
@@ -125,23 +126,6 @@ def _element(dtype: type) -> int:
     from onnx.helper import np_dtype_to_tensor_dtype
 
     return np_dtype_to_tensor_dtype(np.dtype(dtype))
-
-
-def start(graph: bytes) -> Callable[..., list[np.ndarray]]:
-    """Return the graph as a function of its named inputs.
-
-    Any number of threads may call it. They share its weights, and each works alone.
-    """
-    # ONNX Runtime would otherwise report its use to its maker.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # It would keep a plan for each length of clip.
-    options.log_severity_level = 4  # Errors are raised as well, so they need not be printed.
-    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-    return lambda **inputs: session.run(None, inputs)
 
 
 def compiled(formula: Callable[[Value], Value], dtype: type) -> Callable[[np.ndarray], np.ndarray]:

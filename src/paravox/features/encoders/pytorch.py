@@ -14,7 +14,8 @@ from torch.nn import functional
 from paravox.audio import RATE
 from paravox.features.encoders import pooling, whisper
 from paravox.features.encoders.checkpoint import Checkpoint, Part
-from paravox.features.encoders.graph import Graph, compiled, start
+from paravox.features.encoders.graph import Graph, compiled
+from paravox.runtime.onnx import start
 
 _WAV2VEC2_CLASSES = {"wav2vec2": "Wav2Vec2Model", "hubert": "HubertModel", "wavlm": "WavLMModel"}
 

@@ -9,9 +9,10 @@ import numpy as np
 from paravox.audio import RATE
 from paravox.features.encoders import pooling
 from paravox.features.encoders.checkpoint import Checkpoint, Part
-from paravox.features.encoders.graph import Graph, Value, start
+from paravox.features.encoders.graph import Graph, Value
 from paravox.features.spectrograms import hann, triangles
 from paravox.runtime import Cache, cache_root, digest, source_digest
+from paravox.runtime.onnx import start
 
 _WINDOW, _HOP = 400, 160
 _DEPTH_BELS = 8.0

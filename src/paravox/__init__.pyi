@@ -6,6 +6,7 @@ from .api.extraction import extract as extract
 from .api.extraction import extract_to as extract_to
 from .api.extraction import iter_extract as iter_extract
 from .api.model import Model as Model
+from .api.model import adapt as adapt
 from .api.model import export as export
 from .api.model import info as info
 from .api.model import load_model as load_model

@@ -227,7 +227,15 @@ class JoinOptions(TaskOptions, total=False):
     ]
 
 
-class TrainOptions(JoinOptions, DemoOptions, VoiceOptions, total=False):
+class SkipOptions(TypedDict, total=False):
+    """What a bad clip costs, where a result rests on all clips together."""
+
+    skip_unreadable: Annotated[
+        bool, Option("Go on without clips that cannot be analysed.", default=False)
+    ]
+
+
+class TrainOptions(SkipOptions, JoinOptions, DemoOptions, VoiceOptions, total=False):
     """What shapes a model, in `train` and in each fold of `evaluate` alike."""
 
     settings: Annotated[
@@ -250,9 +258,6 @@ class TrainOptions(JoinOptions, DemoOptions, VoiceOptions, total=False):
     ]
     unlabelled: Annotated[
         Paths | None, Option("More audio, for systems that pre-train.", "INPUT", typed=list[str])
-    ]
-    skip_unreadable: Annotated[
-        bool, Option("Go on without clips that cannot be analysed.", default=False)
     ]
 
 
@@ -303,6 +308,10 @@ class FuseOptions(ScoreOptions, total=False):
 
 class ExtractOptions(FeatureOptions, CorpusOptions, RunOptions, total=False):
     """All that `extract` takes."""
+
+
+class AdaptOptions(SkipOptions, CorpusOptions, RunOptions, total=False):
+    """All that `adapt` takes."""
 
 
 class PredictOptions(WindowOptions, CorpusOptions, RunOptions, total=False):

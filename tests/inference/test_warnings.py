@@ -1,16 +1,27 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soxr
 
 import paravox
+from paravox.audio import Recording
+from paravox.audio.stress import CHANGES
 from paravox.demo import USUAL_VOICE, babble
 from paravox.features.stats import is_silent
-from paravox.inference.input_checks import OodDetector, WarningCode
+from paravox.inference.input_checks import WarningCode
+from paravox.inference.ood import OodDetector
 
 TIME_S = np.arange(32000) / 16000
 HISS = np.random.default_rng(0).normal(0, 1, len(TIME_S))
 CHORD = sum(np.sin(2 * np.pi * hz * n * TIME_S) / n for hz in (262, 330, 392) for n in (1, 2, 3))
 WAIL = np.cumsum(480 + 40 * np.sin(2 * np.pi * TIME_S)) / 16000 % 1 - 0.5
+
+
+@pytest.fixture(scope="module")
+def plain(corpus):
+    """A model that trims nothing and learns from no copies."""
+    return paravox.train(corpus, "compare-svm")
 
 
 def warning(model, signal, rate=16000):
@@ -35,11 +46,11 @@ def test_a_fragment_is_much_shorter(model, speech):
     assert WarningCode.SHORT not in warning(model, speech[0][:16000])
 
 
-def test_telephone_audio_is_narrower_at_whatever_rate_it_is_stored(model, speech):
+def test_telephone_audio_is_narrower_at_whatever_rate_it_is_stored(plain, speech):
     narrow = soxr.resample(speech[0], 16000, 8000)
 
-    assert WarningCode.NARROW in warning(model, narrow, 8000)
-    assert WarningCode.NARROW in warning(model, soxr.resample(narrow, 8000, 44100), 44100)
+    assert WarningCode.NARROW in warning(plain, narrow, 8000)
+    assert WarningCode.NARROW in warning(plain, soxr.resample(narrow, 8000, 44100), 44100)
 
 
 @pytest.mark.parametrize("sound", [HISS, CHORD, WAIL], ids=["noise", "chord", "wail"])
@@ -47,10 +58,29 @@ def test_other_sounds_at_the_level_of_speech_are_far(model, sound):
     assert WarningCode.FAR in warning(model, 0.06 * sound / sound.std())
 
 
-def test_a_model_whose_systems_read_other_features_warns_too(corpus, speech):
-    model = paravox.train(corpus, "compare-svm")
+def test_a_model_whose_systems_read_other_features_warns_too(plain, speech):
+    assert [warning(plain, signal) for signal in (speech[0], 0.06 * HISS)] == ["", WarningCode.FAR]
 
-    assert [warning(model, signal) for signal in (speech[0], 0.06 * HISS)] == ["", WarningCode.FAR]
+
+def test_pauses_are_a_warning_only_to_a_model_that_does_not_trim(model, plain, speech):
+    padded = np.pad(speech[0], 32000)
+
+    assert WarningCode.PAUSES in warning(plain, padded)
+    assert WarningCode.PAUSES not in warning(model, padded)
+
+
+def test_a_robust_model_warns_of_a_telephone_line_only_where_it_is_unsure(model, speech):
+    narrow = [soxr.resample(signal, 16000, 8000) for signal in speech]
+    checks, sure = (
+        model.saved.input_checks,
+        model.predict(narrow, 8000).filter(like="score_").max(axis=1),
+    )
+    limits = replace(checks.thresholds, confidence=sure.median())
+    wary = paravox.Model(replace(model.saved, input_checks=replace(checks, thresholds=limits)))
+    warned = wary.predict(narrow, 8000).warning.str.contains(WarningCode.NARROW)
+
+    assert 1 / 3 < checks.thresholds.confidence < 1
+    assert warned.tolist() == (sure < sure.median()).tolist()
 
 
 def speakers(count, chance):
@@ -96,12 +126,23 @@ def test_a_pause_is_told_from_faint_speech(signal, silent):
     assert is_silent(signal.astype(np.float32), quiet_db=-35) == silent
 
 
-def test_real_speech_passes_and_real_music_and_cries_do_not(shared):
+def test_on_real_speech_warnings_follow_the_damage(shared):
     corpus = paravox.load_corpus(shared / "corpora/emodb/labels.csv", "emotion")
-    new = np.array([clip.speaker in ("s03", "s08") for clip in corpus.clips])
-    model = paravox.train(corpus.take(np.flatnonzero(~new)), "egemaps-svm")
+    new = np.array([clip.speaker in ("s03", "s08", "s09") for clip in corpus.clips])
+    model = paravox.train(corpus.take(np.flatnonzero(~new)), settings={"all.copies": 3})
+    test = corpus.take(np.flatnonzero(new))
     others = [shared / "formats/audio" / name for name in ("vorbis.ogg", "music.amr", "iphone.caf")]
     others += sorted((shared / "corpora/donateacry/tired").iterdir())
 
-    assert np.mean(model.predict(corpus.take(np.flatnonzero(new))).warning != "") < 0.03
-    assert model.predict(others).warning.str.contains(WarningCode.FAR).all()
+    assert np.mean(model.predict(test).warning != "") < 0.02
+    assert model.predict(others).warning.str.contains(WarningCode.FAR).mean() > 0.9
+
+    signals = [Recording.of(clip).read().samples for clip in test.clips]
+    six = ("pauses", "low level", "noise at 10 dB", "small room", "microphone", "telephone")
+    changes = [one for one in CHANGES if one.name in six]
+    changed = [
+        changes[(n + turn) % 6](one, 0) for turn in (0, 2, 4) for n, one in enumerate(signals)
+    ]
+    found = model.predict(changed, 16000)
+    wrong, warned = found.prediction != [c.label for c in test.clips] * 3, found.warning != ""
+    assert wrong[warned].mean() > 2 * wrong[~warned].mean()

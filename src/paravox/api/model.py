@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from paravox.api.prediction import Predictions, Summary
 from paravox.api.sources import Sources
+from paravox.corpus.task import with_labels
+from paravox.errors import InputError
 from paravox.inference import file
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.predict import Predictor
 from paravox.inference.stream import Stream
 from paravox.inference.validation import validate_model, with_moved_encoders
-from paravox.options import PredictOptions, WindowOptions, keywords
+from paravox.options import AdaptOptions, PredictOptions, WindowOptions, keywords
 from paravox.outputs import timeline
 from paravox.outputs.earlier import is_prediction_table
 from paravox.outputs.prediction_table import data_frame, write_predictions
@@ -133,6 +135,27 @@ class Model:
         run = Runtime.of({"device": device, "cache": False})
         return Stream(predictor, sampling_rate, channel, run.device)
 
+    @keywords
+    def adapt(
+        self, source: Any, sampling_rate: int | None = None, **options: Unpack[AdaptOptions]
+    ) -> "Model":
+        """Return a new model for recordings like these: another language, room or microphone.
+
+        `source` is anything that `predict` takes. Labels are used if a corpus was loaded with
+        them, or if `label` names their column. Adapting again starts from the trained systems.
+        """
+        from paravox.evaluation.adapting import adapt
+
+        sources = Sources.of(source, sampling_rate, options)
+        corpus = sources.corpus
+        if label := options.get("label") or (corpus and corpus.label_name):
+            if corpus is None:
+                raise InputError("Signals have no column of labels. Give a table of files.")
+            corpus = with_labels(corpus, self.saved.task, label)
+        run, skip = sources.runtime(options), options.get("skip_unreadable", False)
+        saved = adapt(self.saved, sources.recordings, corpus, run, skip_unreadable=skip)
+        return Model(saved, inputs=[*sources.files(), *self.inputs, *filter(None, [self.path])])
+
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the model as one file, which appears whole or not at all.
 
@@ -164,6 +187,26 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     saved = with_moved_encoders(file.read(path), path)
     validate_model(saved, path)
     return Model(saved, path.absolute())
+
+
+@keywords
+def adapt(
+    model: Model | str | os.PathLike[str],
+    source: Any,
+    sampling_rate: int | None = None,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    **options: Unpack[AdaptOptions],
+) -> Model:
+    """Adapt a model, or the one saved at a path, and save it as `output`. See `Model.adapt`."""
+    model = model if isinstance(model, Model) else load_model(model)
+    if output is not None:
+        check_output(from_home(output), [*filter(None, [model.path])], file.is_model, force=force)
+    adapted = model.adapt(source, sampling_rate, **options)
+    if output is not None:
+        adapted.save(output, force=force)
+    return adapted
 
 
 def export(

@@ -18,6 +18,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     evaluate.check,
     evaluate.evaluate,
     evaluate.train,
+    predict.adapt,
     predict.predict,
     predict.export,
     extract.extract,

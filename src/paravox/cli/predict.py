@@ -1,4 +1,4 @@
-"""`paravox predict`, `paravox export` and `paravox info`"""
+"""The commands that take a trained model."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from typer import Exit, Option
 import paravox
 from paravox.cli.console import say
 from paravox.cli.parameters import InputPaths, ModelPath, output_option
-from paravox.options import OutputOptions, ReadOptions, RunOptions, WindowOptions
+from paravox.options import AdaptOptions, OutputOptions, ReadOptions, RunOptions, WindowOptions
 from paravox.text import count, printable, shorten
 
 _LONGEST_NAME = 45
@@ -54,6 +54,19 @@ def predict(
     if summary.problems:
         say(f"Error: {len(summary.problems):,} of {len(corpus):,} inputs could not be analysed.")
         raise Exit(2)
+
+
+def adapt(
+    model: ModelPath,
+    inputs: InputPaths,
+    output: Annotated[Path, output_option("MODEL", "The new model to write.")],
+    options: AdaptOptions,
+    write: OutputOptions,
+) -> None:
+    """Carry a model over to another language, room or microphone, with or without labels."""
+    paravox.adapt(model, inputs, output=output, **options, **write)
+    if not options["quiet"]:
+        say(f"Model: {output}")
 
 
 def export(

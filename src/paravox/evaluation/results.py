@@ -197,6 +197,8 @@ class EvaluationResults:
     corpora: list[CorpusSummary] = field(default_factory=list)
     # With --folds corpus: each corpus cross-validated on its own, under its name.
     within: list[Scoreboard] = field(default_factory=list)
+    # With --folds corpus: the headline on each corpus, adapted on its other speakers' audio.
+    adapted: dict[str, Estimate] = field(default_factory=dict)
     curation: list[Curation] = field(default_factory=list)
     positive: str | None = None
     by: str | None = None

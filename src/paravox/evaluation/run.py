@@ -7,6 +7,7 @@ from operator import call
 
 from paravox.corpus import Corpus
 from paravox.evaluation import audit, explanations, record, speaker_scaling
+from paravox.evaluation.adapting import adapted_scores
 from paravox.evaluation.demographics import with_demographics
 from paravox.evaluation.importance import importance, probe_extras
 from paravox.evaluation.measures import decisive_measures
@@ -17,7 +18,7 @@ from paravox.evaluation.results import BASELINES
 from paravox.evaluation.scoring import FoldPredictions, FoldScores, Scorer, joined
 from paravox.evaluation.shortcut import with_shortcut
 from paravox.evaluation.stress import stress_test, stressed_folds
-from paravox.inference import input_checks
+from paravox.inference.input_checks import InputChecks, features_for
 from paravox.inference.model import SavedModel
 from paravox.learners.base import Scores
 from paravox.options import EvaluateOptions, TrainOptions
@@ -43,13 +44,16 @@ def train(
     audited, recipe = prepare(corpora, systems, options, runtime, to_save=True)
     seed = int(options["seed"])
     split = training_split(audited)
-    dataset = build_dataset(audited, recipe, [split], options, runtime, [input_checks.FEATURES])
+    checked = features_for(recipe.systems)
+    dataset = build_dataset(audited, recipe, [split], options, runtime, [checked])
     (fitted,) = fit(recipe, dataset, [split], seed, runtime)
     # Counted and not named: a model gets passed on, and file names often tell who speaks.
     notes = [issue.message for issue in audited.audit if issue.kind in audit.LEFT_OUT]
     notes += dict.fromkeys(note for one in fitted.tunings.values() for note in one.notes)
     ensemble = fitted.ensemble.subset(recipe.output or "")
-    return SavedModel.fitted(ensemble, dataset, audited.corpus, audited.stats, seed, notes)
+    rows, held_out = dataset.inputs[checked].matrix(), fitted.held_out_with_copies()
+    checks = InputChecks.fit(checked, rows, audited.stats, dataset.groups, held_out)
+    return SavedModel.fitted(ensemble, checks, dataset, audited.corpus, audited.stats, seed, notes)
 
 
 def evaluate(
@@ -98,6 +102,12 @@ def evaluate(
     if (within := protocol.within) and within.folds:
         alone = _held_out(_fit(within.folds, compared, dataset, seed, runtime), dataset, runtime)
         results.within.extend(record.scoreboards(scorer, within, alone, results.headline))
+    if across and (group := protocol.primary):
+        ensembles = {fold: one.ensemble for fold, one in answering.items()}
+        (adapted,) = joined(
+            adapted_scores(ensembles, results.headline, dataset), dataset.task
+        ).values()
+        results.adapted.update({p.name: scorer.units(adapted, p).estimate() for p in group.parts})
     if stressed and (group := protocol.primary):
         heard = {fold: all_fits[fold].ensemble.without(*BASELINES) for fold in stressed}
         stress = stress_test(heard, results.headline, group, scorer, dataset, seed, runtime)

@@ -9,11 +9,14 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from paravox.audio.augmentation import CHANGES
+from paravox.audio.preparation import Preparation
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.features import VERSION, Feature, FeatureSpec
-from paravox.inference.input_checks import InputChecks, OodDetector, Thresholds
+from paravox.inference.adaptation import Adaptation, AdaptationRecord
+from paravox.inference.input_checks import InputChecks, Thresholds
 from paravox.inference.model import SavedModel
+from paravox.inference.ood import OodDetector
 from paravox.inference.provenance import Provenance, TrainingFingerprints
 from paravox.learners.base import State
 from paravox.systems.catalog import SYSTEMS
@@ -65,8 +68,10 @@ class Description:
     fusion: dict[str, Any]
     fusion_temperature: float | None
     guard_features: tuple[tuple[str, str], ...]
+    guard_preparation: Preparation | None
     guard_limits: Thresholds
     trained_on: Provenance
+    adapted_on: AdaptationRecord | None
 
 
 def to_state(model: SavedModel) -> tuple[Description, State]:
@@ -92,11 +97,17 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
         fusion=settings_of(ensemble.fusion),
         fusion_temperature=ensemble.temperature,
         guard_features=_pairs(checks.features),
+        guard_preparation=checks.features[0].preparation,
         guard_limits=checks.thresholds,
         trained_on=model.provenance,
+        adapted_on=model.adaptation.record if model.adaptation else None,
     )
     parts = {member.system.name: member.state for member in ensemble.members}
     parts |= {"guard": vars(checks.detector), "roster": vars(model.fingerprints)}
+    if model.centres is not None:
+        parts["outputs"] = {"centres": model.centres}
+    if model.adaptation:
+        parts |= {f"adapted/{name}": state for name, state in model.adaptation.states.items()}
     return description, {
         f"{owner}/{name}": array for owner, part in parts.items() for name, array in part.items()
     }
@@ -122,15 +133,25 @@ def from_state(about: object, arrays: State) -> SavedModel:
 
     members = tuple(_member(entry, part(entry.system)) for entry in description.members)
     fusion = _settings(Fusion(), description.fusion, FUSION)
-    limits, features = description.guard_limits, _input(description.guard_features)
+    preparation = description.guard_preparation or Preparation()
+    features = tuple(
+        one._replace(preparation=preparation) for one in _input(description.guard_features)
+    )
+    states = {
+        entry.system: own
+        for entry in description.members
+        if (own := part(f"adapted/{entry.system}"))
+    }
     return SavedModel(
         task=description.task,
         ensemble=Ensemble(
             members, description.weights, fusion, description.fusion_temperature or 1
         ),
-        input_checks=InputChecks(features, limits, record(OodDetector, "guard")),
+        input_checks=InputChecks(features, description.guard_limits, record(OodDetector, "guard")),
         provenance=description.trained_on,
         fingerprints=record(TrainingFingerprints, "roster"),
+        centres=part("outputs").get("centres"),
+        adaptation=Adaptation(adapted, states) if (adapted := description.adapted_on) else None,
     )
 
 
@@ -184,6 +205,8 @@ def _check(description: Description) -> None:
     temperatures = [entry.temperature for entry in description.members]
     if min([*weights.values(), *temperatures, description.fusion_temperature or 1]) <= 0:
         raise ValueError("a weight or a temperature is not positive")
+    if description.guard_limits.distance <= 0:
+        raise ValueError("the limit of its warnings is not positive")
     sizes = description.trained_on.class_sizes
     if len(classes) == 1 or not len(classes) == len(set(classes)) == len(sizes):
         raise ValueError("its classes do not add up")
@@ -208,6 +231,6 @@ def _typed(value: Any, kind: Any, place: str) -> Any:
             return tuple(_typed(*pair, place) for pair in zip(value, items, strict=True))
     if kind is float and type(value) in (int, float) and abs(value) <= 1e300:
         return float(value)
-    if kind in (int, str) and type(value) is kind:
+    if kind in (bool, int, str) and type(value) is kind:
         return value
     raise ValueError(f"{place} is missing or of the wrong kind")

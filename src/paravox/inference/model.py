@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from paravox.corpus import Corpus
 from paravox.corpus.task import Task
 from paravox.features import AudioStats, FeatureSpec
-from paravox.inference.input_checks import FEATURES, InputChecks
+from paravox.inference.adaptation import Adaptation
+from paravox.inference.input_checks import InputChecks
 from paravox.inference.provenance import Provenance, TrainingFingerprints
+from paravox.inference.shift import class_centres
+from paravox.learners.base import Scores
 from paravox.systems.dataset import Dataset
-from paravox.systems.ensemble import Ensemble
+from paravox.systems.ensemble import Ensemble, FeatureBatches
+
+_CLIPS_PER_CENTRE = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +26,14 @@ class SavedModel:
     input_checks: InputChecks
     provenance: Provenance
     fingerprints: TrainingFingerprints
+    centres: np.ndarray | None = None  # The mean outputs of the training classes, to adapt by.
+    adaptation: Adaptation | None = None
 
     @classmethod
     def fitted(
         cls,
         ensemble: Ensemble,
+        checks: InputChecks,
         dataset: Dataset,
         corpus: Corpus,
         stats: Sequence[AudioStats],
@@ -32,13 +42,17 @@ class SavedModel:
     ) -> "SavedModel":
         """Join fitted systems with what is known of their training clips.
 
-        `dataset` also holds the input checks' `FEATURES`. `notes` are saved as they are, so they
-        should name no speaker and no file.
+        `notes` are saved as they are, so they should name no speaker and no file.
         """
-        checks = InputChecks.fit(dataset.inputs[FEATURES].matrix(), stats, dataset.groups)
         provenance = Provenance.of(corpus, dataset, stats, seed, notes)
         fingerprints = TrainingFingerprints.of(corpus.clips, stats)
-        return cls(dataset.task, ensemble, checks, provenance, fingerprints)
+        centres = training_centres(ensemble, dataset, np.arange(len(corpus)))
+        return cls(dataset.task, ensemble, checks, provenance, fingerprints, centres)
+
+    def scores(self, inputs: FeatureBatches) -> Scores:
+        if self.adaptation:
+            return self.adaptation.scores(self.ensemble, inputs)
+        return self.ensemble.answer(inputs)
 
     @property
     def inputs(self) -> tuple[FeatureSpec, ...]:
@@ -50,3 +64,12 @@ class SavedModel:
     def width(self) -> int:
         """The number of scores per clip."""
         return len(self.task.classes) or 1
+
+
+def training_centres(ensemble: Ensemble, dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Return `class_centres` of an ensemble's own training clips, or of enough of them."""
+    rows = dataset.in_order(rows)
+    y = dataset.y(rows)
+    by_class = [rows[y == number] for number in np.unique(y)] if dataset.task.classes else [rows]
+    rows = np.concatenate([own[:: len(own) // _CLIPS_PER_CENTRE + 1] for own in by_class])
+    return class_centres(ensemble.answer(dataset.inputs_of(rows)), dataset.y(rows))

@@ -17,7 +17,7 @@ from paravox.features.segment import Segment
 from paravox.features.speech import cutting_of
 from paravox.features.stats import is_silent, measure, require_length
 from paravox.inference.decoding import Decoder, RowPerCut, decoded
-from paravox.inference.input_checks import WarningCode
+from paravox.inference.input_checks import Findings, WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.prediction import Prediction
 from paravox.options import WindowOptions
@@ -28,8 +28,9 @@ logger = logging.getLogger(__name__)
 _WARNING_OF_ERROR = {TooShortError: WarningCode.TOO_SHORT, SilentAudioError: WarningCode.SILENT}
 
 
-# A prediction that lacks only its scores, and the inputs for them. Silence has none.
-_Analysed = tuple[Prediction, dict[FeatureSpec, np.ndarray]]
+# A prediction that lacks only its scores, the inputs for them (silence has none), and what is
+# unusual about them.
+_Analysed = tuple[Prediction, dict[FeatureSpec, np.ndarray], Findings]
 
 
 @dataclass(frozen=True)
@@ -68,27 +69,29 @@ class Predictor:
         require_length(audio, shortest_s(features_of(model.inputs)))
         row = _row(segment.recording, *segment.span)
         if segment.window_span and is_silent(audio.samples, checks.thresholds.quiet_db):
-            return replace(row, warnings=(WarningCode.SILENT,)), {}
+            return replace(row, warnings=(WarningCode.SILENT,)), {}, Findings()
         stats, inputs = measure(audio), segment.inputs(model.inputs)
-        warnings = checks.warnings(stats, inputs[checks.features])
-        return replace(
-            row, warnings=warnings, digest=stats.digest, cautions=cautions(inputs)
-        ), inputs
+        speech = bool(model.provenance.is_speech)
+        findings = checks.inspect(audio.samples, stats, inputs[checks.features], speech=speech)
+        return replace(row, digest=stats.digest, cautions=cautions(inputs)), inputs, findings
 
     def score(self, results: list[_Analysed | Failure]) -> list[Prediction]:
         """Score together all that could be analysed."""
         model = self.model
-        found = [(_failed(one), {}) if isinstance(one, Failure) else one for one in results]
-        predictions = [prediction for prediction, _ in found]
-        if ready := {place: inputs for place, (_, inputs) in enumerate(found) if inputs}:
+        found = [
+            (_failed(one), {}, Findings()) if isinstance(one, Failure) else one for one in results
+        ]
+        predictions = [prediction for prediction, *_ in found]
+        if ready := {place: inputs for place, (_, inputs, _) in enumerate(found) if inputs}:
             batches = {
                 spec: FeatureBatch.of([inputs[spec] for inputs in ready.values()])
                 for spec in model.inputs
             }
-            *_, scores = model.ensemble.scores(batches).values()  # The fusion's, if there is one.
-            for place, own in zip(ready, scores, strict=True):
+            for place, own in zip(ready, model.scores(batches), strict=True):
+                row, _, findings = found[place]
+                warnings = model.input_checks.warnings(findings, own)
                 predictions[place] = replace(
-                    predictions[place], scores=own, label=_label(model.task, own)
+                    row, warnings=warnings, scores=own, label=_label(model.task, own)
                 )
         return predictions
 

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import Self
 
 import numpy as np
 
@@ -82,8 +83,14 @@ class TrainingFingerprints:
         digests = sorted(one.digest for one in stats)
         # A salt made from the audio cannot be guessed, and is the same when training is repeated.
         salt = np.frombuffer(hashlib.sha256("".join(digests).encode()).digest(), np.uint8)
-        names = filter(None, map(_speaker, clips))
-        return cls(salt, np.unique(_hashes(salt, names)), np.unique(_hashes(salt, digests)))
+        return cls(salt, *np.empty((2, 0), np.uint64)).extended(clips, stats)
+
+    def extended(self, clips: Sequence[Clip], stats: Sequence[AudioStats]) -> Self:
+        names = _hashes(self.salt, filter(None, map(_speaker, clips)))
+        digests = _hashes(self.salt, (one.digest for one in stats))
+        return replace(
+            self, speakers=np.union1d(self.speakers, names), clips=np.union1d(self.clips, digests)
+        )
 
     def has_speakers(self, clips: Iterable[Clip]) -> np.ndarray:
         return np.isin(_hashes(self.salt, map(_speaker, clips)), self.speakers)

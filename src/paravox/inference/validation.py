@@ -54,6 +54,8 @@ def _try_out(model: SavedModel, inputs: dict[FeatureSpec, FeatureBatch]) -> None
     """Only a learner knows which arrays it needs, so each is made to score one clip."""
     with np.errstate(all="ignore"):
         model.input_checks.detector.distances(inputs[model.input_checks.features][0]).item()
-        for scores in model.ensemble.scores(inputs).values():
+        if model.centres is not None and model.centres.shape[1:] != (model.width,):
+            raise ValueError
+        for scores in *model.ensemble.scores(inputs).values(), model.scores(inputs):
             if scores.shape != (1, model.width) or not np.isfinite(scores).all():
                 raise ValueError

@@ -20,6 +20,7 @@ def describe(model: SavedModel) -> str:
         "Predicts": _task(model),
         "From": _systems(model),
         "Trained on": _training(model),
+        "Adapted on": _adaptation(model),
         "Warns of": _limits(model),
         "Needs": _needs(model),
         "Downloads": _downloads(model),
@@ -64,11 +65,30 @@ def _training(model: SavedModel) -> Iterator[str]:
     yield f"by Paravox {made.release}, with seed {made.seed}"
 
 
+def _adaptation(model: SavedModel) -> Iterator[str]:
+    if not model.adaptation:
+        return
+    made = model.adaptation.record
+    yield f"{made.source}: {count(made.clips, 'clip')}, {made.labelled or 'none'} with a label"
+    new = made.weights.get("new", 0) / sum(made.weights.values())
+    yield "its outputs are shifted" + (
+        f"; discriminants fitted on the new clips have {new:.0%} of the weight" if new else ""
+    )
+
+
 def _limits(model: SavedModel) -> Iterator[str]:
     limits = model.input_checks.thresholds
-    yield f"clips under {limits.seconds:.2g} s, or with a band under {limits.bandwidth_hz:,.0f} Hz"
+    narrow = f"clips with a band under {limits.bandwidth_hz:,.0f} Hz"
+    yield f"clips under {limits.seconds:.2g} s"
     yield f"clips with over {100 * limits.clipped_share:.2g} % of their samples at full scale"
-    yield "clips that are far from the training data"
+    if limits.silence_share and limits.silence_share < 1:
+        yield f"clips that are over {100 * limits.silence_share:.0f} % silence"
+    if limits.confidence is None:
+        yield f"{narrow}, or far from the training data"
+        return
+    yield "other sounds than those of training"
+    if limits.confidence:
+        yield f"{narrow} or far from the training data, if no score reaches {limits.confidence:.2f}"
 
 
 def _needs(model: SavedModel) -> Iterator[str]:

@@ -54,6 +54,10 @@ class Ensemble:
             scores[FUSION] = self.fuse(scores)
         return scores
 
+    def answer(self, inputs: FeatureBatches) -> Scores:
+        """Return the fusion's scores or, without one, the only member's."""
+        return [*self.scores(inputs).values()][-1]
+
     def fuse(self, scores: Mapping[str, Scores]) -> Scores:
         fused = self.fusion.fuse(scores, self.weights)
         return fused if self.temperature == 1 else temper(fused, self.temperature)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from paravox.features import FeatureSpec
-from paravox.learners.base import Context, Params
+from paravox.learners.base import Context, Params, Scores
 from paravox.runtime import Runtime, digest, source_digest
 from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble, Member
@@ -36,6 +36,15 @@ LONG_RUN_S = 60
 class FitResult:
     ensemble: Ensemble
     tunings: dict[str, TuningResult]  # How each system came by its settings.
+
+    def held_out_with_copies(self) -> Scores | None:
+        """Return the answers to held-out clips and to their copies, unless a member has none."""
+        tunings = {name: self.tunings[name] for name in self.ensemble.weights or self.tunings}
+        if any(len(tuning.scores) == 1 for tuning in tunings.values()):
+            return None
+        rows = reduce(np.intersect1d, (tuning.rows for tuning in tunings.values()))
+        held = {name: tuning.scores_of(rows, versions=2) for name, tuning in tunings.items()}
+        return self.ensemble.fuse(held) if self.ensemble.weights else held.popitem()[1]
 
 
 def fit(

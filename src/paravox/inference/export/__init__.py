@@ -22,6 +22,11 @@ from paravox.version import __version__
 
 def to_onnx(model: SavedModel) -> bytes:
     """Return a graph from `samples` to `scores`, which are NaN where `predict` gives none."""
+    if model.adaptation:
+        raise InputError(
+            "An adapted model cannot be exported. Add the new labelled clips to the corpus, train "
+            "with --systems whisper-lda, and export that."
+        )
     member = _exportable(model.ensemble)
     op = Graph()
     samples, answerable = _checked(op.input("samples", np.float32, ["samples"]))

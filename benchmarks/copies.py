@@ -115,7 +115,8 @@ def cost(folder):
         find_copies(clips, stats)
         search = time.process_time() - began
         with tempfile.TemporaryDirectory() as cold:
-            arguments = corpus, "--label", "emotion", "-o", Path(cold, "results")
+            arguments = [corpus, "--label", "emotion", "-o", Path(cold, "results")]
+            arguments += ["--set", "all.copies=0"]  # Augmentation would flatter the share.
             whole = paravox("evaluate", *arguments, PARAVOX_CACHE=Path(cold, "cache")).cpu_s
         share = f"{(making + search) / whole:.1%}"
         row(f"{len(clips):,}", f"{making:.2f}", f"{search:.2f}", f"{whole:.1f}", share)

@@ -13,6 +13,8 @@ from hypothesis import settings
 
 # The suite runs the kernels with every index checked. Numba reads this when it is imported.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+# Whichever test came first on a cold cache would find the notice of compiling among its messages.
+logging.getLogger("paravox.simd.compiler").disabled = True
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

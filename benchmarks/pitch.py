@@ -46,7 +46,7 @@ def clips(name):
 
 
 def ours(signal, rate):
-    frames = paravox.extract(signal, "voice", level="frames", sample_rate=rate)
+    frames = paravox.extract(signal, rate, features="voice", level="frames").reset_index()
     return ((frames.start + frames.end) / 2).to_numpy(), frames.f0_hz.to_numpy()
 
 

@@ -34,7 +34,7 @@ def evaluated(table, label="group", **options):
 
 def test_the_audit_and_the_report_name_a_confound_and_the_measures(clinic, tmp_path):
     result = evaluated(clinic)
-    results = result._evaluation.results
+    results = result.findings
     (issue,) = (one for one in results.audit if "Age (years)" in one.message)
     result.save(tmp_path / "report")
     page = (tmp_path / "report/report.html").read_text()
@@ -52,11 +52,12 @@ def test_the_audit_and_the_report_name_a_confound_and_the_measures(clinic, tmp_p
     assert [median for _, median, _ in hnr.quartiles] == pytest.approx([30, 15], abs=1.5)
     assert "f0_median_hz" not in [one.name for one in results.decisive.measures]
     assert "hnr_db" in page
+    assert "except that voice-svm read the original sample rate" in page
 
 
 def test_matched_groups_get_a_row_and_no_caution(clinic):
     matched = clinic.assign(**{"Age (years)": 40 + clinic.index // 2 % 2})
-    results = evaluated(matched)._evaluation.results
+    results = evaluated(matched).findings
 
     assert not [one for one in results.audit if "Age" in one.message]
     assert results.primary.row("demographics").score.value <= 0.55
@@ -64,7 +65,7 @@ def test_matched_groups_get_a_row_and_no_caution(clinic):
 
 def test_ratings_have_the_row_and_the_measures_too(clinic):
     rated = clinic.drop(columns="group").assign(severity=clinic["Age (years)"] / 10)
-    results = evaluated(rated, "severity", task="regression")._evaluation.results
+    results = evaluated(rated, "severity", task="regression").findings
 
     assert results.primary.row("demographics").score.value > 0.9
     assert results.decisive.groups == ["low ratings", "high ratings"]

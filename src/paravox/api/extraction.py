@@ -51,7 +51,7 @@ def extract(
     corpus as the last.
 
     Audio is analysed as the mean of its channels at 16 kHz, unless `channel` or
-    `sample_rate="native"` say otherwise.
+    `sample_rate="native"` say otherwise. The set `voice` always reads the original rate.
 
     A lone file or signal that cannot be analysed raises `InputError`. In a list or a corpus it
     costs one row of NaN, and a warning is logged.

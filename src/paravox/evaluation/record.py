@@ -24,6 +24,7 @@ from paravox.evaluation.results import (
     Trial,
 )
 from paravox.evaluation.scoring import Scorer, SystemPredictions
+from paravox.features import registry
 from paravox.metrics import wording
 from paravox.options import TrainOptions
 from paravox.systems.dataset import Dataset
@@ -141,6 +142,8 @@ def system_runs(
                 source=system.source,
                 settings={"features": read, **system.settings},
                 notes=[*_cut(system, dataset.seconds), *notes],
+                original_rate=system.name not in BASELINES
+                and any(map(registry.reads_original_rate, system.features)),
                 folds=[_fold_run(name, tuning) for name, tuning in tunings.items()],
                 equal_priors=system.learner.equal_priors if dataset.task.classes else None,
             )

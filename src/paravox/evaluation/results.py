@@ -122,6 +122,7 @@ class SystemRun:
     notes: list[str]  # Sentences: how much audio was cut, which solver stood in.
     folds: list[FoldRun]
     equal_priors: bool | None = None  # Of its probabilities. None for ratings, and if unknown.
+    original_rate: bool = False  # Whether it reads that, and not 16 kHz.
 
 
 @dataclass(frozen=True)

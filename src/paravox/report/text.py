@@ -311,7 +311,9 @@ def _material(results: EvaluationResults) -> list[str]:
     if each := [f"{corpus.source}, {size(corpus)}" for corpus in results.corpora]:
         sentences.append(f"The corpora were: {'; '.join(each)}.")
     if results.corpus.seconds is not None:
-        sentences.append("All audio was converted to 16 kHz mono.")
+        own = [run.name for run in results.systems if run.original_rate]
+        but = f", except that {listing(own)} read the original sample rate" if own else ""
+        sentences.append(f"All audio was converted to 16 kHz mono{but}.")
     return sentences
 
 

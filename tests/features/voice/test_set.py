@@ -151,6 +151,14 @@ def test_a_long_recording_is_streamed_to_the_same_values(tmp_path, monkeypatch, 
     pd.testing.assert_frame_equal(streamed, held, check_exact=True)
 
 
+def test_no_room_for_a_long_recording_is_an_input_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(sound, "_BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+
+    with pytest.raises(paravox.InputError, match="set TMPDIR"):
+        paravox.extract(vowel(), 16000, features="voice")
+
+
 def test_a_very_long_vowel_is_cut_without_a_voice_break(monkeypatch):
     monkeypatch.setattr(pulses, "_LONGEST_STRETCH", 100)
     row = paravox.extract(vowel(seconds=3), 16000, features="voice").iloc[0]

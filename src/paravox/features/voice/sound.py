@@ -10,6 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from paravox.errors import InputError
+
 _BYTES_IN_MEMORY = 2**25
 _FRAMES_AT_ONCE = 128  # Their spectra stay in the processor's cache.
 _SHORTEST_PIECE_S = 0.5
@@ -33,13 +35,22 @@ class Sound:
         self.rate, self.length = rate, 0
         total, lowest, highest = 0.0, math.inf, -math.inf
         for block in filter(len, blocks):
-            self._file.write(np.ascontiguousarray(block, np.float32).data)
+            self._keep(block)
             self.length += len(block)
             total += float(block.sum(dtype=np.float64))
             lowest, highest = min(lowest, float(block.min())), max(highest, float(block.max()))
         self.duration_s = self.length / rate
         self.mean = total / max(self.length, 1)
         self.peak = max(highest - self.mean, self.mean - lowest)
+
+    def _keep(self, block: np.ndarray) -> None:
+        try:
+            self._file.write(np.ascontiguousarray(block, np.float32).data)
+        except OSError as error:
+            raise InputError(
+                f"its samples do not fit in {tempfile.gettempdir()} ({error.strerror}). Make room "
+                "there, set TMPDIR to a larger disk, or analyse it in windows (--window)."
+            ) from None
 
     def read(self, start: int, stop: int) -> np.ndarray:
         samples = np.full(stop - start, self.mean, np.float32)

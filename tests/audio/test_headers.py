@@ -174,7 +174,7 @@ def test_no_descriptor_stays_open(tmp_path, monkeypatch, on_windows):
     if on_windows:  # There, libsndfile's closing never frees the descriptor.
         file = sndfile._ForwardFile
         monkeypatch.setattr(sndfile, "_ForwardFile", lambda fd, **_: file(fd, closefd=False))
-    monkeypatch.setattr(sndfile, "_ON_WINDOWS", on_windows)
+    monkeypatch.setattr(sndfile, "_NEEDS_OWN_DESCRIPTOR", not on_windows)
     (tmp_path / "good").write_bytes(encoded(noise(0.1), "WAV"))
     (tmp_path / "empty").write_bytes(encoded(noise(0), "WAV"))
     before = len([*Path("/proc/self/fd").iterdir()])

@@ -26,6 +26,7 @@ _VOC_START = re.compile(rb"Creative Voice File\x1a")
 _FILE_START = re.compile(rb"RIF[FX]|RF64|riff|FORM|caff|\.snd|fLaC|OggS|" + _XING.pattern, re.S)
 _OTHER_CHUNK = re.compile(rb"(?!RIF[FX]|RF64|riff|FORM|caff|data|SSND)[ -~]{4}")
 _PADDING = re.compile(rb"\0+|\xff{8,}| {8,}|U{8,}")
+_ID3 = re.compile(rb"ID3[\x02-\x04]\0.[\0-\x7f]{4}", re.S)
 _TAG_START = re.compile(rb"ID3[\x02-\x04]\0|APETAGEX|LYRICSBEGIN")
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
@@ -62,13 +63,13 @@ class Headers:
     """Looks into an open file, and leaves its position to the decoder that shares it."""
 
     def __init__(self, file: BinaryIO, size: int) -> None:
-        self._file, self.size, self._head = file, size, b""
+        self._file, self._head = file, file.read(_HEAD_BYTES)
         self._offset = 0  # Positions count from the end of any ID3 tags that open the file.
-        for _ in range(_MOST_CHUNKS):
-            self._head = self._read(0, _HEAD_BYTES)
-            if not (length := min(_id3_length(self._head), self.size)):
-                break
-            self._offset, self.size, self._head = self._offset + length, self.size - length, b""
+        while length := _id3_length(self._head):
+            self._offset = file.seek(min(self._offset + length, size))
+            self._head = file.read(_HEAD_BYTES)
+        file.seek(0)
+        self.size = size - self._offset
         self._layout = _LAYOUTS.get(self._head[:4])
         self._end_is_checked = False
         self.ogg_end: int | None = None  # The file's bytes up to the end of its last page.
@@ -121,7 +122,7 @@ class Headers:
                 raise InputError(_JOINED)
         elif self._head.startswith(b"fLaC"):
             recent = self._read(start, position - start + 16)
-            if _FLAC_START.search(recent):
+            if b"fLaC" in recent and _FLAC_START.search(recent):
                 raise InputError(_JOINED)
             if position < self.size:
                 tag = _TAG_START.search(recent)
@@ -276,7 +277,7 @@ class Headers:
 
 
 def _id3_length(head: bytes) -> int:
-    if not re.match(rb"ID3[\x02-\x04]\0.[\0-\x7f]{4}", head, re.S):
+    if not _ID3.match(head):
         return 0
     size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:10])))
     return size + (20 if head[5] & 0x10 else 10)  # With a footer, or without.

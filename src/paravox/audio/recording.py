@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -121,7 +121,8 @@ class Recording:
     def _opened(self) -> Iterator[Decoder]:
         try:
             with ExitStack() as opened:
-                decoder = opened.enter_context(closing(self._decoder(opened)))
+                decoder = self._decoder(opened)
+                opened.callback(decoder.close)
                 checked_rate(decoder.rate)
                 yield decoder
         except MissingExtraError as error:

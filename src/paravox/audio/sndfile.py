@@ -26,7 +26,8 @@ _UNKNOWN_FRAMES = 2**63 - 1
 _MOST_FRAMES_IN_OGG_PAGE = 255 * 4096
 _MOST_BYTES_IN_HEADER = 4096
 _FEW_FRAMES = 128
-_ON_WINDOWS = sys.platform == "win32"
+# Before 1.2.2, libsndfile closes a descriptor whose format it does not know, whoever owns it.
+_NEEDS_OWN_DESCRIPTOR = sys.platform != "win32" and soundfile.__libsndfile_version__ < "1.2.2"
 
 
 class _ForwardFile(soundfile.SoundFile):
@@ -39,10 +40,10 @@ def _open(raw: BinaryIO) -> _ForwardFile:
     """Given a name, libsndfile would take any bytes in an .au or .vox file for samples."""
     if isinstance(raw, BytesIO):
         return _ForwardFile(CallbackFile(raw))
-    if _ON_WINDOWS:  # There it would close the handle behind a descriptor, and leak the descriptor.
-        return _ForwardFile(raw.fileno(), closefd=False)
-    # Older releases close a descriptor whose format they do not know, whoever owns it.
-    return _ForwardFile(os.dup(raw.fileno()))
+    if _NEEDS_OWN_DESCRIPTOR:
+        return _ForwardFile(os.dup(raw.fileno()))
+    # On Windows it would close the handle behind the descriptor, and leak the descriptor.
+    return _ForwardFile(raw.fileno(), closefd=False)
 
 
 class SndfileDecoder:

@@ -23,7 +23,7 @@ class Clip:
     channel: int | None = None  # Counted from 0. None: the mean of all.
     corpus: str = field(default="", compare=False)  # The `source` of the corpus that lists it.
     # The file of the first clip that is the same recording, once the audit has found one.
-    copy_of: Path | None = field(default=None, compare=False, kw_only=True)
+    duplicate_of: Path | None = field(default=None, compare=False, kw_only=True)
     test_set: str | None = None  # Its name, where a corpus has several.
     votes: tuple[str, ...] = ()  # Each rater's label, where `label` is made from several.
 

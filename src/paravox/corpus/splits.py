@@ -31,7 +31,7 @@ def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:
 def speaker_groups(clips: Sequence[Clip]) -> np.ndarray:
     """Number the sets of clips that stay together.
 
-    Those are speakers, joined by any file or copy that they share and by names that may be one
+    Those are speakers, joined by any file or duplicate that they share and by names that may be one
     person's.
     """
     speakers = speaker_numbers(clips)
@@ -39,7 +39,7 @@ def speaker_groups(clips: Sequence[Clip]) -> np.ndarray:
     ties: set[tuple[int, object]] = set(zip(own, (clip.path for clip in clips), strict=True))
     names = set(zip(own, map(named_speaker, clips), strict=True))
     ties |= {(speaker, key) for speaker, name in names if name for key in speaker_keys(name)}
-    ties |= {(own[row], clip.copy_of) for row, clip in enumerate(clips) if clip.copy_of}
+    ties |= {(own[row], clip.duplicate_of) for row, clip in enumerate(clips) if clip.duplicate_of}
     numbers: dict[object, int] = {}
     pairs = [(speaker, numbers.setdefault(tie, len(numbers))) for speaker, tie in ties]
     if len(pairs) == len(numbers):

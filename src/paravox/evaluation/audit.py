@@ -152,7 +152,7 @@ def classes_by_partition(corpus: Corpus, task: Task, truth: np.ndarray) -> Itera
 def duplicates(
     corpus: Corpus, stats: Sequence[AudioStats], originals: np.ndarray
 ) -> Iterator[AuditIssue]:
-    """Report the clips that are one recording. `originals` is what `find_copies` returns."""
+    """Report the clips that are one recording. `originals` is what `find_duplicates` returns."""
     sets = defaultdict(list)
     for clip, one, original in zip(corpus.clips, stats, originals.tolist(), strict=True):
         sets[original].append((clip, one.digest))
@@ -163,17 +163,17 @@ def duplicates(
         if len({clip.partition for clip, _ in members}) > 1 or len(voices) > len(digests):
             kind = "duplicates across speakers"
         else:
-            kind = "duplicates" if len(digests) == 1 else "near copies"
+            kind = "duplicates" if len(digests) == 1 else "near duplicates"
         sign = " = " if len(digests) == 1 else " ~ "
         found[kind].append(sign.join(_with_owner(clip) for clip, _ in members))
-    together = "Copies and their speakers stay in one fold, but count double. Keep one of each."
+    together = "Duplicates and their speakers stay in one fold, but count double. Keep one of each."
     messages = {
         "duplicates across speakers": "The same audio appears under different speakers or "
-        "partitions, as it is (=) or as a near copy (~), so a system would be tested on a clip "
-        "that it has learnt. Keep one copy of each.",
+        "partitions, as it is (=) or as a near duplicate (~), so a system would be tested on a "
+        "clip that it has learnt. Keep one of each.",
         "duplicates": f"The same audio appears more than once. {together}",
-        "near copies": "Some clips are near copies of each other: one recording, re-encoded, "
-        f"rescaled or cut differently. {together}",
+        "near duplicates": "Some clips are near duplicates of each other: one recording, "
+        f"re-encoded, rescaled or cut differently. {together}",
     }
     for kind, names in sorted(found.items()):
         yield AuditIssue("fault" if "across" in kind else "caution", kind, messages[kind], names)

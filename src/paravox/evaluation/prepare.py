@@ -17,7 +17,6 @@ from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation import audit
 from paravox.evaluation.confounds import confounds
-from paravox.evaluation.copies import find_copies, with_originals
 from paravox.evaluation.corpora import (
     differences,
     join,
@@ -25,6 +24,7 @@ from paravox.evaluation.corpora import (
     shared_classes,
     training_corpora,
 )
+from paravox.evaluation.duplicates import find_duplicates, with_originals
 from paravox.evaluation.own_noises import own_noises
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, FeatureSpec, extract_inputs, inspect_clips
@@ -161,7 +161,7 @@ def audit_corpus(
     issues += audit.unreadable([one for one in inspected if isinstance(one, str)], skipped=skip)
     corpus = corpus.take(row for row, one in enumerate(inspected) if isinstance(one, AudioStats))
 
-    originals = find_copies(corpus.clips, stats)
+    originals = find_duplicates(corpus.clips, stats)
     corpus = corpus.with_clips(with_originals(corpus.clips, originals))
 
     truth = task.truth(corpus)
@@ -267,7 +267,7 @@ def repeated_groups(
     own = zip(audited.corpus.clips, audited.stats, strict=True)
     clips, stats = zip(*own, *withheld, *extra, strict=True)
     keys = [
-        *zip(find_copies(clips, stats).tolist(), (c.path.resolve() for c in clips), strict=True)
+        *zip(find_duplicates(clips, stats).tolist(), (c.path.resolve() for c in clips), strict=True)
     ]
     owners = defaultdict(set)
     for group, (original, path) in zip(groups, keys, strict=False):

@@ -1,6 +1,6 @@
 """A clip's fingerprint: a few landmarks a second, which survive lossy coding, scaling and cutting.
 
-A landmark lies on a peak of the loudness, so a copy has it at the same sound wherever that was cut.
+A landmark lies on a peak of the loudness, so a duplicate has it too, wherever that was cut.
 Its bits tell how the harmonics move across the peak: they are the signs of random projections, and
 so the fewer of them differ, the more alike two landmarks are (Charikar 2002).
 """

@@ -35,7 +35,7 @@ class AudioStats:
     bandwidth_hz: float  # The highest frequency that carries sound.
     digest: str  # Of the decoded samples, so the same in any lossless format.
     speech_share: float | None = None  # Of its sound. Measured only in a few training clips.
-    # Made only for the search for copies.
+    # Made only for the search for duplicates.
     fingerprint: np.ndarray = field(default_factory=lambda: np.empty(0), compare=False, repr=False)
 
 

@@ -10,7 +10,7 @@ from paravox.corpus.splits import speaker_groups
 from paravox.corpus.task import Task
 from paravox.demo import USUAL_VOICE, babble
 from paravox.errors import InputError
-from paravox.evaluation import copies, prepare
+from paravox.evaluation import duplicates, prepare
 from paravox.features import inspect_clips
 from paravox.runtime import Cache, Runtime
 from paravox.systems.dataset import NOBODY, WITHHELD
@@ -34,11 +34,13 @@ def save(tmp_path):
 
 
 def originals(clips, runtime=None):
-    return copies.find_copies(clips, inspect_clips(clips, runtime or Runtime(jobs=1))).tolist()
+    return duplicates.find_duplicates(
+        clips, inspect_clips(clips, runtime or Runtime(jobs=1))
+    ).tolist()
 
 
 @pytest.mark.parametrize("seconds", [0.4, 1.5, 40])
-def test_copies_are_found_among_other_clips(save, seconds):
+def test_duplicates_are_found_among_other_clips(save, seconds):
     x, cut = speech(0, seconds), round(min(seconds / 15, 1) * RATE) + 1
     others = [save(speech(seed)) for seed in (1, 2, 3)]
     made = [
@@ -62,10 +64,10 @@ def test_a_segment_is_found_in_its_own_file_and_in_a_longer_one(save):
     assert originals([long, save(speech(9)), save(parts[2], "mp3")]) == [0, 1, 0]
 
 
-def test_many_copies_of_one_clip_are_one_set_and_cost_a_comparison_each(save, monkeypatch):
+def test_many_duplicates_of_one_clip_are_one_set_and_cost_a_comparison_each(save, monkeypatch):
     clips = [save(speech(0)[shift:] * 0.9**shift) for shift in range(20)]
-    compared, likeness = [], copies.likeness
-    monkeypatch.setattr(copies, "likeness", lambda *both: compared.append(1) or likeness(*both))
+    compared, likeness = [], duplicates.likeness
+    monkeypatch.setattr(duplicates, "likeness", lambda *both: compared.append(1) or likeness(*both))
 
     assert (originals(clips), len(compared)) == ([0] * 20, 19)
 
@@ -93,13 +95,13 @@ def click(rng):
 
 
 @pytest.mark.parametrize("make", [vowel, hum, short_tone, after_a_jingle, click])
-def test_clips_that_are_merely_alike_are_no_copies(save, make):
+def test_clips_that_are_merely_alike_are_no_duplicates(save, make):
     rng = np.random.default_rng(0)
 
     assert originals([save(make(rng)) for _ in range(8)]) == list(range(8))
 
 
-def test_takes_of_one_sentence_are_no_copies(save):
+def test_takes_of_one_sentence_are_no_duplicates(save):
     voices = [USUAL_VOICE._replace(pitch_hz=150 + 1.5 * take) for take in range(8)]
     takes = [save(babble(voice, 1.2, np.random.default_rng(0))) for voice in voices]
 
@@ -113,7 +115,7 @@ def test_cached_fingerprints_find_the_same(save, tmp_path):
     assert originals(clips, runtime) == originals(clips, runtime) == [0, 1, 0]
 
 
-def test_arbitrary_labels_with_planted_copies_stay_at_chance(save):
+def test_arbitrary_labels_with_planted_duplicates_stay_at_chance(save):
     labels = np.random.default_rng(0).permutation(["a", "b"] * 15)
     rows = [
         (str(clip.path), label)
@@ -131,7 +133,7 @@ def test_arbitrary_labels_with_planted_copies_stay_at_chance(save):
     score = result.scores.set_index("system").loc["compare-svm"]
     assert score.low < 0.5 < score.high
     cautions = {issue.kind: issue.clips for issue in result.findings.audit}
-    assert len(cautions["near copies"]) == 30
+    assert len(cautions["near duplicates"]) == 30
 
 
 @pytest.fixture
@@ -141,26 +143,28 @@ def copied(table, save):
     return table
 
 
-def test_a_copy_under_another_speaker_joins_the_two(copied):
+def test_a_duplicate_under_another_speaker_joins_the_two(copied):
     corpus = paravox.load_corpus(copied, "style")
     audited = prepare.audit_corpus(corpus, Task.of(corpus, None), Runtime())
 
     groups = dict(zip(copied.speaker, speaker_groups(audited.corpus.clips).tolist(), strict=True))
     assert list(groups.values()) == [0, 1, 2, 3, 4, 0]
-    assert [(issue.severity, issue.kind) for issue in audited.audit] == [("caution", "near copies")]
+    assert [(issue.severity, issue.kind) for issue in audited.audit] == [
+        ("caution", "near duplicates")
+    ]
 
 
-def test_a_copy_in_another_partition_or_in_the_test_corpus_is_a_fault(copied):
+def test_a_duplicate_in_another_partition_or_in_the_test_corpus_is_a_fault(copied):
     tested = copied.speaker == "voice06"
     split = paravox.load_corpus(copied.assign(partition=np.where(tested, "test", "train")), "style")
     own, other = (paravox.load_corpus(copied[rows], "style") for rows in (~tested, tested))
 
     for corpus, options in ((split, {}), (own, {"test": other})):
-        with pytest.raises(InputError, match=r"near copy(.|\n)*voice01_calm_1.* ~ .*\.mp3"):
+        with pytest.raises(InputError, match=r"near duplicate(.|\n)*voice01_calm_1.* ~ .*\.mp3"):
             paravox.evaluate(corpus, systems="egemaps-svm", **options)
 
 
-def test_unlabelled_copies_are_known_by_whom_they_repeat(table, save):
+def test_unlabelled_duplicates_are_known_by_whom_they_repeat(table, save):
     corpus, runtime = paravox.load_corpus(table, "style"), Runtime()
     audited = prepare.audit_corpus(
         corpus.take(range(60)), Task.of(corpus, None), runtime, corpus.clips[60:]

@@ -1,6 +1,6 @@
-"""The search for copies: what it finds, what it wrongly finds, and what it costs.
+"""The search for duplicates: what it finds, what it wrongly finds, and what it costs.
 
-python -m benchmarks.copies [planted] [false] [cost]
+python -m benchmarks.duplicates [planted] [false] [cost]
 """
 
 import sys
@@ -17,7 +17,7 @@ import soxr
 from benchmarks.common import CORPORA, EMODB, paravox, row, table
 from paravox.audio import RATE, Recording
 from paravox.corpus import Clip
-from paravox.evaluation.copies import find_copies
+from paravox.evaluation.duplicates import find_duplicates
 from paravox.features import AudioStats, inspect_clips
 from paravox.features.fingerprint import fingerprint
 from paravox.runtime import Runtime
@@ -73,7 +73,7 @@ def planted(folder):
             rows = {f"{n}.{suffix}": n for n in rng.permutation(len(clips))[:PLANTED]}
             made = [plant(clips[n], folder / file, *encoding, rng) for file, n in rows.items()]
             made, made_stats = inspected(made)
-            first = find_copies(clips + made, stats + made_stats)
+            first = find_duplicates(clips + made, stats + made_stats)
             hits = first[len(clips) :] == first[[rows[clip.file] for clip in made]]
             found[kind].append(f"{hits.sum()} of {len(hits)}")
     table("Trimmed, padded, rescaled and saved as", *PLANTED_IN)
@@ -83,8 +83,8 @@ def planted(folder):
 
 def false(_):
     clips, stats = inspected(clips_in(CORPORA))
-    table(f"Copies among all {len(clips):,} clips", "Same samples")
-    for own, first in enumerate(find_copies(clips, stats)):
+    table(f"Duplicates among all {len(clips):,} clips", "Same samples")
+    for own, first in enumerate(find_duplicates(clips, stats)):
         if own != first:
             row(
                 f"{clips[first].file} = {clips[own].file}", stats[first].digest == stats[own].digest
@@ -112,7 +112,7 @@ def cost(folder):
             fingerprint(audio)
             making += time.process_time() - began
         began = time.process_time()
-        find_copies(clips, stats)
+        find_duplicates(clips, stats)
         search = time.process_time() - began
         with tempfile.TemporaryDirectory() as cold:
             arguments = [corpus, "--label", "emotion", "-o", Path(cold, "results")]

@@ -1,7 +1,7 @@
 """Which clips are one recording: the same samples, or re-encoded, rescaled, trimmed or padded.
 
-Fingerprints propose a few pairs, without a look at all pairs. The waveforms then decide: a copy
-follows its original period by period, which no second take does.
+Fingerprints propose a few pairs, without a look at all pairs. The waveforms then decide: a
+duplicate follows its original period by period, which no second take does.
 """
 
 from collections import Counter
@@ -30,10 +30,10 @@ _BAND = slice(8, 112)  # 125 Hz to 1.75 kHz.
 _SMOOTH = np.hanning(9)  # A codec's filters shift the phases of neighbouring bins alike.
 _AUDIBLE = 1e-3  # Of the power of the loud frames.
 _FEWEST_FRAMES = 5  # A click is like any other click.
-COPY_LIKENESS = 0.5
+LEAST_LIKENESS = 0.5
 
 
-def find_copies(clips: Sequence[Clip], stats: Sequence[AudioStats]) -> np.ndarray:
+def find_duplicates(clips: Sequence[Clip], stats: Sequence[AudioStats]) -> np.ndarray:
     """Return for each clip the row of the first clip that is the same recording, or its own."""
     from scipy.cluster.hierarchy import DisjointSet  # Predicting needs no SciPy.
 
@@ -60,8 +60,8 @@ def find_copies(clips: Sequence[Clip], stats: Sequence[AudioStats]) -> np.ndarra
         seconds = min(stats[one].seconds, _EXCERPT_S)
         start = float(np.clip(middle_s - seconds / 2, 0, stats[one].seconds - seconds))
         original = _excerpt(clips[one], stats[one], start, seconds)
-        copy = _excerpt(clips[other], stats[other], start + lag_s, seconds)
-        if likeness(original, copy) >= COPY_LIKENESS:
+        duplicate = _excerpt(clips[other], stats[other], start + lag_s, seconds)
+        if likeness(original, duplicate) >= LEAST_LIKENESS:
             sets.merge(one, other)
         else:
             failures.update((one, other))
@@ -71,13 +71,13 @@ def find_copies(clips: Sequence[Clip], stats: Sequence[AudioStats]) -> np.ndarra
 
 
 def with_originals(clips: Sequence[Clip], originals: np.ndarray) -> Iterator[Clip]:
-    """Mark each copy with its original's file, by which the folds keep them together."""
+    """Mark each duplicate with its original's file, by which the folds keep them together."""
     for row, (clip, original) in enumerate(zip(clips, originals.tolist(), strict=True)):
-        yield clip if original == row else replace(clip, copy_of=clips[original].path)
+        yield clip if original == row else replace(clip, duplicate_of=clips[original].path)
 
 
 def proposals(fingerprints: Sequence[np.ndarray]) -> Iterator[tuple[int, int, float]]:
-    """Yield pairs that may be copies, the likeliest first, and how much later the second one is.
+    """Yield pairs that may be duplicates, the likeliest first, and how much later the second is.
 
     Matching landmarks vote for their pair of clips, and the votes must agree on the lag.
     """
@@ -137,13 +137,13 @@ def _excerpt(clip: Clip, stats: AudioStats, start: float, seconds: float) -> np.
     return excerpt
 
 
-def likeness(original: np.ndarray, copy: np.ndarray) -> float:
+def likeness(original: np.ndarray, duplicate: np.ndarray) -> float:
     """Tell how closely one waveform follows another: 1 if wholly, about 0 if no more than chance.
 
     It is a coherence that 70 % of the original's audible frames reach, so a shared beep does not
     count. Chance is the original's coherence with its own past, so neither does a steady hum.
     """
-    (power, one), (_, other) = _spectra(original), _spectra(copy)
+    (power, one), (_, other) = _spectra(original), _spectra(duplicate)
     audible = np.flatnonzero(power[2:] > _AUDIBLE * np.quantile(power, 0.95)) + 2
     if len(audible) < _FEWEST_FRAMES:
         return 0.0

@@ -56,7 +56,9 @@ def test_predict_decodes_a_file_once(model, table, decodings, how):
 
 
 @pytest.mark.parametrize("run", [paravox.train, paravox.evaluate])
-def test_training_decodes_a_file_for_the_audit_and_once_more(voices, decodings, run):
+def test_training_decodes_a_file_for_the_audit_and_once_more(voices, decodings, run, monkeypatch):
+    # Synthetic voices are so alike that many are suspected duplicates, whose excerpts are read too.
+    monkeypatch.setattr("paravox.evaluation.duplicates.proposals", lambda fingerprints: ())
     run(paravox.load_corpus(voices, "style"), settings={"all.copies": 2}, cache=False)
     assert set(decodings.values()) == {2}
 

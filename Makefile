@@ -38,8 +38,8 @@ test-newest: $(BIN)/uv
 test-lowest: $(BIN)/uv
 	$(PYTHON) -m venv --clear .venv/lowest
 	echo '$(NO_TORCH)' | $(BIN)/uv pip compile --quiet --python .venv/lowest --override - \
-		--resolution lowest-direct --extra deep --extra media --extra cluster pyproject.toml \
-		-o .venv/lowest/constraints.txt
+		--resolution lowest-direct --extra deep --extra media --extra cluster --extra serve \
+		pyproject.toml -o .venv/lowest/constraints.txt
 	.venv/lowest/bin/pip install --quiet -c .venv/lowest/constraints.txt "$(TORCH)" -e ".[test]"
 	.venv/lowest/bin/pytest $(PYTEST_ARGS)
 

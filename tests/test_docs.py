@@ -14,11 +14,13 @@ import typer.main
 import paravox
 from paravox.cli import make_app
 from paravox.systems.catalog import PRESETS, SYSTEMS
+from tests.sounds import conversation
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Their commands need real corpora or downloads, and are only parsed.
 NOT_RUN = {"benchmarks", "best", "cross-corpus", "encoders", "engine", "recipes", "systems"}
+NOT_RUN.add("serve")  # tests/server runs this one, beside the service that it starts.
 
 
 def blocks(page):
@@ -44,6 +46,8 @@ def workspace(voices, tmp_path_factory):
         shutil.copy(folder / source, folder / name)
     speech = np.concatenate([soundfile.read(folder / file)[0] for file in table.file[:6]])
     soundfile.write(folder / "interview.wav", speech, 16000)
+    sides = [conversation(spans, 7) for spans in ([(1, 2.3), (5, 6.3)], [(3, 4.3)])]
+    soundfile.write(folder / "call.wav", np.column_stack(sides), 16000)
     corpus = paravox.load_corpus(folder / "labels.csv", "emotion")
     paravox.train(corpus, "compare-svm").save(folder / "emotion.paravox")
     paravox.evaluate(corpus, "egemaps-svm", folds=2).save(folder / "results")

@@ -28,5 +28,6 @@ from .features.extraction import FeatureRows as FeatureRows
 from .inference.input_checks import WarningCode as WarningCode
 from .inference.prediction import Prediction as Prediction
 from .inference.stream import Stream as Stream
+from .server import serve as serve
 from .systems.overview import list_systems as list_systems
 from .version import __version__ as __version__

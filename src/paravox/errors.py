@@ -8,6 +8,7 @@ from typing import Self
 from paravox.text import listing
 
 EXTRAS = {"torch": "deep", "transformers": "deep", "av": "media", "distributed": "cluster"}
+EXTRAS |= dict.fromkeys(["fastapi", "uvicorn", "websockets"], "serve")
 
 
 class InputError(Exception):
@@ -27,6 +28,10 @@ class InputError(Exception):
 
 class UnreadableAudioError(InputError):
     code = "unreadable"
+
+
+class TooLongError(InputError):
+    code = "too_long"
 
 
 class TooShortError(InputError):

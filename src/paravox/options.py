@@ -178,6 +178,26 @@ class VoiceOptions(TypedDict, total=False):
     ]
 
 
+class DecisionOptions(TypedDict, total=False):
+    """From a row's scores to its class."""
+
+    threshold: Annotated[
+        float | None, Option("Give no class where the highest score is below P.", "P")
+    ]
+    priors: Annotated[
+        str | Mapping[Any, float] | None,
+        Option(
+            "How common the classes really are. Those not named share the rest.",
+            "CLASS=P,...",
+            typed=str,
+        ),
+    ]
+
+
+class RowOptions(WindowOptions, DecisionOptions, total=False):
+    """What shapes a model's rows, for files and live audio alike."""
+
+
 class FeatureOptions(WindowOptions, VoiceOptions, total=False):
     """What `extract` computes."""
 
@@ -314,12 +334,29 @@ class AdaptOptions(SkipOptions, CorpusOptions, RunOptions, total=False):
     """All that `adapt` takes."""
 
 
-class PredictOptions(WindowOptions, CorpusOptions, RunOptions, total=False):
+class PredictOptions(RowOptions, CorpusOptions, RunOptions, total=False):
     """All that `predict` takes."""
 
 
 class SegmentOptions(CorpusOptions, RunOptions, total=False):
     """All that `segment` takes."""
+
+
+class ServeOptions(TypedDict, total=False):
+    """Where the service listens, and its limits."""
+
+    host: Annotated[
+        str, Option("Any address but loopback needs a token.", "ADDRESS", default="127.0.0.1")
+    ]
+    port: Annotated[int, Option("0 takes a free one.", "N", default=8000, least=0)]
+    token: Annotated[
+        str | None, Option("The secret that clients send. Default: $PARAVOX_TOKEN.", "TEXT")
+    ]
+    max_megabytes: Annotated[int, Option("The largest file.", "N", default=50, least=1)]
+    max_seconds: Annotated[int, Option("The longest file.", "S", default=1800, least=1)]
+    max_clients: Annotated[int, Option("Uploads and streams at once.", "N", default=64, least=1)]
+    max_idle: Annotated[int, Option("Seconds to wait for a client.", "S", default=30, least=1)]
+    device: Annotated[str, Option("cpu or cuda, for networks and encoders.", default="cpu")]
 
 
 @cache

@@ -1,22 +1,14 @@
 """The report in real Chromium, opened from a local file."""
 
-import shutil
 from dataclasses import replace
 
 import pytest
 
 from paravox.api.result import Result
 from paravox.evaluation.results import AuditIssue
+from tests.chromium import launched
 from tests.report.evaluations import HOSTILE, across_corpora, evaluation, hostile
 
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 PHONE_PX, A4_TEXT_PX = 375, 688
 EVALUATIONS = {
     "usual": evaluation,
@@ -37,11 +29,8 @@ EVALUATIONS = {
 
 @pytest.fixture(scope="module")
 def browser():
-    sync_api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium, which is not on the PATH")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -15,12 +15,13 @@ from paravox.inference import file
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.predict import Predictor
+from paravox.inference.prediction import Prediction
 from paravox.inference.stream import Stream
 from paravox.inference.validation import validate_model, with_moved_encoders
-from paravox.options import AdaptOptions, PredictOptions, WindowOptions, keywords
+from paravox.options import AdaptOptions, PredictOptions, RowOptions, keywords
 from paravox.outputs import timeline
 from paravox.outputs.earlier import is_prediction_table
-from paravox.outputs.prediction_table import data_frame, write_predictions
+from paravox.outputs.prediction_table import data_frame, records, write_predictions
 from paravox.report.model_card import describe
 from paravox.runtime import Runtime
 from paravox.runtime.outputs import check_output, destination, from_home, output_path
@@ -43,6 +44,19 @@ class Model:
     def classes(self) -> tuple[str, ...]:
         """The classes in the order of their scores, or none for ratings."""
         return self.saved.task.classes
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What it predicts and was trained on, fit for JSON. It names no file."""
+        made = self.saved.provenance
+        return {
+            "label": self.saved.task.label,
+            "classes": list(self.classes),
+            "rating_range": made.rating_range,
+            "speech": made.is_speech,
+            "systems": [member.system.name for member in self.saved.ensemble.members],
+            "trained_on": {"clips": made.clips, "speakers": made.speakers, "seconds": made.seconds},
+        }
 
     def __repr__(self) -> str:
         return describe(self.saved)
@@ -79,11 +93,24 @@ class Model:
 
     @keywords
     def iter_predict(
-        self, source: Any, sampling_rate: int | None = None, **options: Unpack[PredictOptions]
+        self,
+        source: Any,
+        sampling_rate: int | None = None,
+        *,
+        max_seconds: float | None = None,
+        **options: Unpack[PredictOptions],
     ) -> Predictions:
-        """Yield the rows of `predict` as they come. A bad input's row has its `error`."""
+        """Yield the rows of `predict` as they come. A bad input's row has its `error`.
+
+        A recording that lasts over `max_seconds` is a bad input, and is not decoded to its end.
+        """
         sources = Sources.of(source, sampling_rate, options)
-        return Predictions(self.saved, sources, options)
+        limited = [replace(one, max_seconds=max_seconds) for one in sources.recordings]
+        return Predictions(self.saved, replace(sources, recordings=limited), options)
+
+    def records(self, rows: Sequence[Prediction]) -> list[dict[str, Any]]:
+        """Return rows of `iter_predict` or `stream` with the columns of `predict`, fit for JSON."""
+        return records(self.saved.task, rows, by_channel=len({row.channel for row in rows}) > 1)
 
     @keywords
     def predict_to(
@@ -122,16 +149,16 @@ class Model:
         *,
         channel: int | None = None,
         device: str = "cpu",
-        **options: Unpack[WindowOptions],
+        **options: Unpack[RowOptions],
     ) -> Stream:
         """Start on live audio: `feed` takes blocks, and returns rows as they end; `flush` ends it.
 
         A row is an utterance, unless `window` is given. The rows equal those of `predict` on the
         whole recording.
         """
+        if options.get("window") is None:
+            options["split"] = True
         predictor = Predictor.of(self.saved, options)
-        if not predictor.cutting:
-            predictor = Predictor.of(self.saved, {**options, "split": True})
         run = Runtime.of({"device": device, "cache": False})
         return Stream(predictor, sampling_rate, channel, run.device)
 

@@ -14,7 +14,13 @@ from paravox.audio.decoder import Decoder, Encoded, UnsupportedError, open_encod
 from paravox.audio.headers import Headers
 from paravox.audio.samples import RATE, Audio, checked_rate, convert, join
 from paravox.audio.sndfile import SndfileDecoder
-from paravox.errors import InputError, MissingExtraError, UnreadableAudioError, require
+from paravox.errors import (
+    InputError,
+    MissingExtraError,
+    TooLongError,
+    UnreadableAudioError,
+    require,
+)
 
 # The longest clip that `read` holds in memory: 0.9 GB at 16 kHz. Above 48 kHz it is shorter.
 MOST_SECONDS = 4 * 3600
@@ -25,6 +31,8 @@ _OTHER_TIMES = (
     "If the times are not seconds, add --time-unit ms or samples; "
     "if the clips are already cut, --start none."
 )
+# Under `max_seconds`: a file with more samples a second, over all channels, must be shorter.
+_LIMITED_RATE, _LIMITED_CHANNELS = 96_000, 8
 _USUAL_BYTES_PER_S = 20_000  # Of FLAC at 16 kHz.
 
 
@@ -51,7 +59,8 @@ class Recording:
     end: float | None = None
     channel: int | None = None
     clip: Clip | None = None  # Its row, if it comes from a corpus.
-    place: int = 0  # Among the inputs of a call, which may name one file twice.
+    place: int = 0  # Among a corpus's clips, for work that is done on only some of them.
+    max_seconds: float | None = None  # For audio from strangers: more is refused.
 
     @classmethod
     def of(cls, clip: Clip) -> "Recording":
@@ -124,8 +133,9 @@ class Recording:
                 decoder = self._decoder(opened)
                 opened.callback(decoder.close)
                 checked_rate(decoder.rate)
+                self._check_limit(decoder, decoder.frames or 0)
                 yield decoder
-        except MissingExtraError as error:
+        except (MissingExtraError, TooLongError) as error:
             raise error.about(self.name) from None
         except InputError as error:
             raise UnreadableAudioError(str(error)).about(self.name) from None
@@ -165,6 +175,16 @@ class Recording:
                 "If it plays elsewhere, convert it to WAV or FLAC."
             ) from None
 
+    def _check_limit(self, decoder: Decoder, frames: int) -> None:
+        """A small file can decode to hours, or to hundreds of channels."""
+        if self.max_seconds is None:
+            return
+        if decoder.channels > _LIMITED_CHANNELS:
+            raise TooLongError(f"it has more than {_LIMITED_CHANNELS} channels, the limit here.")
+        seconds = self.max_seconds * min(1, _LIMITED_RATE / decoder.rate / decoder.channels)
+        if frames > seconds * decoder.rate:
+            raise TooLongError(f"it lasts over {seconds:.0f} s, the limit here. Send it in parts.")
+
     def _bounds(self, decoder: Decoder) -> tuple[int, int | None]:
         first = round(self.start * decoder.rate)
         last = None if self.end is None else round(self.end * decoder.rate)
@@ -180,6 +200,7 @@ class Recording:
         position = first
         for block in decoder.blocks(first, last):
             position += len(block)
+            self._check_limit(decoder, position)
             _check_length((position - first) / decoder.rate, most_seconds)
             yield block
         if position == first > 0:

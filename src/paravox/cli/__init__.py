@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 import typer
 
 import paravox
-from paravox.cli import evaluate, extract, predict, segment
+from paravox.cli import evaluate, extract, predict, segment, serve
 from paravox.cli.console import say
 from paravox.cli.parameters import StrictCommand, with_groups
 
@@ -20,6 +20,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     evaluate.train,
     predict.adapt,
     predict.predict,
+    serve.serve,
     predict.export,
     extract.extract,
     segment.segment,

@@ -10,7 +10,7 @@ from typer import Exit, Option
 import paravox
 from paravox.cli.console import say
 from paravox.cli.parameters import InputPaths, ModelPath, output_option
-from paravox.options import AdaptOptions, OutputOptions, ReadOptions, RunOptions, WindowOptions
+from paravox.options import AdaptOptions, OutputOptions, ReadOptions, RowOptions, RunOptions
 from paravox.text import count, printable, shorten
 
 _LONGEST_NAME = 45
@@ -19,7 +19,7 @@ _LONGEST_NAME = 45
 def predict(
     model: ModelPath,
     inputs: InputPaths,
-    windows: WindowOptions,
+    rows: RowOptions,
     read: ReadOptions,
     write: OutputOptions,
     run: RunOptions,
@@ -40,14 +40,14 @@ def predict(
     """Apply a model: a row per clip, or a timeline along a recording."""
     loaded, corpus = paravox.load_model(model), paravox.read_inputs(inputs, label=label, **read)
     if output is None and sys.stdout.isatty():
-        predictions = loaded.iter_predict(corpus, label=label, **windows, **run)
+        predictions = loaded.iter_predict(corpus, label=label, **rows, **run)
         _show(predictions, loaded.classes, corpus)
         summary = predictions.summary
     else:
-        summary = loaded.predict_to(output, corpus, label=label, **windows, **write, **run)
+        summary = loaded.predict_to(output, corpus, label=label, **rows, **write, **run)
 
     if summary.warnings and not run["quiet"]:
-        found = (f"{warning} ({rows:,})" for warning, rows in summary.warnings.most_common())
+        found = (f"{warning} ({times:,})" for warning, times in summary.warnings.most_common())
         say(f"Warnings in {count(summary.rows, 'row')}: {', '.join(found)}.")
     if summary.assessment:
         say(summary.assessment.text)

@@ -30,7 +30,7 @@ def assess(
     """Score a prediction per clip, as `evaluate` would. None if no labelled clip has one."""
     task, clips = model.task, corpus.clips
     labelled = np.array([clip.label is not None for clip in clips])
-    scored = labelled & [one.scores is not None for one in predictions]
+    scored = labelled & [bool(one.label) for one in predictions]
     if not scored.any():
         return None
     named = scored & model.fingerprints.has_speakers(clips)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from paravox.corpus.curation import Curation
 from paravox.metrics import Calibration, Estimate
+from paravox.metrics.decisions import Decisions
 
 FORMAT = 1
 DEMOGRAPHICS, SHORTCUT = BASELINES = "demographics", "shortcut"  # Rows that hear no voice.
@@ -58,6 +59,7 @@ class Row:
     calibration: Calibration | None
     speakers: list[Subgroup]  # Empty if the speakers are unknown.
     by: list[Subgroup]
+    decisions: Decisions | None = None  # Of the headline, on clips.
 
     def mistakes(self) -> list[tuple[int, int, int, float]]:
         """Return (true class, predicted class, count, share of the true class), largest first."""

@@ -14,6 +14,7 @@ from paravox.corpus.task import Task
 from paravox.errors import InputError, unknown
 from paravox.evaluation.results import BASELINES, Row, Scoreboard, Subgroup
 from paravox.metrics import Estimate, Jackknife, jackknife, widen_to_binomial
+from paravox.metrics.decisions import Decisions, decisions
 from paravox.options import ScoreOptions
 from paravox.tables.cells import as_text
 from paravox.text import listing
@@ -244,7 +245,13 @@ class Scorer:
             else metrics.calibration(units.y, units.scores),
             speakers=self._per_speaker(output),
             by=self._subgroups(output, group),
+            decisions=None if leader else self._decisions(output),
         )
+
+    def _decisions(self, output: FoldPredictions) -> Decisions | None:
+        if output.scores is None or not self.task.classes:
+            return None
+        return decisions(self.task.targets(self.truth[output.rows]), output.scores)
 
     def _per_speaker(self, output: FoldPredictions) -> list[Subgroup]:
         """Score each speaker's clips, whatever the unit."""

@@ -43,6 +43,8 @@ class WarningCode(StrEnum):
     TOO_SHORT = "too short to analyse"
     SILENT = "silent"
     NO_SPEECH = "no speech found"
+    # Why it has scores, but no class.
+    DOUBTFUL = "below the threshold"
     # Why its scores may be wrong.
     CLIPPED = "clipped"
     SHORT = "much shorter than the training clips"

@@ -1,14 +1,13 @@
 """A model's predictions for recordings, or for windows or utterances along them."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paravox.audio import Recording
 from paravox.audio.cutting import Cutting
-from paravox.corpus.task import Task
 from paravox.errors import InputError, NoSpeechError, SilentAudioError, TooShortError
 from paravox.features import FeatureBatch, FeatureSpec
 from paravox.features.pipeline import Failure, Pipeline
@@ -16,11 +15,11 @@ from paravox.features.registry import cautions, features_of, sets_of, shortest_s
 from paravox.features.segment import Segment
 from paravox.features.speech import cutting_of
 from paravox.features.stats import is_silent, measure, require_length
-from paravox.inference.decoding import Decoder, RowPerCut, decoded
+from paravox.inference.decision import Decision
 from paravox.inference.input_checks import Findings, WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.prediction import Prediction
-from paravox.options import WindowOptions
+from paravox.options import RowOptions
 from paravox.runtime import Runtime
 
 logger = logging.getLogger(__name__)
@@ -35,14 +34,14 @@ _Analysed = tuple[Prediction, dict[FeatureSpec, np.ndarray], Findings]
 
 @dataclass(frozen=True)
 class Predictor:
-    """How a model is applied, to files and to live audio alike: cut, analyse, score, decode."""
+    """How a model is applied, to files and to live audio alike: cut, analyse, score, decide."""
 
     model: SavedModel
-    cutting: Cutting | None = None  # None: whole recordings.
-    decoder: Callable[[], Decoder] = RowPerCut
+    cutting: Cutting | None  # None: whole recordings.
+    decision: Decision
 
     @classmethod
-    def of(cls, model: SavedModel, options: WindowOptions) -> "Predictor":
+    def of(cls, model: SavedModel, options: RowOptions) -> "Predictor":
         cutting = cutting_of(options, model.provenance.longest_clip_s)
         if cutting and cutting.longest_s < (shortest := shortest_s(features_of(model.inputs))):
             raise InputError(
@@ -53,7 +52,7 @@ class Predictor:
                 "This model was not trained on speech, and --split finds only speech: it misses "
                 "cries, coughs and held vowels. Use --window instead."
             )
-        return cls(model, cutting)
+        return cls(model, cutting, Decision.of(model.task, options))
 
     def predict(
         self, recordings: Sequence[Recording], runtime: Runtime
@@ -61,8 +60,7 @@ class Predictor:
         """Yield the recordings' rows, batch by batch."""
         cached = any(one.cost == "costly" for one in sets_of(features_of(self.model.inputs)))
         pipeline = Pipeline(self.analyse, "Predicting", cutting=self.cutting, cached=cached)
-        placed = [replace(one, place=place) for place, one in enumerate(recordings)]
-        return decoded(pipeline.batches(placed, runtime, self.score), self.decoder)
+        return pipeline.batches(recordings, runtime, self.score)
 
     def analyse(self, segment: Segment) -> _Analysed:
         audio, model, checks = segment.audio, self.model, self.model.input_checks
@@ -90,14 +88,12 @@ class Predictor:
             for place, own in zip(ready, model.scores(batches), strict=True):
                 row, _, findings = found[place]
                 warnings = model.input_checks.warnings(findings, own)
-                predictions[place] = replace(
-                    row, warnings=warnings, scores=own, label=_label(model.task, own)
-                )
+                predictions[place] = self.decision(replace(row, warnings=warnings, scores=own))
         return predictions
 
 
 def _row(recording: Recording, start: float, end: float) -> Prediction:
-    return Prediction(recording.file, start, end, channel=recording.channel, place=recording.place)
+    return Prediction(recording.file, start, end, channel=recording.channel)
 
 
 def _failed(failure: Failure) -> Prediction:
@@ -106,7 +102,3 @@ def _failed(failure: Failure) -> Prediction:
         return replace(_row(recording, start, end), warnings=(WarningCode.NO_SPEECH,))
     warning = _WARNING_OF_ERROR.get(type(error), WarningCode.UNREADABLE)
     return replace(_row(recording, start, end), warnings=(warning,), error=error)
-
-
-def _label(task: Task, scores: np.ndarray) -> str:
-    return task.classes[scores.argmax()] if task.classes else f"{scores[0]:.4g}"

@@ -17,11 +17,10 @@ class Prediction:
     end: float  # NaN if the file could not be read that far.
     warnings: tuple[WarningCode, ...] = ()
     scores: np.ndarray | None = None  # One for each class, or the rating.
-    label: str = ""  # The class or the rounded rating, if there are scores.
+    label: str = ""  # The class or the rounded rating, unless it is withheld.
     error: InputError | None = None  # If the input is at fault.
     digest: str = ""  # Of the samples.
     channel: int | None = None
-    place: int = 0  # Of its recording among the inputs.
     cautions: frozenset[str] = frozenset()  # On its features, such as why one is undefined.
 
     @property

@@ -28,7 +28,6 @@ class Stream:
         self._recording = Recording(b"", "stream", channel=channel)
         self._mixer = Mixer(self._rate, channel, on_clipping=lambda: None)
         self._cutter = predictor.cutting.cutter(self._rate)
-        self._decoder = predictor.decoder()
         self._ended = False
 
     def feed(self, block: ArrayLike) -> list[Prediction]:
@@ -51,10 +50,9 @@ class Stream:
             return []
         self._ended = True
         try:
-            rows = self._rows(self._cutter.flush())
+            return self._rows(self._cutter.flush())
         except NoSpeechError as error:
-            rows = self._predictor.score([Failure(self._recording, 0.0, error.seconds, error)])
-        return [*rows, *self._decoder.flush()]
+            return self._predictor.score([Failure(self._recording, 0.0, error.seconds, error)])
 
     def _rows(self, cuts: Iterable[Cut]) -> list[Prediction]:
         rows: list[Prediction] = []
@@ -62,7 +60,5 @@ class Stream:
             audio = Audio(samples, self._rate, self._rate)
             segment = Segment.window(self._recording, first, audio, RATE, self._device)
             with one_blas_thread():
-                predictions = self._predictor.score([attempt(self._predictor.analyse, segment)])
-            for prediction in predictions:
-                rows += self._decoder.feed(prediction)
+                rows += self._predictor.score([attempt(self._predictor.analyse, segment)])
         return rows

@@ -62,6 +62,24 @@ def data_frame(
 ) -> "pd.DataFrame":
     import pandas as pd
 
+    return pd.DataFrame(_by_name(task, predictions, by_channel))
+
+
+def records(
+    task: Task, predictions: Sequence[Prediction], *, by_channel: bool = False
+) -> list[dict[str, Any]]:
+    """Return a dict of plain values per row, with None for NaN."""
+    table = _by_name(task, predictions, by_channel)
+    plain = (
+        np.where(np.isnan(values), np.array(None), values)
+        if isinstance(values, np.ndarray)
+        else values
+        for values in table.values()
+    )
+    return [dict(zip(table, row, strict=True)) for row in zip(*plain, strict=True)]
+
+
+def _by_name(task: Task, predictions: Sequence[Prediction], by_channel: bool) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for column, values in zip(
         columns(task, by_channel=by_channel),
@@ -72,4 +90,4 @@ def data_frame(
             table.update(zip(column.columns, values.T, strict=True))
         else:
             table[column.name] = values
-    return pd.DataFrame(table)
+    return table

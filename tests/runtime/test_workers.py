@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 import time
 from concurrent.futures import CancelledError
@@ -74,8 +75,11 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_an_interrupt_that_wakes_no_wait_still_ends_it():
+def test_an_interrupt_that_wakes_no_wait_still_ends_it(request):
     """`interrupt_main` sets Python's flag and sends no signal, as Ctrl-C does on Windows."""
+    # A shell starts its background jobs with Ctrl-C ignored.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     released, timed_out = threading.Event(), []
 
     def work(job):

@@ -11,7 +11,7 @@ from sklearn.metrics import recall_score
 import paravox
 from paravox import InputError
 from paravox.demo import write_corpus
-from paravox.report.text import methods
+from paravox.report.methods import methods
 from paravox.runtime import Runtime
 from paravox.systems.dataset import TrainSplit
 from paravox.systems.fitting import fit

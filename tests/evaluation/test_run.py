@@ -16,7 +16,7 @@ from sklearn.metrics import recall_score
 import paravox
 from paravox import InputError
 from paravox.demo import USUAL_VOICE, babble
-from paravox.report.text import methods
+from paravox.report.methods import methods
 from paravox.systems.selection import select
 
 SCORES = ["score_calm", "score_lively", "score_tense"]

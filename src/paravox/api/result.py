@@ -14,7 +14,7 @@ from paravox.evaluation.results import EvaluationResults
 from paravox.metrics.wording import number, span
 from paravox.outputs.prediction_table import score_names
 from paravox.report.folder import prediction_tables, save, score_table
-from paravox.report.text import answer
+from paravox.report.verdict import answer
 from paravox.runtime.outputs import from_home
 from paravox.tables.writers import Number, Text, write_table
 

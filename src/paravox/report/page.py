@@ -13,7 +13,7 @@ from paravox.evaluation.audit import ONE_CORPUS
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import BASELINES, CROSS_CORPUS, SHORTCUT, EvaluationResults
 from paravox.metrics import wording
-from paravox.report import text
+from paravox.report import methods, verdict
 from paravox.report.figures import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES, draw
 from paravox.systems.fusion import FUSION
 from paravox.text import count, printable, shorten, significant
@@ -41,9 +41,9 @@ def render(evaluation: Evaluation) -> Page:
         metric=results.metric,
         scoreboard=scoreboard,
         headline=scoreboard.row(results.headline) if scoreboard else None,
-        verdict=text.verdict(results),
+        verdict=verdict.verdict(results),
         sweeps=sweeps.sweeps([run for run in results.systems if run.name not in BASELINES]),
-        methods=text.methods(results),
+        methods=methods.methods(results),
         figures=inline,
     )
     return Page(printable(html), figures)
@@ -91,10 +91,10 @@ def _template() -> jinja2.Template:
         wording.setting,
         wording.settings,
         shorten,
-        text.extent,
-        text.size,
-        text.cues,
-        text.curation,
+        verdict.extent,
+        methods.size,
+        verdict.cues,
+        methods.curation,
     )
     environment.globals.update(
         {helper.__name__: helper for helper in helpers},

@@ -5,7 +5,8 @@ import pytest
 
 from paravox.evaluation.results import Row
 from paravox.metrics import Estimate
-from paravox.report.text import answer, methods, verdict
+from paravox.report.methods import methods
+from paravox.report.verdict import answer, verdict
 from tests.report.evaluations import evaluation
 
 

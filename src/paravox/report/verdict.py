@@ -1,23 +1,20 @@
-"""The results in words: the verdict, what speaks against it, and a paragraph for a paper."""
+"""The results in words: the verdict, and what speaks for and against it."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from paravox.evaluation.audit import LEFT_OUT
 from paravox.evaluation.confounds import notable
 from paravox.evaluation.results import (
     BASELINES,
     DEMOGRAPHICS,
     SHORTCUT,
-    CorpusSummary,
     EvaluationResults,
     Row,
     Scoreboard,
 )
-from paravox.metrics.wording import difference, in_percent, number, score, settings, span
+from paravox.metrics.wording import difference, in_percent, number, score, span
 from paravox.systems.fusion import FUSION
-from paravox.text import count, duration, listing, significant
+from paravox.text import count, listing, significant
 
 # Equal scores can differ by this much, since their sums are rounded in different orders.
 _TIE = 1e-9
@@ -25,10 +22,6 @@ _TIE = 1e-9
 # its lead over chance.
 _HOLDS, _FAILS = 0.05, 1 / 3
 UNEQUAL = 1.5  # The largest class's size over the smallest's.
-METRICS = {
-    "UAR": "the unweighted average recall (UAR), which weighs every class the same",
-    "CCC": "the concordance correlation coefficient (CCC)",
-}
 
 
 @dataclass(frozen=True)
@@ -84,7 +77,7 @@ def verdict(results: EvaluationResults) -> Verdict:
 def result_sentence(results: EvaluationResults, scoreboard: Scoreboard, row: Row) -> str:
     metric = results.metric
     optimistic = scoreboard.optimistic or results.headline_optimistic
-    mean, over = ("mean ", f" in {_sets(scoreboard)}") if scoreboard.averaged else ("", "")
+    mean, over = ("mean ", f" in {averaged_sets(scoreboard)}") if scoreboard.averaged else ("", "")
     return (
         f"On {extent(scoreboard)}{over}, {row.system} predicts {results.label} with "
         f"{'an optimistic' if optimistic else 'a'} {mean}{metric} of "
@@ -92,7 +85,7 @@ def result_sentence(results: EvaluationResults, scoreboard: Scoreboard, row: Row
     )
 
 
-def _sets(scoreboard: Scoreboard) -> str:
+def averaged_sets(scoreboard: Scoreboard) -> str:
     sets = len(scoreboard.folds)
     return count(sets, "test set") if scoreboard.name == "test" else f"{sets} held-out corpora"
 
@@ -106,6 +99,13 @@ def extent(scoreboard: Scoreboard) -> str:
     if scoreboard.unit == "speaker":
         return f"{count(speakers, f'{partition}speaker')} with {count(clips, 'clip')}"
     return f"{count(clips, f'{partition}clip')} of {count(speakers, 'speaker')}"
+
+
+def cues(results: EvaluationResults) -> str:
+    """Name what the shortcut knows."""
+    if any(run.name == SHORTCUT and run.settings.get("corpus") for run in results.systems):
+        return "duration, level, silence, sample rate and corpus"
+    return "duration, level, silence and sample rate"
 
 
 def fused_systems(results: EvaluationResults) -> set[str]:
@@ -131,31 +131,29 @@ def _against_chance(results: EvaluationResults, scoreboard: Scoreboard, headline
 
 
 def _against_shortcut(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
-    shortcut = scoreboard.row(SHORTCUT)
-    if shortcut is None or shortcut.behind_headline is None:
+    if (row := scoreboard.row(SHORTCUT)) is None:
         return None
-    beats = shortcut.behind_headline.low > _TIE
-    return Remark(
-        f"It {'beats' if beats else 'does not beat'} the shortcut, which scores "
-        f"{score(shortcut.score.value, results.metric)} from {cues(results)} "
-        f"alone: the difference is {difference(shortcut.behind_headline, results.metric)}.",
-        warns=not beats,
-    )
+    return _against_baseline(results, row, "the shortcut", f" from {cues(results)} alone")
 
 
 def _against_demographics(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
     """Say nothing where age and sex tell nothing, as when every speaker has every label."""
-    row, metric = scoreboard.row(DEMOGRAPHICS), results.metric
-    if not row or not row.behind_headline:
-        return None
-    if scoreboard.unit == "clip" and not notable(row.score.value, scoreboard.chance):
+    row = scoreboard.row(DEMOGRAPHICS)
+    if not row or (scoreboard.unit == "clip" and not notable(row.score.value, scoreboard.chance)):
         return None
     run = next(run for run in results.systems if run.name == DEMOGRAPHICS)
-    beats = row.behind_headline.low > _TIE
+    return _against_baseline(results, row, run.description)
+
+
+def _against_baseline(
+    results: EvaluationResults, row: Row, name: str, how: str = ""
+) -> Remark | None:
+    if (lead := row.behind_headline) is None:
+        return None
+    beats, metric = lead.low > _TIE, results.metric
     return Remark(
-        f"It {'beats' if beats else 'does not beat'} {run.description}, which scores "
-        f"{score(row.score.value, metric)}: the difference is "
-        f"{difference(row.behind_headline, metric)}.",
+        f"It {'beats' if beats else 'does not beat'} {name}, which scores "
+        f"{score(row.score.value, metric)}{how}: the difference is {difference(lead, metric)}.",
         warns=not beats,
     )
 
@@ -272,86 +270,3 @@ def _best(scoreboard: Scoreboard, systems: set[str]) -> Row | None:
         row for row in scoreboard.rows if row.system in systems and not math.isnan(row.score.value)
     )
     return max(rows, key=lambda row: row.score.value, default=None)
-
-
-def size(corpus: CorpusSummary) -> str:
-    """Say how large a corpus is, such as "535 clips (25 min) of 10 speakers"."""
-    length = "" if corpus.seconds is None else f" ({duration(corpus.seconds)})"
-    speakers = "" if corpus.speakers is None else f" of {count(corpus.speakers, 'speaker')}"
-    return count(corpus.clips, "clip") + length + speakers
-
-
-def methods(results: EvaluationResults) -> str:
-    systems = (
-        f"{system.name}, {system.description}" + (f" ({system.source})" if system.source else "")
-        for system in results.systems
-    )
-    return " ".join(
-        [
-            *_material(results),
-            f"The {'system was' if len(results.systems) == 1 else 'systems were'}: "
-            f"{'; '.join(systems)}.",
-            *_departures(results),
-            results.protocol,
-            *_scoring(results),
-        ]
-    )
-
-
-def _material(results: EvaluationResults) -> list[str]:
-    classes = results.classes
-    target = f"{len(classes)} classes: {listing(classes, most=12)}" if classes else "a rating"
-    tool = " ".join(filter(None, ["Paravox", results.versions.get("paravox")]))
-    seed = "" if results.seed is None else f", with seed {results.seed},"
-    sentences = [
-        f"We used {tool}{seed} to study {results.label} ({target}) in {size(results.corpus)}."
-    ]
-    if results.test_corpus:
-        sentences.append(f"Other data, {size(results.test_corpus)}, served only for testing.")
-    if each := [f"{corpus.source}, {size(corpus)}" for corpus in results.corpora]:
-        sentences.append(f"The corpora were: {'; '.join(each)}.")
-    if results.corpus.seconds is not None:
-        own = [run.name for run in results.systems if run.original_rate]
-        but = f", except that {listing(own)} read the original sample rate" if own else ""
-        sentences.append(f"All audio was converted to 16 kHz mono{but}.")
-    return sentences
-
-
-def curation(results: EvaluationResults) -> Iterator[str]:
-    """Say how each corpus was selected and relabelled, and how well its raters agreed."""
-    for record in results.curation:
-        whose = f"In {record.corpus}: " if results.corpora or results.test_corpus else ""
-        yield whose + " ".join(record.sentences())
-
-
-def cues(results: EvaluationResults) -> str:
-    """Name what the shortcut knows."""
-    if any(run.name == SHORTCUT and run.settings.get("corpus") for run in results.systems):
-        return "duration, level, silence, sample rate and corpus"
-    return "duration, level, silence and sample rate"
-
-
-def _departures(results: EvaluationResults) -> Iterator[str]:
-    yield from curation(results)
-    if results.changed_settings:
-        yield f"These settings differed from the defaults: {settings(results.changed_settings)}."
-    for issue in results.audit:
-        if why := LEFT_OUT.get(issue.kind):
-            yield f"We left out {count(len(issue.clips), 'clip')} {why}."
-
-
-def _scoring(results: EvaluationResults) -> list[str]:
-    if (scoreboard := results.primary) is None:
-        return []
-    left_out = scoreboard.intervals_over.removesuffix("s")
-    row = scoreboard.row(results.headline)
-    pooled = f"pooled over all scored {scoreboard.unit}s"
-    over = f"averaged over {_sets(scoreboard)}" if scoreboard.averaged else pooled
-    return [
-        f"The score is {METRICS[results.metric]}, {over}.",
-        f"Its 95 % intervals, and those of paired differences, come from the leave-one-{left_out} "
-        "jackknife with Student's t.",
-        *([result_sentence(results, scoreboard, row)] if row else []),
-        f"Chance is {score(scoreboard.chance, results.metric)}.",
-        *filter(None, [scoreboard.optimistic, results.headline_optimistic]),
-    ]

@@ -23,7 +23,8 @@ from benchmarks.common import CORPORA, EMODB, row, table
 from benchmarks.ravdess_folds import with_folds
 from paravox import metrics
 from paravox.audio import Recording
-from paravox.evaluation.prepare import build_dataset, prepare
+from paravox.evaluation.dataset import build_dataset
+from paravox.evaluation.prepare import prepare
 from paravox.evaluation.protocol import plan
 from paravox.features import FeatureBatch
 from paravox.features.pipeline import Pipeline

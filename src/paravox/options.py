@@ -371,6 +371,10 @@ def defaults(group: type) -> dict[str, object]:
     return {name: option.default for name, (_, option) in declared(group).items()}
 
 
+def path_list(paths: Paths) -> list[str | PathLike[str]]:
+    return [paths] if isinstance(paths, str | PathLike) else list(paths)
+
+
 def pick(group: type[T], options: Mapping[str, object]) -> T:
     """Return all of a group's options: as given, or else their defaults.
 

@@ -79,6 +79,13 @@ def test_the_score_within_a_corpus_is_what_it_gets_alone(across, tables):
     assert "gaps to training within each corpus" in across.verdict
 
 
+def test_it_is_the_held_out_corpora_that_are_adapted_to_and_not_the_test_sets(tables, tmp_path):
+    result = paravox.evaluate(load(*tables[:2]), QUICK, test=load(*tables[2:]), folds="corpus")
+    held_out = [part.name for part in result.findings.parts("cross-corpus")]
+    assert (list(result.findings.adapted), len(held_out)) == (held_out, 2)
+    assert ">Adapted</th>" in result.save(tmp_path).read_text(encoding="utf-8")
+
+
 def test_a_model_of_three_corpora_gives_the_scores_of_the_fold_that_holds_out_the_fourth(
     across, tables
 ):

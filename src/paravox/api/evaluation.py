@@ -24,6 +24,7 @@ from paravox.options import (
     TrainOptions,
     declared,
     keywords,
+    path_list,
     pick,
 )
 from paravox.report.folder import check_folder
@@ -118,7 +119,7 @@ def fuse(
 
     A tied vote goes to the file named first. `output` and `command` are as for `evaluate`.
     """
-    paths = [fspath(path) for path in _as_list(predictions)]
+    paths = [fspath(path) for path in path_list(predictions)]
     inputs = [*_files_read([_checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]
     force = options.get("force", False)
     if output is not None:
@@ -148,7 +149,7 @@ def _result(
 def _files_read(corpora: Sequence[Corpus], options: Mapping[str, Any]) -> list[Path]:
     """Return the corpora's tables and recordings, and those of each option that names audio."""
     more = [
-        read_inputs(_as_list(options[name]))
+        read_inputs(path_list(options[name]))
         for name, (hint, _) in declared(TrainOptions).items()
         if hint == Paths | None and options.get(name)
     ]
@@ -157,10 +158,6 @@ def _files_read(corpora: Sequence[Corpus], options: Mapping[str, Any]) -> list[P
         for corpus in (*corpora, *more)
         for path in (*corpus.tables, *(clip.path for clip in corpus.clips))
     ]
-
-
-def _as_list(paths: Paths) -> list[str | PathLike[str]]:
-    return [paths] if isinstance(paths, str | PathLike) else list(paths)
 
 
 def _corpora(given: Corpora) -> list[Corpus]:

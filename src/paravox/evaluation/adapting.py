@@ -1,7 +1,7 @@
 """`adapt`, and the score that an adapted model would have on a held-out corpus."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,18 +12,21 @@ from paravox.audio import Recording
 from paravox.corpus import Corpus
 from paravox.corpus.splits import speaker_groups
 from paravox.errors import InputError
-from paravox.evaluation.protocol import Fold
-from paravox.evaluation.scoring import FoldScores
+from paravox.evaluation.protocol import Fold, Protocol
+from paravox.evaluation.results import CROSS_CORPUS
+from paravox.evaluation.scoring import Scorer, joined
 from paravox.features import AudioStats, FeatureBatch, FeatureSpec
 from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.segment import Segment
 from paravox.inference.adaptation import Adaptation, shifted
 from paravox.inference.model import SavedModel, training_centres
 from paravox.inference.shift import estimate_shift
+from paravox.learners.base import Scores
+from paravox.metrics import Estimate
 from paravox.runtime import Runtime, one_blas_thread
 from paravox.systems.dataset import Dataset
 from paravox.systems.ensemble import Ensemble
-from paravox.systems.fusion import FUSION
+from paravox.systems.fitting import FitResult
 from paravox.text import count
 
 logger = logging.getLogger(__name__)
@@ -43,7 +46,7 @@ def adapt(
             f"This model cannot be adapted: Paravox {model.provenance.release} did not save how "
             "its training classes lie. Train it again."
         )
-    if model.ensemble.weights and model.ensemble.fusion.rule == "vote":
+    if model.ensemble.votes:
         raise InputError(
             "This model cannot be adapted: a vote has no scores to shift. Train it again with "
             "--set fusion.rule=sum."
@@ -92,17 +95,32 @@ def _report_failures(failures: list[Failure], skip_unreadable: bool) -> None:
 
 
 def adapted_scores(
-    ensembles: Mapping[Fold, Ensemble], headline: str, dataset: Dataset
-) -> Iterator[FoldScores]:
-    """Score each half of a fold's test speakers after adapting on the other's unlabelled clips."""
-    for fold, whole in ensembles.items():
-        ensemble, rows = whole.subset(headline), dataset.in_order(fold.test)
-        half = np.unique(dataset.groups[rows], return_inverse=True)[1] % 2 == 1
-        scores = ensemble.answer(dataset.inputs_of(rows))
-        if half.any() and not (headline == FUSION and ensemble.fusion.rule == "vote"):
-            centres = training_centres(ensemble, dataset, fold.train.rows)
-            shifts = [estimate_shift(scores[other], centres) for other in (half, ~half)]
-            scores = shifted(scores, np.array(shifts)[half.astype(int)])
-        if limits := ensemble.members[0].rating_range:
-            scores = scores.clip(*limits)
-        yield fold.name, rows, {headline: scores}
+    protocol: Protocol,
+    fits: Mapping[Fold, FitResult],
+    headline: str,
+    scorer: Scorer,
+    dataset: Dataset,
+) -> dict[str, Estimate]:
+    """Return the headline's score on each held-out corpus, if there are any, after adapting."""
+    corpora = {p.name: p for g in protocol.groups if g.name == CROSS_CORPUS for p in g.parts}
+    estimates = {}
+    for fold in (fold for fold in fits if fold.name in corpora):
+        rows = dataset.in_order(fold.test)
+        scores = _adapted_by_halves(fits[fold].ensemble.subset(headline), fold, rows, dataset)
+        output = joined([(fold.name, rows, {headline: scores})], dataset.task)[headline]
+        estimates[fold.name] = scorer.units(output, corpora[fold.name]).estimate()
+    return estimates
+
+
+def _adapted_by_halves(
+    ensemble: Ensemble, fold: Fold, rows: np.ndarray, dataset: Dataset
+) -> Scores:
+    """Score each half of the test speakers after adapting on the other's unlabelled clips."""
+    half = np.unique(dataset.groups[rows], return_inverse=True)[1] % 2 == 1
+    scores = ensemble.answer(dataset.inputs_of(rows))
+    if half.any() and not ensemble.votes:
+        centres = training_centres(ensemble, dataset, fold.train.rows)
+        shifts = [estimate_shift(scores[other], centres) for other in (half, ~half)]
+        scores = shifted(scores, np.array(shifts)[half.astype(int)])
+    limits = ensemble.members[0].rating_range
+    return scores.clip(*limits) if limits else scores

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from os import PathLike
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from paravox.audio.augmentation import NoiseBank
 from paravox.corpus import Clip, read_inputs
 from paravox.errors import InputError
 from paravox.features.stats import measure
-from paravox.options import Paths
+from paravox.options import Paths, path_list
 from paravox.systems.system import Recipe
 
 logger = logging.getLogger(__name__)
@@ -31,7 +30,7 @@ def own_noises(
             "None of these systems learns from noisy copies, so --noise would go unused. "
             "Leave it out, or add --set all.copies=2."
         )
-    clips = read_inputs([paths] if isinstance(paths, str | PathLike) else paths).clips
+    clips = read_inputs(path_list(paths)).clips
     files, known = {clip.path.resolve() for clip in corpus}, set(digests)
     sounds = {}
     for clip in clips:

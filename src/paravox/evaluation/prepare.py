@@ -1,18 +1,14 @@
-"""From a corpus to the dataset that systems learn from, by way of the audit."""
+"""From corpora and options to an audited corpus, and the systems to fit on it."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from os import PathLike
 
 import numpy as np
 
-from paravox.audio.augmentation import Copy
-from paravox.corpus import Clip, Corpus, read_inputs
-from paravox.corpus.splits import speaker_groups, speaker_numbers
+from paravox.corpus import Clip, Corpus
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation import audit
@@ -25,13 +21,10 @@ from paravox.evaluation.corpora import (
     training_corpora,
 )
 from paravox.evaluation.duplicates import find_duplicates, with_originals
-from paravox.evaluation.own_noises import own_noises
 from paravox.evaluation.results import AuditIssue
-from paravox.features import AudioStats, FeatureSpec, extract_inputs, inspect_clips
-from paravox.features.collect import extract_versions
+from paravox.features import AudioStats, inspect_clips
 from paravox.options import JoinOptions, TrainOptions, VoiceOptions, pick
 from paravox.runtime import Runtime
-from paravox.systems.dataset import NOBODY, WITHHELD, Dataset, TrainSplit
 from paravox.systems.selection import check_task, configure, select
 from paravox.systems.system import Recipe
 from paravox.text import listing
@@ -97,27 +90,19 @@ def prepare(
     learnt = corpus.with_clips(clip for clip in corpus.clips if clip.partition != "test")
     if not learnt:
         raise InputError(f"{corpus.source} is all test, so there is nothing to learn from.")
-    task, issues = (
-        Task.of(learnt if to_save or tests else corpus, options["task"]),
-        list[AuditIssue](),
-    )
+    task = Task.of(learnt if to_save or tests else corpus, options["task"])
     recipe = check_task(configure(recipe, pick(VoiceOptions, options)), task)
     if tests:
         require_known_classes(corpus, task)
-    if across_corpora:
-        corpus, task, issues = shared_classes(corpus, task)
+    corpus, task, left_out = shared_classes(corpus, task) if across_corpora else (corpus, task, [])
+    read = learnt if to_save else corpus
     withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
     skip = options["skip_unreadable"]
-    audited = audit_corpus(
-        learnt if to_save else corpus, task, runtime, withheld, skip=skip, to_save=to_save
-    )
-    audited.audit.extend(issues)
+    audited = audit_corpus(read, task, runtime, withheld, skip=skip, to_save=to_save)
+    audited.audit.extend(left_out)
     _raise_on_faults(audited)
-    if (
-        len({clip.corpus for clip in audited.corpus.clips}) < len(corpora) + len(tests)
-        and not to_save
-    ):
-        lost = {clip.corpus for clip in corpus.clips} - {c.corpus for c in audited.corpus.clips}
+    if not to_save and len(set(audited.corpora)) < len(corpora) + len(tests):
+        lost = {clip.corpus for clip in corpus.clips} - set(audited.corpora)
         raise InputError(
             f"No clip of {listing(sorted(lost)) or 'one corpus'} can be used. "
             "Check its paths and its labels."
@@ -147,7 +132,8 @@ def audit_corpus(
 ) -> AuditedCorpus:
     """Read every clip once and audit the corpus. Faults are listed, not raised.
 
-    With `skip`, clips that cannot be analysed are no fault, as long as others can.
+    With `skip`, clips that cannot be analysed are no fault, as long as others can. A model
+    `to_save` also has to know whether its clips are speech.
     """
     idle = [clip.label is None and clip.partition != "test" for clip in corpus.clips]
     issues = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
@@ -194,96 +180,3 @@ def _raise_on_faults(audited: AuditedCorpus) -> None:
         # Clips that take no part are named even in a quiet run.
         level = logging.WARNING if issue.kind in audit.LEFT_OUT else logging.INFO
         logger.log(level, "%s", issue.text(most=5))
-
-
-def build_dataset(
-    audited: AuditedCorpus,
-    recipe: Recipe,
-    parts: Sequence[TrainSplit],
-    options: TrainOptions,
-    runtime: Runtime,
-    also: Sequence[FeatureSpec] = (),
-) -> Dataset:
-    """Extract what the systems read to learn from these parts, and in that pass `also`."""
-    clips = audited.corpus.clips
-    dataset = Dataset(
-        task=audited.task,
-        inputs={},
-        truth=audited.truth,
-        speakers=speaker_numbers(clips),
-        groups=speaker_groups(clips),
-        digests=np.array([one.digest for one in audited.stats]),
-        seconds=np.array([one.seconds for one in audited.stats]),
-        corpora=audited.corpora,
-    )
-    if paths := options["unlabelled"]:
-        unlabelled = read_inputs([paths] if isinstance(paths, str | PathLike) else paths).clips
-        wanted = [s.features for s in recipe.systems if s.learner.pretrains]
-        dataset = _with_unlabelled(dataset, audited, unlabelled, wanted, runtime)
-    specs = dict.fromkeys([*(system.features for system in recipe.systems), *also])
-    versions: dict[Copy | None, dict[FeatureSpec, None]] = {None: specs}
-    for system in recipe.systems:
-        for copy in system.robustness.copies_for(min(len(part.rows) for part in parts)):
-            versions.setdefault(copy, {})[system.features] = None
-    noises = own_noises(options["noise"], recipe, [*clips, *audited.withheld], dataset.digests)
-    # What is test to one protocol may be trained on in another. The parts decide.
-    trained_on = np.isin(np.arange(len(clips)), np.concatenate([part.rows for part in parts]))
-    marked = [
-        replace(clip, partition="train" if is_in else "test")
-        for clip, is_in in zip(clips, trained_on, strict=True)
-    ]
-    found = extract_versions(marked, versions, noises, runtime)
-    copies = {copy: inputs for copy, inputs in found.items() if copy}
-    return replace(dataset, inputs=found[None], copies=copies)
-
-
-def _with_unlabelled(
-    dataset: Dataset,
-    audited: AuditedCorpus,
-    unlabelled: Sequence[Clip],
-    wanted: Collection[FeatureSpec],
-    runtime: Runtime,
-) -> Dataset:
-    if not wanted:
-        raise InputError(
-            "None of these systems pre-trains, so --unlabelled would go unused. "
-            "Leave it out, or add raw-pretrained-gru or audeep-svm."
-        )
-    usable = _readable(unlabelled, runtime, warn=True)
-    if not usable:
-        raise InputError(
-            "None of the --unlabelled audio can be analysed. Mend it, or leave it out."
-        )
-    inputs = extract_inputs([clip for clip, _ in usable], wanted, runtime)
-    return replace(dataset, unlabelled=inputs, repeats=repeated_groups(audited, usable, runtime))
-
-
-def repeated_groups(
-    audited: AuditedCorpus, extra: Sequence[tuple[Clip, AudioStats]], runtime: Runtime
-) -> np.ndarray:
-    """Return the group whose recording or file each extra clip repeats; for several, WITHHELD."""
-    withheld = _readable(audited.withheld, runtime, warn=False)
-    groups = [*speaker_groups(audited.corpus.clips).tolist(), *[WITHHELD] * len(withheld)]
-    own = zip(audited.corpus.clips, audited.stats, strict=True)
-    clips, stats = zip(*own, *withheld, *extra, strict=True)
-    keys = [
-        *zip(find_duplicates(clips, stats).tolist(), (c.path.resolve() for c in clips), strict=True)
-    ]
-    owners = defaultdict(set)
-    for group, (original, path) in zip(groups, keys, strict=False):
-        owners[original].add(group)
-        owners[path].add(group)
-    found = (owners[original] | owners[path] or {NOBODY} for original, path in keys[len(groups) :])
-    return np.array([one.pop() if len(one) == 1 else WITHHELD for one in found])
-
-
-def _readable(
-    clips: Sequence[Clip], runtime: Runtime, *, warn: bool
-) -> list[tuple[Clip, AudioStats]]:
-    found = []
-    for clip, stats in zip(clips, inspect_clips(clips, runtime), strict=True):
-        if isinstance(stats, AudioStats):
-            found.append((clip, stats))
-        elif warn:
-            logger.warning("Left out of the unlabelled audio: %s", stats)
-    return found

@@ -1,6 +1,6 @@
 """`evaluate` and `train`: audit the corpus, fit, and then score the folds or keep the model."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import call
@@ -8,30 +8,27 @@ from operator import call
 from paravox.corpus import Corpus
 from paravox.evaluation import audit, explanations, record, speaker_scaling
 from paravox.evaluation.adapting import adapted_scores
+from paravox.evaluation.dataset import build_dataset
 from paravox.evaluation.demographics import with_demographics
 from paravox.evaluation.importance import importance, probe_extras
 from paravox.evaluation.measures import decisive_measures
-from paravox.evaluation.prepare import build_dataset, prepare
-from paravox.evaluation.protocol import Fold, leaves_corpora_out, plan, training_split
+from paravox.evaluation.prepare import prepare
+from paravox.evaluation.protocol import Fold, Protocol, leaves_corpora_out, plan, training_split
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import BASELINES
+from paravox.evaluation.results import BASELINES, Scoreboard
 from paravox.evaluation.scoring import FoldPredictions, FoldScores, Scorer, joined
 from paravox.evaluation.shortcut import with_shortcut
 from paravox.evaluation.stress import stress_test, stressed_folds
 from paravox.inference.input_checks import InputChecks, features_for
 from paravox.inference.model import SavedModel
-from paravox.learners.base import Scores
 from paravox.options import EvaluateOptions, TrainOptions
 from paravox.runtime import Runtime
-from paravox.systems.dataset import Dataset
-from paravox.systems.ensemble import FeatureBatches
+from paravox.systems.dataset import Dataset, TrainSplit
+from paravox.systems.ensemble import Ensemble
 from paravox.systems.fitting import FitResult, fit
 from paravox.systems.fusion import FUSION
-from paravox.systems.system import Recipe
 
 CLIPS_PER_JOB = 256
-
-Predictor = Callable[[FeatureBatches], Mapping[str, Scores]]
 
 
 def train(
@@ -75,16 +72,16 @@ def evaluate(
 
     stressed = stressed_folds(protocol, options)
     folds = [*protocol.folds, *stressed, *(protocol.within.folds if protocol.within else ())]
-    splits = [fold.train for fold in folds]
+    splits = list(dict.fromkeys(fold.train for fold in folds))  # Folds may share a fit.
     dataset = build_dataset(audited, recipe, splits, options, runtime, probe_extras(recipe))
     compared, dataset = with_demographics(recipe, dataset, audited.corpus.clips)
     compared, dataset = with_shortcut(compared, dataset, audited)
     if options["scale_per_speaker"]:
         dataset = speaker_scaling.scaled(dataset)
-    all_fits = _fit([*protocol.folds, *stressed], compared, dataset, seed, runtime)
-    fits = {fold: all_fits[fold] for fold in protocol.folds}
-    outputs = _held_out(fits, dataset, runtime)
 
+    by_split = dict(zip(splits, fit(compared, dataset, splits, seed, runtime), strict=True))
+    fits = {fold: by_split[fold.train] for fold in protocol.folds}
+    outputs = _held_out(fits, dataset, runtime)
     results = record.results(
         scorer,
         protocol,
@@ -97,55 +94,58 @@ def evaluate(
         changed_settings=record.changed_settings(recipe, options),
         **record.corpus_summaries(audited, tests, scorer, dataset.seconds),
     )
+
+    headline = results.headline
     refitted = {fold: one for fold, one in fits.items() if not fold.from_tuning}
     answering = {fold: one for fold, one in refitted.items() if protocol.answers(fold)}
-    if (within := protocol.within) and within.folds:
-        alone = _held_out(_fit(within.folds, compared, dataset, seed, runtime), dataset, runtime)
-        results.within.extend(record.scoreboards(scorer, within, alone, results.headline))
-    if across and (group := protocol.primary):
-        ensembles = {fold: one.ensemble for fold, one in answering.items()}
-        (adapted,) = joined(
-            adapted_scores(ensembles, results.headline, dataset), dataset.task
-        ).values()
-        results.adapted.update({p.name: scorer.units(adapted, p).estimate() for p in group.parts})
-    if stressed and (group := protocol.primary):
-        heard = {fold: all_fits[fold].ensemble.without(*BASELINES) for fold in stressed}
-        stress = stress_test(heard, results.headline, group, scorer, dataset, seed, runtime)
-        results = replace(results, stress=stress)
-    results = replace(results, decisive=decisive_measures(recipe.systems, answering, dataset))
-    kinds = importance(recipe, results.headline, protocol, dataset, scorer)
+    unheard = {fold: by_split[fold.train].ensemble.without(*BASELINES) for fold in stressed}
+    results = replace(
+        results,
+        within=_within(protocol.within, by_split, headline, scorer, dataset, runtime),
+        adapted=adapted_scores(protocol, fits, headline, scorer, dataset),
+        stress=stress_test(protocol, unheard, headline, scorer, dataset, seed, runtime),
+        decisive=decisive_measures(recipe.systems, answering, dataset),
+        importance=importance(recipe, headline, protocol, dataset, scorer),
+    )
     attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
     filters = explanations.learnt_filters([*fits.values()][-1])
-    return Evaluation(replace(results, importance=kinds), scorer, outputs, attention, filters)
+    return Evaluation(results, scorer, outputs, attention, filters)
 
 
-def _fit(
-    folds: list[Fold], recipe: Recipe, dataset: Dataset, seed: int, runtime: Runtime
-) -> dict[Fold, FitResult]:
-    splits = list(dict.fromkeys(fold.train for fold in folds))
-    fits = dict(zip(splits, fit(recipe, dataset, splits, seed, runtime), strict=True))
-    return {fold: fits[fold.train] for fold in folds}
+def _within(
+    within: Protocol | None,
+    fits: Mapping[TrainSplit, FitResult],
+    headline: str,
+    scorer: Scorer,
+    dataset: Dataset,
+    runtime: Runtime,
+) -> list[Scoreboard]:
+    """Score each held-out corpus as it is when its own other speakers are learnt from."""
+    if not within or not within.folds:
+        return []
+    outputs = _held_out({fold: fits[fold.train] for fold in within.folds}, dataset, runtime)
+    return record.scoreboards(scorer, within, outputs, headline)
 
 
 def _held_out(
     fits: Mapping[Fold, FitResult], dataset: Dataset, runtime: Runtime
 ) -> dict[str, FoldPredictions]:
     """Return each system's predictions for the folds' test clips, the baselines' last."""
-    predictors = {fold: one.ensemble.scores for fold, one in fits.items() if not fold.from_tuning}
+    ensembles = {fold: one.ensemble for fold, one in fits.items() if not fold.from_tuning}
     tuned = [_from_tuning(fold, one) for fold, one in fits.items() if fold.from_tuning]
-    outputs = joined([*tuned, *_predict(predictors, dataset, runtime)], dataset.task)
+    outputs = joined([*tuned, *_predict(ensembles, dataset, runtime)], dataset.task)
     return dict(sorted(outputs.items(), key=lambda item: item[0] in BASELINES))
 
 
 def _predict(
-    predictors: Mapping[Fold, Predictor], dataset: Dataset, runtime: Runtime
+    ensembles: Mapping[Fold, Ensemble], dataset: Dataset, runtime: Runtime
 ) -> Iterator[FoldScores]:
     jobs = [
         (fold, fold.test[start : start + CLIPS_PER_JOB])
-        for fold in predictors
+        for fold in ensembles
         for start in range(0, len(fold.test), CLIPS_PER_JOB)
     ]
-    calls = (partial(predictors[fold], dataset.inputs_of(rows)) for fold, rows in jobs)
+    calls = (partial(ensembles[fold].scores, dataset.inputs_of(rows)) for fold, rows in jobs)
     with runtime.track("Predicting", sum(len(rows) for _, rows in jobs)) as tracker:
         for (fold, rows), scores in zip(jobs, runtime.map(call, calls), strict=True):
             yield fold.name, rows, scores

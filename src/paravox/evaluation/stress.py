@@ -12,7 +12,7 @@ from paravox.audio.stress import CHANGES
 from paravox.errors import InputError
 from paravox.evaluation.protocol import Fold, Protocol
 from paravox.evaluation.results import Stress, StressRow
-from paravox.evaluation.scoring import FoldScores, ScoreGroup, Scorer, joined
+from paravox.evaluation.scoring import FoldScores, Scorer, joined
 from paravox.features import FeatureBatch, FeatureSpec
 from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.segment import Segment
@@ -44,15 +44,17 @@ def stressed_folds(protocol: Protocol, options: EvaluateOptions) -> list[Fold]:
 
 
 def stress_test(
+    protocol: Protocol,
     ensembles: Mapping[Fold, Ensemble],
     headline: str,
-    group: ScoreGroup,
     scorer: Scorer,
     dataset: Dataset,
     seed: int,
     runtime: Runtime,
-) -> Stress:
-    """Score each change beside the clips as they are."""
+) -> Stress | None:
+    """Score each change beside the clips as they are. `ensembles` are of the `stressed_folds`."""
+    if not ensembles or (group := protocol.primary) is None:
+        return None
     as_recorded = (
         (fold.name, fold.test, ensemble.scores(dataset.inputs_of(fold.test)))
         for fold, ensemble in ensembles.items()

@@ -47,6 +47,11 @@ class Ensemble:
     fusion: Fusion = field(default_factory=Fusion)
     temperature: float = 1.0  # Of the fusion.
 
+    @property
+    def votes(self) -> bool:
+        """Whether its answer is a count of votes, and so no probability."""
+        return bool(self.weights) and self.fusion.rule == "vote"
+
     def scores(self, inputs: FeatureBatches) -> dict[str, Scores]:
         """Return every member's scores and, last, their fusion if there is one."""
         scores = {member.system.name: member.scores(inputs) for member in self.members}

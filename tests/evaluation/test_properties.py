@@ -38,7 +38,9 @@ def columns_reordered(table, rng, folder):
 
 
 def unrelated_columns(table, rng, folder):
-    return table.assign(age=rng.integers(20, 60, len(table)), room=rng.choice([*"abc"], len(table)))
+    return table.assign(
+        take=rng.integers(20, 60, len(table)), room=rng.choice([*"abc"], len(table))
+    )
 
 
 def reencoded(table, rng, folder):

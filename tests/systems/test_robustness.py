@@ -118,6 +118,7 @@ def test_a_saved_model_ignores_pauses_and_level_unless_that_is_turned_off(corpus
 
     plain, paused, quiet = np.log(scores(model, signal, np.pad(signal, 16000), signal / 8))
 
+    assert ("trims pauses" in str(model)) == (off != "trim")
     assert np.allclose(plain, paused, atol=1e-4) == (off != "trim")
     assert np.allclose(plain, quiet, atol=1e-4) == (off != "normalise")
 

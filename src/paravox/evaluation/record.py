@@ -138,7 +138,7 @@ def system_runs(
         runs.append(
             SystemRun(
                 name=system.name,
-                description=system.description,
+                description=_described(system),
                 source=system.source,
                 settings={"features": read, **system.settings},
                 notes=[*_cut(system, dataset.seconds), *notes],
@@ -172,6 +172,11 @@ def fusion_run(
     """`weights` has the members' weights in each fold."""
     folds = [FoldRun(name, {**own}, 1.0, [], []) for name, own in weights.items()]
     return SystemRun(FUSION, fusion.describe(members), "", settings_of(fusion), [], folds)
+
+
+def _described(system: System) -> str:
+    steps = system.robustness.steps()
+    return system.description + (f", in a system that {', '.join(steps)}" if steps else "")
 
 
 def _fold_run(name: str, tuning: TuningResult) -> FoldRun:

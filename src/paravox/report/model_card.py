@@ -49,6 +49,7 @@ def _systems(model: SavedModel) -> Iterator[str]:
         system, chosen = member.system, wording.settings(dict(member.params))
         yield f"{system.name}: {system.description}"
         yield f"  reads {_names(system.features)}" + (f"; {chosen}" if chosen else "")
+        yield from (f"  {step}" for step in system.robustness.steps())
 
 
 def _names(wanted: FeatureSpec) -> str:

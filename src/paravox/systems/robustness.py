@@ -29,6 +29,16 @@ class Robustness:
         """The kinds of change that training meets."""
         return tuple(change for change in CHANGES if self.copies and change in self.changes)
 
+    def steps(self) -> list[str]:
+        """Return a phrase for each step that is on."""
+        copies = "a copy" if self.copies == 1 else f"up to {self.copies} copies"
+        phrases = {
+            "trims pauses": self.trim,
+            "normalises the level": self.normalise,
+            f"learns from {copies} of each clip (changed: {', '.join(self.changes_met)})": self.copies,
+        }
+        return [phrase for phrase, is_on in phrases.items() if is_on]
+
     def copies_for(self, clips: int) -> list[Copy]:
         """Return the copies that a fit on so many clips learns from."""
         count = min(self.copies, max(MOST_COPIES // clips, 1))

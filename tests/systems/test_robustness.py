@@ -95,6 +95,12 @@ def test_copies_go_where_their_clip_goes_and_calibrate_but_are_not_scored():
     assert tuning.scores_of(TRAINED).max(axis=1) == pytest.approx(0.75, abs=0.02)
 
 
+def test_many_copies_do_not_drown_their_clip():
+    dataset = with_copies([np.zeros((240, 1))] * 9, SPEAKERS % 2)
+    weights = dataset.examples(planted.FEATURES, TRAINED, [*dataset.copies]).sample_weight
+    assert weights.reshape(9, -1).mean(axis=1) == pytest.approx([3] + [0.75] * 8)
+
+
 @pytest.mark.parametrize(("clips", "copies"), [(100, 8), (2500, 8), (10_000, 2), (10**5, 1)])
 def test_a_larger_corpus_gets_fewer_copies(clips, copies):
     assert len(Robustness(copies=8).copies_for(clips)) == copies

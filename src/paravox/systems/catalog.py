@@ -117,13 +117,13 @@ _ROWS = (
            "linear discriminants on the feed-forward units of Whisper small's encoder",
            "Radford et al. 2023, Whisper", cost=3),
 
-    System("contours-lda", (Feature("contours"),), ShrinkageLda((0.3, 2.0), block=1024),
+    System("contours-lda", (Feature("contours"),), ShrinkageLda((0.2, 2.0), block=1024),
            "linear discriminants on random patterns in the ComParE 2016 descriptors",
            "Dempster et al. 2020, ROCKET", cost=3, robustness=ROBUST),
     System("compare-lda", COMPARE, ShrinkageLda((0.5, 5.0), block=1024),
            "linear discriminants on the 6,373 ComParE 2016 functionals",
            COMPARE_2018, cost=1, robustness=replace(ROBUST, copies=2)),
-    System("whisper-robust", (Feature("whisper-small:units"),), ShrinkageLda((1.0,)),
+    System("whisper-robust", (Feature("whisper-small:units"),), ShrinkageLda((0.3,)),
            "linear discriminants on the feed-forward units of Whisper small's encoder",
            "Radford et al. 2023, Whisper", cost=6, robustness=replace(ROBUST, copies=1)),
 )

@@ -53,9 +53,15 @@ class Dataset:
     def examples(
         self, features: FeatureSpec, rows: np.ndarray, copies: Sequence[Copy] = ()
     ) -> Examples:
+        """However many a clip's copies are, together they weigh at most twice as much as it."""
+        weights = self.weights(rows)
+        if copies:
+            shares = np.r_[1, np.full(len(copies), min(1, 2 / len(copies)))]
+            own = np.ones(len(rows)) if weights is None else weights
+            weights = np.outer(shares / shares.mean(), own).ravel()
         x, rows = self.x(features, rows, copies), np.tile(rows, 1 + len(copies))
         speakers = np.unique(self.speakers[rows], return_inverse=True)[1]
-        return Examples(x, self.y(rows), speakers, len(self.task.classes), self.weights(rows))
+        return Examples(x, self.y(rows), speakers, len(self.task.classes), weights)
 
     def inputs_of(self, rows: np.ndarray) -> dict[FeatureSpec, FeatureBatch]:
         return {features: inputs.take(rows) for features, inputs in self.inputs.items()}

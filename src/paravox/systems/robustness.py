@@ -32,10 +32,11 @@ class Robustness:
     def steps(self) -> list[str]:
         """Return a phrase for each step that is on."""
         copies = "a copy" if self.copies == 1 else f"up to {self.copies} copies"
+        changes = ", ".join(self.changes_met)
         phrases = {
             "trims pauses": self.trim,
             "normalises the level": self.normalise,
-            f"learns from {copies} of each clip (changed: {', '.join(self.changes_met)})": self.copies,
+            f"learns from {copies} of each clip (changed: {changes})": self.copies,
         }
         return [phrase for phrase, is_on in phrases.items() if is_on]
 

@@ -12,7 +12,7 @@ import pytest
 from paravox.api.result import Result
 from paravox.corpus import Challenge, read_predictions
 from paravox.errors import InputError
-from paravox.report import folder
+from paravox.report import folder, tables
 from tests.report.evaluations import HOSTILE, evaluation, hostile
 
 
@@ -57,7 +57,7 @@ def test_only_the_best_of_several_is_optimistic():
 
 @pytest.mark.parametrize("classes", [("calm", "sad"), ()])
 def test_predictions_csv_holds_every_clip_and_system_exactly(tmp_path, monkeypatch, quick, classes):
-    monkeypatch.setattr(folder, "BATCH_ROWS", 50)
+    monkeypatch.setattr(tables, "BATCH_ROWS", 50)
     whole = evaluation(classes, hidden=[0])
     result = Result(whole)
 

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from paravox.api.prediction import Predictions, Summary
 from paravox.api.sources import Sources
-from paravox.corpus.task import with_labels
-from paravox.errors import InputError
 from paravox.inference import file
+from paravox.inference.adapt import adapted_model
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.predict import Predictor
@@ -58,6 +57,11 @@ class Model:
             "trained_on": {"clips": made.clips, "speakers": made.speakers, "seconds": made.seconds},
         }
 
+    @property
+    def _files(self) -> list[Path]:
+        """Its own file and its inputs, which nothing made with it may replace."""
+        return [*self.inputs, *filter(None, [self.path])]
+
     def __repr__(self) -> str:
         return describe(self.saved)
 
@@ -78,12 +82,9 @@ class Model:
         """
         sources = Sources.of(source, sampling_rate, options)
         rows = list(predictions := Predictions(self.saved, sources, options))
-        if (
-            sources.lone
-            and (error := rows[-1].error)
-            and WarningCode.UNREADABLE in rows[-1].warnings
-        ):
-            raise error
+        last = rows[-1] if sources.lone else None
+        if last and last.error and WarningCode.UNREADABLE in last.warnings:
+            raise last.error
         table = data_frame(self.saved.task, rows, by_channel=sources.by_channel)
         if assessment := predictions.summary.assessment:
             level = logging.WARNING if assessment.seen_clips else logging.INFO
@@ -130,8 +131,7 @@ class Model:
         """
         sources = Sources.of(source, sampling_rate, options)
         path, task = output_path(output), self.saved.task
-        inputs = [*sources.files(), *self.inputs, *filter(None, [self.path])]
-        check_output(path, inputs, is_prediction_table, force=force)
+        check_output(path, [*sources.files(), *self._files], is_prediction_table, force=force)
         if path and timeline.is_timeline(path):
             sources = sources.take(timeline.time_order(path, sources.recordings))
             predictions = Predictions(self.saved, sources, options)
@@ -171,17 +171,10 @@ class Model:
         `source` is anything that `predict` takes. Labels are used if a corpus was loaded with
         them, or if `label` names their column. Adapting again starts from the trained systems.
         """
-        from paravox.evaluation.adapting import adapt
-
         sources = Sources.of(source, sampling_rate, options)
-        corpus = sources.corpus
-        if label := options.get("label") or (corpus and corpus.label_name):
-            if corpus is None:
-                raise InputError("Signals have no column of labels. Give a table of files.")
-            corpus = with_labels(corpus, self.saved.task, label)
-        run, skip = sources.runtime(options), options.get("skip_unreadable", False)
-        saved = adapt(self.saved, sources.recordings, corpus, run, skip_unreadable=skip)
-        return Model(saved, inputs=[*sources.files(), *self.inputs, *filter(None, [self.path])])
+        run = sources.runtime(options)
+        saved = adapted_model(self.saved, sources.recordings, sources.corpus, options, run)
+        return Model(saved, inputs=[*sources.files(), *self._files])
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the model as one file, which appears whole or not at all.
@@ -200,8 +193,7 @@ class Model:
         """
         from paravox.inference.export import is_export, to_onnx
 
-        own = [*self.inputs, *filter(None, [self.path])]
-        check_output(path := from_home(path), own, is_export, force=force)
+        check_output(path := from_home(path), self._files, is_export, force=force)
         graph = to_onnx(self.saved)
         with destination(path) as output:
             output.write(graph)
@@ -229,7 +221,7 @@ def adapt(
     """Adapt a model, or the one saved at a path, and save it as `output`. See `Model.adapt`."""
     model = model if isinstance(model, Model) else load_model(model)
     if output is not None:
-        check_output(from_home(output), [*filter(None, [model.path])], file.is_model, force=force)
+        check_output(from_home(output), model._files, file.is_model, force=force)
     adapted = model.adapt(source, sampling_rate, **options)
     if output is not None:
         adapted.save(output, force=force)

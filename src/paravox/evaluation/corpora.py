@@ -1,7 +1,7 @@
 """Several corpora as one: a short name for each, one spelling for each class, and test sets."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePath
@@ -42,19 +42,26 @@ def join(corpora: Sequence[Corpus], tests: Sequence[Corpus], options: JoinOption
             Task.of(corpus)  # Its error says how to name the label.
         replaced = bool(tests) and number < len(corpora)
         kept = [clip for clip in corpus.clips if not (replaced and clip.partition == "test")]
-        (record,) = corpus.curation or [Curation("")]
-        respelled = {
-            c.label: spelling[c.label] for c in kept if c.label and c.label != spelling[c.label]
-        }
-        renames = {old: spelling.get(new, new) for old, new in record.map.items()}
-        record = replace(record, corpus=names[number], map=respelled | renames)
         clips = tuple(placed(clip, number) for clip in kept)
-        parts.append(replace(corpus, clips=clips, curation=(record,) if record.sentences() else ()))
+        curation = _curation(corpus, names[number], kept, spelling)
+        parts.append(replace(corpus, clips=clips, curation=curation))
     return replace(
         concat(parts, distinct_speakers=options["distinct_speakers"]),
         source=", ".join(sources[: len(corpora)]),
         challenge=tests[0].challenge if len(tests) == 1 else None,
     )
+
+
+def _curation(
+    corpus: Corpus, name: str, kept: Sequence[Clip], spelling: Mapping[str, str]
+) -> tuple[Curation, ...]:
+    """Return what was done to a corpus, if anything, with the labels that joining respells."""
+    (record,) = corpus.curation or [Curation("")]
+    labels = dict.fromkeys(clip.label for clip in kept if clip.label)
+    respelled = {label: spelling[label] for label in labels if label != spelling[label]}
+    renames = {old: spelling.get(new, new) for old, new in record.map.items()}
+    record = replace(record, corpus=name, map=respelled | renames)
+    return (record,) if record.sentences() else ()
 
 
 def _short(sources: Sequence[str]) -> list[str]:

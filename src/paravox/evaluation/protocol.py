@@ -176,7 +176,7 @@ def _cross_validation(
 ) -> Protocol:
     clips = audited.corpus.take(rows).clips
     groups, y = splits.speaker_groups(clips), audited.task.targets(audited.truth[rows])
-    counts = splits.class_counts(groups, y, classes := len(audited.task.classes))
+    counts = splits.class_counts(groups, y, len(audited.task.classes))
     one_label, rarest = splits.mostly_one_label(counts), splits.speakers_in_rarest_class(counts)
     known = all(clip.speaker is not None for clip in clips)
     joined = len(counts) <= splits.speaker_numbers(clips).max()
@@ -187,33 +187,7 @@ def _cross_validation(
         wanted = str(min(USUAL_FOLDS, max(rarest, 3), len(counts)))
     elif wanted is None:
         wanted = "loso" if len(counts) <= MOST_LEFT_OUT_IN_TURN else str(USUAL_FOLDS)
-
-    if wanted.casefold() == "loso":
-        first_clips = np.unique(groups, return_index=True)[1]
-        names = np.array([clips[row].speaker or clips[row].file for row in first_clips])[groups]
-        text = f"Each of the {len(counts)} {people}s was held out in turn and scored."
-    elif wanted.lstrip("-").isdecimal():
-        if not 2 <= int(wanted) <= len(counts):
-            raise InputError(
-                f"--folds is {wanted}, but {audited.corpus.source} has {len(counts)} {people}s "
-                f"that can be held apart. Give a number from 2 to {len(counts)}."
-            )
-        numbers = splits.stratified_folds(groups, y, classes, count=int(wanted), seed=seed)
-        names = (numbers + 1).astype(str)
-        sizes = " to ".join(
-            f"{size:,}" for size in sorted({*np.sort(np.bincount(numbers))[[0, -1]]})
-        )
-        text = (
-            f"The {len(counts):,} {people}s were dealt into {wanted} folds of {sizes} clips, "
-            f"stratified by label as far as whole {people}s allow, and each fold was held out in "
-            "turn and scored."
-        )
-    else:
-        names = _given_folds(audited, rows, wanted)
-        text = (
-            f"Each of the {len(set(names))} folds in the column {wanted!r}, which share no "
-            f"{people}, was held out in turn and scored."
-        )
+    names, text = _fold_names(audited, rows, groups, wanted, people, seed)
 
     order = sorted(set(names.tolist()), key=lambda name: (len(name) * name.isdecimal(), name))
     made = [
@@ -237,6 +211,40 @@ def _cross_validation(
     text += " A group is those who share a recording." if joined else ""
     tuning = _tuning(audited, [fold.train for fold in made])
     return Protocol(f"{text} {tuning}", made, pooled, cautions=cautions)
+
+
+def _fold_names(
+    audited: AuditedCorpus,
+    rows: np.ndarray,
+    groups: np.ndarray,
+    wanted: str,
+    people: str,
+    seed: int,
+) -> tuple[np.ndarray, str]:
+    """Return each clip's fold, and a sentence on how they were made. `people` names the groups."""
+    count = len(np.unique(groups))
+    if wanted.casefold() == "loso":
+        firsts = audited.corpus.take(rows[np.unique(groups, return_index=True)[1]]).clips
+        names = np.array([clip.speaker or clip.file for clip in firsts])[groups]
+        return names, f"Each of the {count} {people}s was held out in turn and scored."
+    if not wanted.lstrip("-").isdecimal():
+        names = _given_folds(audited, rows, wanted)
+        return names, (
+            f"Each of the {len(set(names))} folds in the column {wanted!r}, which share no "
+            f"{people}, was held out in turn and scored."
+        )
+    if not 2 <= int(wanted) <= count:
+        raise InputError(
+            f"--folds is {wanted}, but {audited.corpus.source} has {count} {people}s "
+            f"that can be held apart. Give a number from 2 to {count}."
+        )
+    y, classes = audited.task.targets(audited.truth[rows]), len(audited.task.classes)
+    numbers = splits.stratified_folds(groups, y, classes, count=int(wanted), seed=seed)
+    sizes = " to ".join(f"{size:,}" for size in sorted({*np.sort(np.bincount(numbers))[[0, -1]]}))
+    return (numbers + 1).astype(str), (
+        f"The {count:,} {people}s were dealt into {wanted} folds of {sizes} clips, stratified by "
+        f"label as far as whole {people}s allow, and each fold was held out in turn and scored."
+    )
 
 
 def _given_folds(audited: AuditedCorpus, rows: np.ndarray, column: str) -> np.ndarray:

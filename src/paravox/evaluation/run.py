@@ -7,7 +7,7 @@ from operator import call
 
 from paravox.corpus import Corpus
 from paravox.evaluation import audit, explanations, record, speaker_scaling
-from paravox.evaluation.adapting import adapted_scores
+from paravox.evaluation.adapted import adapted_scores
 from paravox.evaluation.dataset import build_dataset
 from paravox.evaluation.demographics import with_demographics
 from paravox.evaluation.importance import importance, probe_extras

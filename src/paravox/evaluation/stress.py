@@ -13,7 +13,8 @@ from paravox.errors import InputError
 from paravox.evaluation.protocol import Fold, Protocol
 from paravox.evaluation.results import Stress, StressRow
 from paravox.evaluation.scoring import FoldScores, Scorer, joined
-from paravox.features import FeatureBatch, FeatureSpec
+from paravox.features import FeatureSpec
+from paravox.features.batch import batches_of
 from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.segment import Segment
 from paravox.metrics import calibration
@@ -101,8 +102,7 @@ def _changed_scores(
                     raise result.error
                 by_clip.append(result)
             for change, inputs in zip(CHANGES, zip(*by_clip, strict=True), strict=True):
-                batches = {spec: FeatureBatch.of([one[spec] for one in inputs]) for spec in specs}
-                yield change.name, (fold.name, rows, ensemble.scores(batches))
+                yield change.name, (fold.name, rows, ensemble.scores(batches_of(inputs)))
 
 
 def _changed_inputs(specs: Sequence[FeatureSpec], seed: int, segment: Segment) -> list[_Inputs]:

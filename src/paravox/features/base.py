@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -110,10 +109,6 @@ class FeatureSet(ABC):
 
     def in_precision(self, precision: Precision) -> str:
         """Return the name of a pinned set in that precision. Most have float32 alone."""
-        return self.name
-
-    def found_near(self, place: Path) -> str:
-        """Return a pinned set's name, should the files that it reads have moved with `place`."""
         return self.name
 
     def downloads(self) -> str:

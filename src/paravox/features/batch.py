@@ -1,7 +1,7 @@
 """One feature of many clips, in one array."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from paravox.errors import InputError
+from paravox.features.base import FeatureSpec
 
 # A worker's jobs share one map of a file. Dask would count the pages of each as memory in use.
 _maps: WeakValueDictionary[str, np.ndarray] = WeakValueDictionary()
@@ -72,6 +73,13 @@ class FeatureBatch:
         starts = ends - self.lengths
         rows = np.repeat(self.spans[:, 0] - starts, self.lengths) + np.arange(self.lengths.sum())
         return FeatureBatch, (np.asarray(self.values[rows]), np.column_stack([starts, ends]))
+
+
+def batches_of(
+    clips: Sequence[Mapping[FeatureSpec, np.ndarray]],
+) -> dict[FeatureSpec, FeatureBatch]:
+    """Turn each clip's inputs into each input's clips."""
+    return {spec: FeatureBatch.of([inputs[spec] for inputs in clips]) for spec in clips[0]}
 
 
 def _mapped(path: str, width: int, spans: np.ndarray) -> FeatureBatch:

@@ -22,7 +22,10 @@ HELD_S = 120.0
 
 @dataclass(eq=False)
 class Segment:
-    """A whole recording, or one window of it. It is decoded at most once, and only if need be."""
+    """A whole recording or one cut of it, as recorded or `changed`.
+
+    It is decoded only if need be, and then once for each sample rate that its features read.
+    """
 
     recording: Recording
     rate: int | None = RATE  # None: the recording's own, until that is known.
@@ -33,7 +36,7 @@ class Segment:
     clipped: bool = False  # Whether samples beyond full scale have been met.
     _audio: Audio | None = None
     _entries: Entries | None = None
-    _make: Callable[[], Audio] | None = None  # In place of decoding.
+    _make: Callable[[], Audio] | None = None  # In place of decoding, for changed samples.
     _cut: Audio | None = None  # A window as it was cut, at the recording's own rate.
 
     @classmethod
@@ -45,8 +48,16 @@ class Segment:
             recording.file_time(n / audio.rate) for n in (first, first + len(audio.samples))
         )
         own = audio.at(rate)
-        about = (start, end), len(own.samples), own.clipped
-        return cls(recording, rate, None, device, *about, own, _cut=audio)
+        return cls(
+            recording,
+            rate,
+            device=device,
+            window_span=(start, end),
+            samples=len(own.samples),
+            clipped=own.clipped,
+            _audio=own,
+            _cut=audio,
+        )
 
     @property
     def audio(self) -> Audio:
@@ -108,7 +119,7 @@ class Segment:
         return replace(self, rate=rate, _audio=held, _entries=entries, _make=make)
 
     def _features(self, features: Sequence[Feature]) -> dict[Feature, np.ndarray]:
-        if not (self.cache or self._entries):
+        if not (self.cache or self._entries):  # One signal's time is too short to spend on keys.
             return dict(zip(features, self._compute(features), strict=True)) if features else {}
         keys = {
             feature: (feature, own.cache_key(self.device))
@@ -151,7 +162,7 @@ class Segment:
             return replace(self.audio, samples=change(self.audio.samples))
 
         entries = (own := self._cached()) and own.of_changed(key)
-        return Segment(self.recording, self.rate, None, self.device, _entries=entries, _make=make)
+        return Segment(self.recording, self.rate, device=self.device, _entries=entries, _make=make)
 
     def _cached(self) -> Entries | None:
         if self.cache:  # The file is hashed once.

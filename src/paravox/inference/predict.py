@@ -9,7 +9,8 @@ import numpy as np
 from paravox.audio import Recording
 from paravox.audio.cutting import Cutting
 from paravox.errors import InputError, NoSpeechError, SilentAudioError, TooShortError
-from paravox.features import FeatureBatch, FeatureSpec
+from paravox.features import FeatureSpec
+from paravox.features.batch import batches_of
 from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.registry import cautions, features_of, sets_of, shortest_s
 from paravox.features.segment import Segment
@@ -81,11 +82,8 @@ class Predictor:
         ]
         predictions = [prediction for prediction, *_ in found]
         if ready := {place: inputs for place, (_, inputs, _) in enumerate(found) if inputs}:
-            batches = {
-                spec: FeatureBatch.of([inputs[spec] for inputs in ready.values()])
-                for spec in model.inputs
-            }
-            for place, own in zip(ready, model.scores(batches), strict=True):
+            scores = model.scores(batches_of([*ready.values()]))
+            for place, own in zip(ready, scores, strict=True):
                 row, _, findings = found[place]
                 warnings = model.input_checks.warnings(findings, own)
                 predictions[place] = self.decision(replace(row, warnings=warnings, scores=own))

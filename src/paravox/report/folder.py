@@ -1,22 +1,17 @@
-"""An evaluation as files: tables of scores and predictions, JSON, and the folder of them all."""
+"""The folder of an evaluation's files, which replace only those of an earlier one."""
 
 import hashlib
 import json
-import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import is_dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
 from paravox.corpus import write_submission
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import EvaluationResults
-from paravox.metrics import Estimate
-from paravox.outputs.prediction_table import score_names
+from paravox.report.tables import results_json, write_predictions
 from paravox.runtime.outputs import (
     blame_full_disk,
     check_output,
@@ -24,8 +19,6 @@ from paravox.runtime.outputs import (
     replace_together,
     require_writable,
 )
-from paravox.tables.cells import as_text
-from paravox.tables.writers import Column, Matrix, Number, Text, write_table
 
 REPORT, RESULTS, PREDICTIONS, FIGURES = "report.html", "results.json", "predictions.csv", "figures"
 # These two have no digest in results.json, and are known by how they begin.
@@ -36,8 +29,6 @@ _SIGNS = {
 _USUAL_NAME = re.compile(
     rf"{FIGURES}/(calibration|importance|speakers|(confusion|scatter)-.+)\.svg"
 )
-BATCH_ROWS = 10_000
-_NO_ESTIMATE = Estimate(math.nan, math.nan, math.nan)
 
 
 def check_folder(
@@ -91,24 +82,10 @@ def _write(evaluation: Evaluation, folder: Path) -> None:
     if evaluation.scorer.corpus.challenge:
         _write_submission(evaluation, folder)
     digests = {name: _digest(path) for name, path in _files(folder).items() if name != REPORT}
-    _write_predictions(evaluation, folder / PREDICTIONS)
+    write_predictions(evaluation, folder / PREDICTIONS)
     # A file name's undecodable bytes become escapes, which JSON reads back.
     text = results_json(evaluation.results, digests)
     (folder / RESULTS).write_text(text, encoding="utf-8", errors="backslashreplace")
-
-
-def _write_predictions(evaluation: Evaluation, path: Path) -> None:
-    about, _ = next(prediction_tables(evaluation))
-    columns: list[Column] = [
-        Text(name) if cells.dtype == object else Number(name) for name, cells in about.items()
-    ]
-    if names := score_names(evaluation.results.classes):
-        columns.append(Matrix("scores", names, np.float64))
-    with write_table(path, columns) as writer:
-        for about, scores in prediction_tables(evaluation):
-            parts = [*about.values(), scores] if names else [*about.values()]
-            for row in range(0, len(scores), BATCH_ROWS):
-                writer.append([cells[row : row + BATCH_ROWS] for cells in parts])
 
 
 def _write_submission(evaluation: Evaluation, folder: Path) -> None:
@@ -156,85 +133,3 @@ def _files(folder: Path) -> dict[str, Path]:
 
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def score_table(results: EvaluationResults) -> dict[str, list[Any]]:
-    """Return columns by name, with a row for each system on each scoreboard."""
-    cells = [(scoreboard, row) for scoreboard in results.listed() for row in scoreboard.rows]
-    behind = [row.behind_headline or _NO_ESTIMATE for _, row in cells]
-    picked = results.headline if results.headline_optimistic else None
-    return {
-        "scoreboard": [scoreboard.name for scoreboard, _ in cells],
-        "system": [row.system for _, row in cells],
-        "metric": [results.metric] * len(cells),
-        "score": [row.score.value for _, row in cells],
-        "low": [row.score.low for _, row in cells],
-        "high": [row.score.high for _, row in cells],
-        "chance": [scoreboard.chance for scoreboard, _ in cells],
-        "behind_headline": [gap.value for gap in behind],
-        "behind_low": [gap.low for gap in behind],
-        "behind_high": [gap.high for gap in behind],
-        "optimistic": [
-            bool(scoreboard.optimistic) or row.system == picked for scoreboard, row in cells
-        ],
-    }
-
-
-def prediction_tables(evaluation: Evaluation) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:
-    """Yield each system's columns by name, and its (clips, classes) scores.
-
-    A gap is None in text, and NaN in numbers.
-    """
-    clips, classes = evaluation.scorer.corpus.clips, evaluation.results.classes
-    about_clips = {
-        "file": np.array([clip.file for clip in clips], object),
-        "start": np.array([clip.start for clip in clips], float),
-        "end": np.array([clip.end for clip in clips], float),
-        "speaker": np.array([clip.speaker for clip in clips], object),
-    }
-    # These come after the columns that every table has, by which an earlier one is known.
-    extra = (
-        {"corpus": evaluation.scorer.corpora.astype(object)} if evaluation.results.corpora else {}
-    )
-    if any(clip.channel is not None for clip in clips):
-        extra["channel"] = np.array([as_text(clip.channel) or None for clip in clips], object)
-    names = np.array([*classes, None], object)
-
-    def labels(values: np.ndarray) -> np.ndarray:
-        return names[np.nan_to_num(values, nan=-1).astype(int)] if classes else values
-
-    for system, predictions in evaluation.predictions.items():
-        rows, scores = predictions.rows, predictions.scores
-        if scores is None:
-            scores = np.full((len(rows), len(classes)), np.nan)
-        about = {
-            "system": np.full(len(rows), system, object),
-            **{name: column[rows] for name, column in about_clips.items()},
-            "fold": predictions.folds.astype(object),
-            "truth": labels(evaluation.scorer.truth[rows]),
-            "prediction": labels(predictions.predicted),
-            **{name: column[rows] for name, column in extra.items()},
-        }
-        yield about, scores
-
-
-def results_json(results: EvaluationResults, files: Mapping[str, str]) -> str:
-    """Return the results as strict JSON, with the digests of the `files` saved beside them."""
-    fields = _plain({**vars(results), "files": files})
-    return json.dumps(fields, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, int | str):
-        return value
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if is_dataclass(value):
-        value = vars(value)
-    if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
-    return value

@@ -24,6 +24,12 @@ def test_a_sound_corpus_has_no_findings(table):
     assert kinds(table) == {}
 
 
+def test_a_doubt_of_the_reader_is_passed_on_once(table):
+    table.loc[table.speaker == "voice02", "speaker"] = "voice-1"
+    findings = paravox.check(paravox.load_corpus(table, "style"))
+    assert [finding.kind for finding in findings].count("reading") == 1
+
+
 def test_clips_that_cannot_be_analysed_are_one_fault(table, tmp_path):
     rewrite(table, [0], tmp_path, lambda x: 0 * x)
     rewrite(table, [1], tmp_path, lambda x: x[:500])

@@ -137,7 +137,6 @@ def audit_corpus(
     """
     idle = [clip.label is None and clip.partition != "test" for clip in corpus.clips]
     issues = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
-    issues += (AuditIssue("caution", "reading", text) for text in corpus.cautions)
     issues += audit.partitions([*corpus.clips, *withheld])
     corpus = corpus.take(np.flatnonzero(np.logical_not(idle)))
 

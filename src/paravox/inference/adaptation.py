@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 
-from paravox.corpus.splits import stratified_folds
 from paravox.inference.shift import estimate_shift, outputs_of
 from paravox.learners.base import Context, Examples, Predictor, Scores, State, balanced_weights
 from paravox.learners.lda import ShrinkageLda
@@ -78,8 +77,7 @@ class Adaptation:
             m.system.name: Examples(inputs[m.system.features].take(rows), y, groups, classes)
             for m in members
         }
-        folds = stratified_folds(groups, y, classes, count=_FOLDS, seed=0)
-        new = _together(ensemble, {name: _held_out(one, folds) for name, one in examples.items()})
+        new = _together(ensemble, {name: _held_out(one) for name, one in examples.items()})
         trained, temperature = shifted(scores[rows], shift), fit_temperature(new, y)
         held = {"trained": trained, "new": _completed(temper(new, temperature), trained)}
         weights = _PRODUCT.weigh(held, y, lambda _: 0)
@@ -143,10 +141,9 @@ def _held_out_groups(groups: np.ndarray, y: np.ndarray, classes: int) -> np.ndar
     return np.unique(groups, return_inverse=True)[1] if enough else np.arange(len(y))
 
 
-def _held_out(examples: Examples, folds: np.ndarray) -> Scores:
+def _held_out(examples: Examples) -> Scores:
     scores = np.empty((len(examples), examples.classes or 1))
-    for fold in np.unique(folds):
-        train, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+    for train, held in examples.folds(_FOLDS, seed=0):
         swept = _LEARNER.sweep(examples.take(train), examples.x.take(held), Context())
         scores[held] = swept[_PARAMS]
     return scores

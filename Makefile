@@ -32,7 +32,7 @@ test-kernels: .venv/.test
 test-newest: $(BIN)/uv
 	$(BIN)/uv venv --clear --python $(NEWEST_PYTHON) .venv/newest
 	echo '$(NO_TORCH)' | $(BIN)/uv pip install --quiet --python .venv/newest --override - -e ".[test]"
-	.venv/newest/bin/pytest --doctest-ignore-import-errors $(PYTEST_ARGS)
+	.venv/newest/bin/pytest $(PYTEST_ARGS) tests
 
 # The lowest release that pyproject.toml allows of each dependency, beside all the others.
 test-lowest: $(BIN)/uv

@@ -20,8 +20,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 HAS_TORCH = find_spec("torch") is not None
-NEEDS_TORCH = re.compile("No module named 'torch'|needs torch, which is not installed")
-collect_ignore = [] if HAS_TORCH else ["learners/networks"]
+NEEDS_TORCH = re.compile("No module named 'torch'|needs torch, which|metadata was found for torch")
+_IMPORT_TORCH = ["learners/networks", "*/tiny.py", "*/test_contract.py", "*/test_selection.py"]
+collect_ignore_glob = [] if HAS_TORCH else _IMPORT_TORCH
 
 
 def pytest_addoption(parser):

@@ -36,18 +36,25 @@ def attention_examples(
     rows = rows[np.argsort(np.abs(dataset.seconds[rows] - np.median(dataset.seconds)))]
     firsts = np.unique(audited.truth[rows], return_index=True, equal_nan=False)[1]
     for row in rows[np.sort(firsts)[:EXAMPLES]].tolist():
-        weights = {
-            member.system.name: learner.attention(
-                member.state, dataset.inputs[member.system.features].take(slice(row, row + 1))
-            )[0]
+        attending = [
+            (member, learner)
             for member in fit_of_row[row].ensemble.members
             if isinstance(learner := member.system.learner, Attends)
+        ]
+        if not attending:
+            return
+        # One time axis holds only the networks that hear the same part of the clip.
+        preparation = attending[0][0].system.robustness.preparation
+        inputs = dataset.inputs_of(np.array([row]))
+        weights = {
+            member.system.name: learner.attention(member.state, inputs[member.system.features])[0]
+            for member, learner in attending
+            if member.system.robustness.trim == preparation.trim
         }
-        if weights:
-            clip = audited.corpus.clips[row]
-            samples = audio.Recording.of(clip).read().samples
-            (mel,) = features.compute(samples, audio.RATE, [Feature("mel", "frames")])
-            yield AttentionExample(clip.name, clip.label or "", mel, weights)
+        clip = audited.corpus.clips[row]
+        samples = audio.Recording.of(clip).read().samples
+        (mel,) = features.compute(samples, audio.RATE, [Feature("mel", "frames", preparation)])
+        yield AttentionExample(clip.name, clip.label or "", mel, weights)
 
 
 def learnt_filters(fit: FitResult) -> dict[str, np.ndarray]:

@@ -18,6 +18,7 @@ from paravox.learners.base import (
     Scores,
     State,
     balanced_weights,
+    softmax,
 )
 from paravox.systems.dataset import Dataset
 from paravox.systems.system import Recipe, System
@@ -57,8 +58,7 @@ class CueSplines(Learner):
             values = _basis(state, x.matrix()) @ state["slopes"] + state["mean"]
             if values.shape[1] == 1:
                 return np.clip(values, *state["range"])
-            odds = np.exp(4 * values)  # A rough scale, which tuning's temperature corrects.
-            return odds / odds.sum(axis=1, keepdims=True)
+            return softmax(4 * values)  # A rough scale, which tuning's temperature corrects.
 
         return predict
 

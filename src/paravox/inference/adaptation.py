@@ -10,7 +10,15 @@ from functools import cached_property
 import numpy as np
 
 from paravox.inference.shift import estimate_shift, outputs_of
-from paravox.learners.base import Context, Examples, Predictor, Scores, State, balanced_weights
+from paravox.learners.base import (
+    Context,
+    Examples,
+    Predictor,
+    Scores,
+    State,
+    balanced_weights,
+    softmax,
+)
 from paravox.learners.lda import ShrinkageLda
 from paravox.systems.ensemble import Ensemble, FeatureBatches, Member
 from paravox.systems.fusion import Fusion
@@ -113,9 +121,7 @@ class Adaptation:
 
 def shifted(scores: Scores, shift: np.ndarray) -> Scores:
     outputs = outputs_of(scores) - shift
-    if scores.shape[1] == 1:
-        return outputs
-    return temper(np.exp(outputs - outputs.max(axis=1, keepdims=True)), 1)
+    return outputs if scores.shape[1] == 1 else softmax(outputs)
 
 
 def _known_shift(scores: Scores, y: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -133,6 +133,12 @@ class LearnsFilters(Protocol):
         ...
 
 
+def softmax(log_odds: np.ndarray) -> Scores:
+    """Return probabilities along the last axis. SciPy has this too, but takes long to import."""
+    odds = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
 def upsampling_factors(y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Return how often each clip counts: the largest class's size over its own class's, rounded.
 

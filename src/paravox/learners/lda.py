@@ -21,6 +21,7 @@ from paravox.learners.base import (
     Scores,
     State,
     balanced_weights,
+    softmax,
 )
 from paravox.learners.ridge import ridge
 from paravox.learners.scaling import Scaler, blocks
@@ -128,7 +129,6 @@ def _scores(state: State, x: FeatureBatch) -> np.ndarray:
     outputs = (outputs.reshape(len(x), *normals.shape[1:]) + state["biases"]).swapaxes(0, 1)
     if not len(present):
         return outputs
-    odds = np.exp(outputs - outputs.max(axis=2, keepdims=True))
     scores = np.zeros((*outputs.shape[:2], len(present)))
-    scores[..., present] = odds / odds.sum(axis=2, keepdims=True)
+    scores[..., present] = softmax(outputs)
     return scores

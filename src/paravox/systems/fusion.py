@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from paravox.learners.base import Scores, balanced_weights
+from paravox.learners.base import Scores, balanced_weights, softmax
 
 FUSION = "fusion"
 RULES = {"sum": "mean", "vote": "majority vote", "product": "product"}
@@ -61,7 +61,7 @@ class Fusion:
         members = np.stack(scores)
         if self.rule == "product" and members.shape[2] > 1:
             logs = np.log(np.maximum(members, SMALLEST))
-            return lambda weights: _softmax(np.tensordot(weights, logs, axes=1))
+            return lambda weights: softmax(np.tensordot(weights, logs, axes=1))
         tie_break = np.zeros(len(members))
         if self.rule == "vote":
             members = np.eye(members.shape[2])[members.argmax(axis=2)]
@@ -81,11 +81,6 @@ class Fusion:
         weights = minimize(cost, equal, bounds=[(SMALLEST, None)] * len(held)).x
         least = _NEGLIGIBLE * weights.max()
         return {name: float(w) for name, w in zip(held, weights, strict=True) if w >= least}
-
-
-def _softmax(logits: np.ndarray) -> Scores:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def _log_loss(scores: Scores, truth: np.ndarray) -> float:

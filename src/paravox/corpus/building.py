@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from paravox.audio import Recording
 from paravox.audio.clip import Clip
@@ -21,7 +21,7 @@ from paravox.corpus.segments import read_segments
 from paravox.corpus.speakers import similar_speakers, speaker_columns, speakers_in
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables.table import Table
+from paravox.tables.table import Table, template_fields
 from paravox.text import listing
 
 T = TypeVar("T")
@@ -29,11 +29,21 @@ KeepMissing = bool | Literal["some"]
 
 
 class _Audio(NamedTuple):
-    file: str  # All that follows is the same for the same samples.
-    path: Path
-    start: float
-    end: float | None
-    channel: int | None
+    """What each row means, by columns: an object per row would keep the garbage collector busy."""
+
+    files: Sequence[str]
+    paths: Sequence[Path]
+    starts: Sequence[float]
+    ends: Sequence[float | None]
+    channels: Sequence[int | None]
+
+    def take(self, rows: Sequence[int]) -> "_Audio":
+        columns: list[Any] = [[column[row] for row in rows] for column in self]
+        return _Audio(*columns)
+
+    def keys(self) -> list[Hashable]:
+        """Return what is the same for the same samples."""
+        return list(zip(map(str, self.paths), self.starts, self.ends, self.channels, strict=True))
 
 
 def with_columns(found: Listing, options: CorpusOptions) -> Listing:
@@ -58,29 +68,35 @@ class Builder:
         cells = (cell for column in columns for cell in table.columns[column])
         table = table.take(self.curator.select(table, label, cells))
         table, audio, missing = self._audio(table, columns)
-        speaker, doubtful = self._speaker_column(table, [one[1:] for one in audio], columns)
+        keys = audio.keys()
+        speaker, doubtful = self._speaker_column(table, keys, columns)
         partition = self._partition_column(table, columns)
         owners = (table.columns[column] for column in (speaker, partition) if column)
-        keys = list(zip((one[1:] for one in audio), *owners, strict=True))
+        keys = list(zip(keys, *owners, strict=True))
         final, rows, labels, votes, raters = read_labels(table, label, columns, keys, self.curator)
-        table, audio = table.take(rows), [audio[row] for row in rows]
-        self._check_found(table, [one.file for one in audio], missing)
+        if len(rows) < len(table):
+            table, audio = table.take(rows), audio.take(rows)
+        self._check_found(table, audio.files, missing)
 
         speakers = self._speakers(table, speaker, audio)
         sets = self._role("partition", partitions_in, table, partition)
-        described = zip(audio, speakers, labels, final.rows(), votes, strict=True)
+        files, paths, starts, ends, channels = audio
         clips = (
             Clip(
-                **one._asdict(),
-                speaker=who,
+                files[row],
+                paths[row],
+                starts[row],
+                ends[row],
+                speaker=speakers[row],
                 partition=sets[row][0] if sets else None,
                 test_set=sets[row][1] if sets else None,
-                label=own,
-                votes=own_votes,
+                label=labels[row],
+                votes=votes[row],
                 columns=cells,
+                channel=channels[row],
                 corpus=table.source,
             )
-            for row, (one, who, own, cells, own_votes) in enumerate(described)
+            for row, cells in enumerate(final.rows())
         )
         cautions = [*self.found.cautions]
         if self.for_splitting:
@@ -100,24 +116,27 @@ class Builder:
             return columns[0], columns
         return asked if self.found.table.find("label") else "label", columns
 
-    def _audio(self, table: Table, labels: list[str]) -> tuple[Table, list[_Audio], list[str]]:
+    def _audio(self, table: Table, labels: list[str]) -> tuple[Table, _Audio, list[str]]:
         """Return the rows, the audio that each means, and the names of the missing files."""
         found, options = self.found, self.options
         assert found.file is not None
         files = files_in(table, found.file)
         paths, missing = found.located or locate(files, found.roots, options["audio_root"])
         headers = Headers([paths[file] for file in files])
-        roles = (options["speaker"] or "speaker", options["partition"] or "partition")
+        roles = [options["speaker"] or "speaker", options["partition"] or "partition"]
+        if not table.find(file := options["file"] or ""):
+            roles += template_fields(file)  # Times in a file's name are those of its source.
         taken = [found.file, *labels, *filter(None, map(table.find, roles))]
         channels = read_channels(table, headers, options, taken)
         starts, ends = read_segments(table, headers, options, taken)
-        audio = list(map(_Audio, files, headers.paths, starts, ends, channels))
+        audio = _Audio(files, headers.paths, starts, ends, channels)
         if options["channel"] == "each":
             each = cache(lambda path, own: channels_of(Recording(path, channel=own), "each"))
-            pairs = [(row, c) for row, one in enumerate(audio) for c in each(one.path, one.channel)]
-            table = table.take([row for row, _ in pairs])
-            table = table.with_columns({"channel": [str(channel or 0) for _, channel in pairs]})
-            audio = [audio[row]._replace(channel=channel) for row, channel in pairs]
+            own = map(each, headers.paths, channels)
+            pairs = [(row, channel) for row, found in enumerate(own) for channel in found]
+            rows, channels = [row for row, _ in pairs], [channel for _, channel in pairs]
+            table = table.take(rows).with_columns({"channel": [str(c or 0) for c in channels]})
+            audio = audio.take(rows)._replace(channels=channels)
         return table, audio, missing
 
     def _speaker_column(
@@ -127,12 +146,10 @@ class Builder:
             return None if is_none(named) else self._required(named), []
         return speaker_columns(table, audio, labels)
 
-    def _speakers(
-        self, table: Table, column: str | None, audio: list[_Audio]
-    ) -> Sequence[str | None]:
+    def _speakers(self, table: Table, column: str | None, audio: _Audio) -> Sequence[str | None]:
         if is_none(self.options["speaker"]):
             first_spelling: dict[Path, str] = {}
-            return [first_spelling.setdefault(one.path, one.file) for one in audio]
+            return list(map(first_spelling.setdefault, audio.paths, audio.files))
         return self._role("speaker", speakers_in, table, column) or [None] * len(table)
 
     def _partition_column(self, table: Table, labels: list[str]) -> str | None:
@@ -156,7 +173,7 @@ class Builder:
         except InputError as error:
             raise InputError(f"{error}{self.found.advice}") from None
 
-    def _check_found(self, table: Table, names: list[str], missing: list[str]) -> None:
+    def _check_found(self, table: Table, names: Sequence[str], missing: list[str]) -> None:
         files = set(names)
         missing = [name for name in missing if name in files]
         none_found = len(missing) == len(files)  # Then the paths are wrong as a whole.

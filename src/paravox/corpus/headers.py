@@ -19,14 +19,19 @@ class Headers:
         self.of = cache(_probe)
 
     @cached_property
+    def names(self) -> list[str]:
+        """The paths as text, which is much quicker to compare."""
+        return list(map(str, self.paths))
+
+    @cached_property
     def repeated(self) -> bool:
-        return len(set(self.paths)) < len(self.paths)
+        return len(set(self.names)) < len(self.names)
 
     @cached_property
     def sample(self) -> dict[Path, Header]:
         """A few files, spread over the table and the same in any order of its rows."""
-        paths = sorted(dict.fromkeys(self.paths), key=str)
-        spread = paths[:: len(paths) // _SAMPLE + 1]
+        names = sorted(dict.fromkeys(self.names))
+        spread = map(Path, names[:: len(names) // _SAMPLE + 1])
         return {path: header for path in spread if (header := self.of(path))}
 
     def some_lengths(self) -> dict[int, float]:
@@ -34,8 +39,8 @@ class Headers:
         lengths = {}
         for path, header in self.sample.items():
             with suppress(InputError):
-                lengths[path] = header.seconds or Recording(path).seconds()
-        return {row: lengths[path] for row, path in enumerate(self.paths) if path in lengths}
+                lengths[str(path)] = header.seconds or Recording(path).seconds()
+        return {row: lengths[name] for row, name in enumerate(self.names) if name in lengths}
 
     def rates(self) -> list[int]:
         return [header.rate if (header := self.of(path)) else RATE for path in self.paths]

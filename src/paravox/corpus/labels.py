@@ -76,17 +76,19 @@ def read_labels(
     return Labelled(table.take(kept), rows, [labels[n] or None for n in kept], votes, raters)
 
 
-def _rows_of_clips(table: Table, clips: Sequence[Hashable], labels: list[str]) -> list[list[int]]:
+def _rows_of_clips(
+    table: Table, clips: Sequence[Hashable], labels: list[str]
+) -> Sequence[Sequence[int]]:
     """Rows that merely repeat each other are left as they are, for the audit to report."""
-    groups = defaultdict(list)
-    for row, clip in enumerate(clips):
-        groups[clip].append(row)
-    if len(groups) < len(clips):
+    if len(set(clips)) < len(clips):
+        groups = defaultdict(list)
+        for row, clip in enumerate(clips):
+            groups[clip].append(row)
         raters = [cells for name, cells in table.columns.items() if _RATER.match(column_key(name))]
         for cells in (labels, *raters):
             if len(set(zip(clips, cells, strict=False))) > len(groups):
                 return list(groups.values())
-    return [[row] for row in range(len(clips))]
+    return [(row,) for row in range(len(clips))]
 
 
 def _rule(labels: set[str], *, cut: bool) -> Rule:
@@ -96,7 +98,7 @@ def _rule(labels: set[str], *, cut: bool) -> Rule:
     return "mean" if cut or len(labels) > 2 else "majority"
 
 
-def _merged(table: Table, groups: list[list[int]], raters_columns: list[str]) -> Table:
+def _merged(table: Table, groups: Sequence[Sequence[int]], raters_columns: list[str]) -> Table:
     """Keep the columns that describe a clip, and not those that describe one rater's answer."""
     columns = {
         name: [cells[group[0]] for group in groups]

@@ -121,3 +121,19 @@ def test_predictions_are_matched_by_channel(read):
     predictions = paravox.fuse("p.csv", corpus).predictions
 
     assert list(predictions.prediction) == list(predictions.truth) == list("ab" * 6)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "file,channel_selector / a.wav,0 / a.wav,1",
+        "file,Kanal / a.wav,0 / a.wav,1",
+        "file,channel / a.wav,agent / a.wav,customer",
+    ],
+)
+def test_other_ways_to_name_a_party_are_asked_about(wav, read, table):
+    wav("a.wav", channels=2)
+
+    with pytest.raises(InputError, match="--channel mean"):
+        read(table)
+    assert [clip.channel for clip in read(table, channel="mean").clips] == [None, None]

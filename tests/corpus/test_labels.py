@@ -153,3 +153,11 @@ def test_a_column_may_give_both_the_speaker_and_the_label(read):
 
     assert [(clip.speaker, clip.label) for clip in renamed.clips] == [("ann", "f"), ("bob", "bob")]
     assert [(clip.speaker, clip.label) for clip in voted.clips] == [("ann", "ann")]
+
+
+def test_raters_columns_may_be_a_list(wav, read):
+    wav("a.wav")
+
+    corpus = read("file,x,y,z / a.wav,joy,fear,fear", label=["x", "y", "z"])
+
+    assert corpus.clips[0].label == "fear"

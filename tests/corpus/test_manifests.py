@@ -212,3 +212,34 @@ def test_tables_about_something_else_leave_a_folder_as_it_is(wav):
     write("metadata.csv", "microphone,room\nX1,booth\n")
 
     assert [clip.label for clip in load_corpus(".").clips] == ["fear", "joy"]
+
+
+def test_a_list_of_rows_may_stand_beside_other_keys(wav):
+    wav("a.wav", "b.wav")
+    text = json.dumps({"version": 1, "classes": ["joy"], "data": ROWS})
+
+    assert facts(load_corpus(write("m.json", text))) == EXPECTED
+
+
+def test_a_list_of_one_segment_is_not_used_where_longer_lists_would_be_passed_over(wav):
+    wav("a.wav", "b.wav")
+    word = {"start": 1, "end": 2}
+    rows = [{"file": "a.wav", "segments": [word]}, {"file": "b.wav", "segments": [word, word]}]
+
+    with pytest.raises(InputError, match="'segments' could hold times"):
+        load_corpus(write("m.jsonl", lines(rows)))
+    assert [clip.end for clip in load_corpus("m.jsonl", start="none").clips] == [None, None]
+
+
+def test_declared_audio_wins_over_old_paths_in_numbered_shards(wav):
+    names = ["d/test/0000.parquet", "d/train/0000.parquet", "d/train/0001.parquet"]
+    about = {"huggingface": json.dumps({"info": {"features": {"speech": {"_type": "Audio"}}}})}
+    for seconds, name in enumerate(names, 1):
+        wav("a.wav", seconds=seconds)
+        cells = {"file": ["/gone/a.wav"], "speech": [{"bytes": Path("a.wav").read_bytes()}]}
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table(cells, metadata=about), name)
+
+    found = [(clip.partition, Recording(clip.path).seconds()) for clip in load_corpus("d").clips]
+
+    assert found == [("test", 1), ("train", 2), ("train", 3)]

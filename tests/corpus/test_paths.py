@@ -102,3 +102,11 @@ def test_a_latin_1_name_goes_through_tables_and_outputs(wav, read):
     )
     frame = pd.DataFrame({"file": [odd]}, dtype=object)
     assert paravox.load_corpus(frame, pattern="audio/{label}.wav").clips[0].label == "caf\\udce9"
+
+
+@pytest.mark.parametrize("name", ["test/a.wav", "/home/me/s2/a.wav"])
+def test_a_lost_file_is_not_replaced_by_its_namesake_in_another_folder(wav, read, name):
+    wav("root/train/a.wav", "root/s2/b.wav")
+
+    with pytest.raises(InputError, match="cannot be found"):
+        read(f"file / {name}", audio_root="root")

@@ -1,5 +1,6 @@
 import csv
 import io
+from zipfile import ZipFile
 
 import arff
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from paravox.corpus import read_predictions
 from paravox.errors import InputError
 from paravox.tables.cells import escape_formula
+from paravox.tables.writers import Matrix, Text, write_table
 
 OURS = """\
 system,file,start,end,speaker,fold,truth,prediction,score_01,score_NA
@@ -156,3 +158,17 @@ def test_a_damaged_file_gives_whole_rows_or_a_message(tmp_path_factory, text, at
     except InputError as error:
         outcome = "theirs.csv" in str(error)
     assert outcome
+
+
+def test_an_archive_of_predictions_reads_back_and_a_pickle_in_one_is_refused(tmp_path):
+    columns = [Text("file"), Matrix("scores", ["score_no", "score_yes"])]
+    with write_table(tmp_path / "p.npz", columns) as table:
+        table.append([["a.wav"], [[0.25, 0.75]]])
+    with ZipFile(tmp_path / "q.npz", "w") as archive, archive.open("file.npy", "w") as member:
+        np.save(member, np.array([{}], object))
+
+    (found,) = read_predictions(tmp_path / "p.npz")
+
+    assert (found.files, found.labels) == (("a.wav",), ("yes",))
+    with pytest.raises(InputError, match="no archive of arrays"):
+        read_predictions(tmp_path / "q.npz")

@@ -72,6 +72,16 @@ def test_other_pairs_that_fit_the_files_are_asked_about_until_named(spans, heade
         ("from,to", "1000,2000", "500,1500"),
         ("start_frame,end_frame", "100,200", "50,150"),
         ("position,length", "1,1", "0.5,1"),
+        ("position,seconds", "1,1", "0.5,1"),
+        ("von,bis", "1000,2000", "500,1500"),
+        ("first,last", "8000,16000", "4000,12000"),
+        ("start_us,end_us", "1000000,2000000", "500000,1500000"),
+        ("sentence_start,sentence_end", "1,2", "0.5,1.5"),
+        ("start_index,end_index", "8000,16000", "4000,12000"),
+        ("target_onset,target_offset", "1,2", "0.5,1.5"),
+        ("segment", "1-2", "0.5 - 1.5"),
+        ("timestamps", '"[1, 2]"', '"(0.5, 1.5)"'),
+        ("interval", "0:01 --> 0:02", "0:00.5 --> 0:01.5"),
         ("offset", "1", "0.5"),
         ("frameTime", "1", "0.5"),
         ("stop", "1", "2"),
@@ -102,6 +112,13 @@ def test_whatever_else_could_cut_the_files_is_asked_about(spans, header, first, 
         ("start_year,end_year", "2019,2020", "2019,2021"),
         ("reaction_time", "0.8", "1.1"),
         ("from,to", "0,3", "0,3"),
+        ("onset_age,disease_duration", "1,1", "2,0.5"),
+        ("educ,mmse", "1,2", "2,3"),
+        ("born,recorded", "1950,2020", "1985,2021"),
+        ("sr,samples", "8000,24000", "8000,24000"),
+        ("row,samples", "1,24000", "2,24000"),
+        ("words,bytes", "3,20000", "7,21000"),
+        ("age_range,time", "1-2,14:03", "2-3,15:00"),
     ],
 )
 def test_ordinary_columns_change_nothing_and_ask_nothing(spans, header, first, second):
@@ -201,3 +218,34 @@ def test_a_few_bad_rows_do_not_hide_the_times_of_the_others(spans):
         spans("offset,duration", "1,1", "about 1,1")
     with pytest.raises(InputError, match="'from' and 'to' could be times"):
         spans("from,to", "1,2", "soon,2")
+
+
+def test_times_that_name_a_file_do_not_cut_it_again(wav, read):
+    wav("a_1_2.wav")
+
+    (clip,) = read("id,start,end / a,1,2", file="{id}_{start}_{end}.wav").clips
+
+    assert (clip.start, clip.end) == (0, None)
+
+
+def test_raters_response_times_are_no_segments(wav, read):
+    wav("a.wav")
+
+    corpus = read("file,rater,y,response_time / a.wav,1,joy,0.8 / a.wav,2,joy,1.4", label="y")
+
+    assert [(clip.start, clip.end, clip.label) for clip in corpus.clips] == [(0, None, "joy")]
+
+
+@pytest.mark.parametrize("features", ["egemaps", "voice"])
+@pytest.mark.parametrize("format", ["csv", "tsv", "parquet", "npz", "arff", "opensmile"])
+def test_every_table_of_features_reads_back_as_its_files(wav, features, format):
+    names = ["it's; a.wav", "b.wav"]
+    wav(*names, seconds=1)
+    table = f"f.{format.replace('opensmile', 'csv')}"
+    paravox.extract_to(table, names, features=features, format=format, cache=False)
+
+    clips = paravox.load_corpus(table).clips
+
+    assert [(clip.path.name, clip.start, clip.end or 1) for clip in clips] == [
+        (name, 0, 1) for name in names
+    ]

@@ -147,6 +147,15 @@ def test_a_file_of_the_same_name_in_another_folder_is_another_clip(tmp_path, our
             paravox.fuse(file, corpus_of(ours))
 
 
+def test_a_bare_name_is_not_matched_by_another_file_that_exists(tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "0.wav").touch()
+    file = write(tmp_path, "sure", spell=str(tmp_path / "other" / "{}.wav"))
+
+    with pytest.raises(InputError, match="in another folder"):
+        paravox.fuse(file, corpus_of("{}.wav"))
+
+
 @pytest.mark.parametrize("column", ["truth", "y_true", "label"])
 def test_a_files_own_labels_must_be_the_corpuss(corpus, tmp_path, column):
     path = write(tmp_path, "sure")

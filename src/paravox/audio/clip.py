@@ -6,6 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 Partition = Literal["train", "devel", "test"]
+PARTITIONS: dict[str, Partition] = {
+    **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
+    **dict.fromkeys(("devel", "dev", "development", "val", "valid", "validation"), "devel"),
+    **dict.fromkeys(("test", "testing", "tst", "te", "eval", "evaluation"), "test"),
+}
 
 
 @dataclass(frozen=True, slots=True)

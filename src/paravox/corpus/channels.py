@@ -13,7 +13,7 @@ from paravox.tables.table import Table, column_key
 from paravox.text import listing
 
 _PLAIN = re.compile(r"(?:audio|wav)?(?:channel|chann?|chn|ch)(?:id|idx|index|no|nr|num|number)?")
-_VAGUE = re.compile(r".*(?:channel|track|side)(?:id|no|nr|number)?")
+_VAGUE = re.compile(r".*(?:channel|[ck]anal|track|side)(?:id|idx|index|no|nr|num|number|selector)?")
 _NAMED = {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
 _ALL = NO_NUMBER | {"mean", "mix", "mixed", "mono", "stereo", "both", "all", "-1"}
 _SETTLE = "Name the column with --channel COL, or take the mean of all with --channel mean."
@@ -82,9 +82,10 @@ def _find_column(table: Table, headers: Headers, taken: Sequence[str]) -> str | 
     plain = named(_PLAIN, list(table.columns))
     found = plain or named(_VAGUE, [name for name in table.columns if name not in taken])
     if not found:
+        _check_no_parties(table, headers)
         return None
     cells = table.columns[found[0]]
-    one_each = len(set(zip(headers.paths, cells, strict=True))) == len(set(headers.paths))
+    one_each = len(set(zip(headers.names, cells, strict=True))) == len(set(headers.names))
     counts = {header.channels for header in headers.sample.values()}
     if counts == {1} and (one_each or not plain) and set(cells) != {"0"}:
         headers_of_all = filter(None, map(headers.of, set(headers.paths)))
@@ -100,6 +101,21 @@ def _find_column(table: Table, headers: Headers, taken: Sequence[str]) -> str | 
     raise InputError(
         f"{table.source}: {listing(map(repr, found))} could say which channel to read. {_SETTLE}"
     )
+
+
+def _check_no_parties(table: Table, headers: Headers) -> None:
+    """Words such as "agent" and "customer" are channels if they differ within a stereo file."""
+    for name, cells in table.columns.items():
+        if (
+            _PLAIN.fullmatch(column_key(name))
+            and len(set(zip(headers.names, cells, strict=True))) > len(set(headers.names))
+            and any(header.channels > 1 for header in headers.sample.values())
+        ):
+            raise InputError(
+                f"{table.source}: {name!r} differs within a file, but does not say which channel "
+                f"{cells[0]!r} is. Write 0, 1, ... or A and B, or take the mean of all with "
+                "--channel mean."
+            )
 
 
 def _check_counted_from_zero(

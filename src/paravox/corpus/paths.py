@@ -14,6 +14,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
 
+from paravox.audio.clip import PARTITIONS
 from paravox.errors import InputError
 from paravox.runtime.outputs import from_home
 from paravox.tables.cells import is_audio_name
@@ -145,11 +146,14 @@ class _Index:
     def __init__(self, roots: Sequence[Path]) -> None:
         self._folder = cache(lambda folder: _Folder(Path(folder)).path)
         self._by_name: dict[str, list[tuple[list[str], str]]] = defaultdict(list)
+        self._folders: set[tuple[str, ...]] = set()
         for root in roots:
             for file in list_files(root):
                 *folders, last = _parts(f"{root.name or '_'}/{file}")
                 for key in (last, last.rpartition(".")[0]):
                     self._by_name[key].append((folders, f"{root}/{file}"))
+                self._folders.add(tuple(folders))
+        self._folders = {own[:n] for own in self._folders for n in range(2, len(own) + 1)}
         self._by_folder = cache(self._grouped_by_folder)
 
     def fits(self, parts: list[str]) -> list[_Fit]:
@@ -161,7 +165,19 @@ class _Index:
         if len(files) > _FEW and folders and "*" not in folders[-1]:  # As in <speaker>/cough.wav.
             files = self._by_folder(key).get(folders[-1], files[:_FEW])
         depths = ((_shared_depth(folders, own), own, file) for own, file in files)
-        return [_Fit(file, len(folders) - n, n >= len(own) - 1) for n, own, file in depths]
+        return [
+            _Fit(file, len(folders) - n, n >= len(own) - 1)
+            for n, own, file in depths
+            if not (
+                n < min(len(folders), len(own))
+                and self._are_rivals(folders[-1 - n], own[: len(own) - n])
+            )
+        ]
+
+    def _are_rivals(self, named: str, own: list[str]) -> bool:
+        """Tell whether a folder is another one than the file's, and not just its earlier name."""
+        partitions = {PARTITIONS.get(named), PARTITIONS.get(own[-1])}
+        return (*own[:-1], named) in self._folders or len(partitions - {None}) > 1
 
     def path(self, file: str) -> Path:
         folder, _, name = file.rpartition("/")

@@ -60,18 +60,20 @@ _CURATING = ("only", "drop", "map")
 @keywords
 def load_corpus(
     source: Source,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
     *,
     keep_missing: KeepMissing = False,
     **options: Unpack[ReadOptions],
 ) -> Corpus:
     """Read a table, a manifest, an annotation file, a DataFrame, or a folder in a known layout.
 
+    `label` may list a column for each rater.
     `options` are those of the commands. `only` and `drop` also take `{"column": [values]}`, and
     `map` takes `{"old": "new"}`. Files that do not exist are an error, unless `keep_missing` is
     set: then `check` lists them, and `skip_unreadable` leaves them out. With
     `keep_missing="some"`, it is still an error if none exists.
     """
+    label = label if label is None or isinstance(label, str) else ",".join(label)
     return load_corpora([source], keep_missing=keep_missing, label=label, **options)[0]
 
 

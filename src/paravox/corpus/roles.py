@@ -7,7 +7,7 @@ from dataclasses import replace
 from string import Formatter
 from unicodedata import normalize
 
-from paravox.audio.clip import Partition
+from paravox.audio.clip import PARTITIONS, Partition
 from paravox.corpus.clips import Corpus
 from paravox.corpus.paths import spelled
 from paravox.errors import InputError
@@ -26,11 +26,6 @@ from paravox.text import listing
 logger = logging.getLogger(__name__)
 
 HIDDEN = ("", "?")
-PARTITIONS: dict[str, Partition] = {
-    **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
-    **dict.fromkeys(("devel", "dev", "development", "val", "valid", "validation"), "devel"),
-    **dict.fromkeys(("test", "testing", "tst", "te", "eval", "evaluation"), "test"),
-}
 
 
 def is_none(option: str | None) -> bool:

@@ -22,7 +22,7 @@ _PERSON = "subject|subj|client|patient|person|actor|user|child|infant|baby|singe
 _PLAIN = re.compile(f"(?:speaker|spkr?|talker|participant){_ID}?|(?:{_PERSON}){_ID}")
 _VAGUE = re.compile(
     f".*(?:speakers?|spkr?|talker|participant|{_PERSON}|voice|caller|volunteer|proband|sprecher|"
-    f"locuteur|hablante){_ID}?|[psu]id|sub|who"
+    f"locuteur|hablante|interviewee|respondent|performer|student|learner|author|individual){_ID}?|[psu]id|sub|who"
 )
 _SPEAKING = re.compile("speak|spk|talk")
 _NO_PERSON = re.compile("^(?:n|num|numberof|is|has|same|native)(?:speaker|patient|child|actor)")

@@ -31,15 +31,24 @@ _PLAIN_ALONE = {"start", "starttime", "starts", "end", "endtime", "ends"}
 _TIME_WORD = re.compile(
     r"start|beg|onset|offset|seek|from|end|stop|until|time(?:s|ms|stamp)?\d?$|^(?:t\d|in|out|to)$"
 )
+_LENGTH_WORD = re.compile("dur|len|dauer|^(?:secs|seconds|for)$")
 _OTHER_MEASURE = re.compile(
-    "^age|year|date|month|week|day|score|rating|rater|vote|valence|arousal|dominance|intensity|"
-    "^emo|(?:act|val|dom|aro)$|severity|prob|confidence|agree|ratio$|rate$|weight|height|hz|freq|"
-    "pitch|f0|jitter|shimmer|snr|db$|^mos|sma|fold|take|trial|session|visit|repetition|sentence|"
-    "statement|gender|sex|label|class|target|speaker|channel|count|index|^num|number|id$"
+    r"^age|age$|year|date|month|week|day|ratio$|rate$|weight|height|hz|freq|pitch|f0|^f\d$|db$|sma|"
+    "per(?:s|sec|second)$|mean|median|std|percent|itude$|"
+    # Clinical scales: as seconds, any two of them would fit into an interview.
+    r"mmse|moca|updrs|phq|^gad|^bdi|^ham[ad]|madrs|alsfrs|^vhi|^bmi|^edu|grade|^(?:q|item)\d+$|"
+    # These may also be what starts and ends, as in sentence_start.
+    "^(?!.*(?:start|beg|(?<!resp)onset|offset|stop|end(?!er))).*(?:"
+    "score|rating|rater|vote|valence|arousal|dominance|intensity|^emo|(?:act|dom|aro)$|"
+    "(?<!inter)val$|severity|prob|confidence|agree|jitter|shimmer|snr|level|^mos|fold|take|"
+    "trial|session|visit|repetition|sentence|statement|gender|sex|label|class|target|speaker|"
+    "channel|count|index|^num|number|id$|size|bytes|reaction|response|^rt|worktime)"
 )
+_SPAN_WORD = re.compile("seg|time|interval|span|bound|region|range|window|excerpt")
+_SPAN = re.compile(r"[\[(]*([\d:.]+)s? *(?:[-–,; ]|to|-+>) *([\d:.]+)s?(?:[\])].*)?")
 _MOST_SUSPECTS = 8  # Among more columns of numbers, some pair always looks like a start and an end.
-_SHORTEST_S = 0.05
-_SECONDS, _ANY_UNIT = (1,), (1, 100, 1000, 8000, 16000, 48000)  # How many make a second.
+_SHORTEST_S, _SYLLABLE_S = 0.05, 0.2
+_SECONDS, _ANY_UNIT = (1,), (1, 100, 1000, 8000, 16000, 48000, 10**6)  # How many make a second.
 _SETTLE = (
     "Name the columns with --start and --end or --duration, and their unit with --time-unit; "
     "or read whole files with --start none."
@@ -92,6 +101,12 @@ class TimeClues:
     def ask_for_start(self, used: TimeColumns) -> None:
         """Raise `InputError` if columns could be times of a table that is read from 0 s on."""
         self._ask(self._starts(used))
+        if name := next(filter(self._holds_spans, sorted(self._table.columns)), None):
+            raise InputError(
+                f"{self._table.source}: {name!r} could hold times within the files, which would "
+                "change what is analysed. Give each segment a row, with columns start and end; or "
+                "read whole files with --start none."
+            )
 
     def ask_for_end(self, start: str) -> None:
         """Raise `InputError` if segments with this start may not go on to their file's end."""
@@ -139,7 +154,7 @@ class TimeClues:
         kinds: tuple[list[str], list[str], list[str]] = [], [], []
         for name in sorted(self._table.columns, key=lambda name: (len(name), name)):
             if name not in used and not _OTHER_MEASURE.search(key := _key(name)):
-                kind = kinds[1 if re.search("dur|len", key) else 0 if _TIME_WORD.search(key) else 2]
+                kind = kinds[1 if _LENGTH_WORD.search(key) else 0 if _TIME_WORD.search(key) else 2]
                 if len(kind) <= _MOST_SUSPECTS and self._numbers(name):
                     kind.append(name)
         # Numbers without a telling name are suspect only if the files bear them out.
@@ -155,7 +170,7 @@ class TimeClues:
                     yield start, last
             return
         for start, end in permutations(starts, 2):
-            if self._fit(start, end, self._units(start, end)):
+            if self._fit(start, end, self._units(start, end)) or self._fit_closely(start, end):
                 yield start, end
         for start, length in product(starts, lengths):
             if self._fit(start, length, self._units(start), summed=True):
@@ -167,6 +182,37 @@ class TimeClues:
         """Nearly any numbers fit in some unit, so that takes a hint."""
         is_hinted = all(_TIME_WORD.search(_key(name)) for name in names)
         return _ANY_UNIT if is_hinted or self._varies(*names) else _SECONDS
+
+    def _fit_closely(self, start: str, end: str) -> bool:
+        """Without a hint, milliseconds and samples must give segments that reach into the files."""
+        firsts, lasts = self._numbers(start), self._numbers(end)
+        rows = [
+            (firsts[r], lasts[r], w) for r, w in self._lengths.items() if r in firsts and r in lasts
+        ]
+        if len({first for first, _, _ in rows}) < 2:
+            return False
+        return any(
+            _mostly(
+                [
+                    a >= 0 and a / unit + _SYLLABLE_S < b / unit <= w + _SHORTEST_S
+                    for a, b, w in rows
+                ]
+            )
+            and any(w / 4 < b / unit < w - _SHORTEST_S for _, b, w in rows)
+            for unit in (1000, *{header.rate for header in self._headers.sample.values()})
+        )
+
+    def _holds_spans(self, name: str) -> bool:
+        """Tell whether single cells give segments: 1.5-3, [1.5, 3], or a list of objects."""
+        if not _SPAN_WORD.search(key := _key(name)) or _OTHER_MEASURE.search(key):
+            return False
+        cells, inside = self._table.columns[name], []
+        for row, whole in self._lengths.items():
+            if cells[row]:
+                span = _SPAN.fullmatch(cells[row])
+                first, last = map(seconds, span.groups() if span else ("", ""))
+                inside.append(first is not None and first < (last or 0) <= whole + SLACK_S)
+        return _mostly(inside) or any(cell[:2] == "[{" and '"start' in cell for cell in cells)
 
     def _cuts_alone(self, name: str) -> bool:
         # An age at onset is too small a number to be in milliseconds.
@@ -232,7 +278,7 @@ class TimeClues:
 
     def _varies(self, *names: str) -> bool:
         """Tell whether each of the columns differs between the rows of one file."""
-        paths = self._headers.paths
+        paths = self._headers.names
         return self._headers.repeated and all(
             len(set(zip(paths, self._table.columns[name], strict=True))) > len(set(paths))
             for name in names
@@ -244,9 +290,9 @@ class TimeClues:
 
     def _parse(self, name: str) -> dict[int, float]:
         """Return a column's times by row, or nothing if most of its cells are something else."""
-        values, strange = {}, 0
+        values, strange, parsed = {}, 0, cache(seconds)
         for row, cell in enumerate(self._table.columns[name]):
-            if (value := seconds(cell)) is not None:
+            if (value := parsed(cell)) is not None:
                 values[row] = value
             elif (strange := strange + (cell.lower() not in NO_NUMBER)) > len(values) + 100:
                 break

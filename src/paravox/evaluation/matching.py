@@ -1,5 +1,6 @@
 """Finding the clips and classes of a corpus in prediction files."""
 
+import os
 import re
 from bisect import bisect
 from collections import defaultdict
@@ -8,8 +9,8 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from paravox.audio.clip import PARTITIONS
 from paravox.corpus import Clip, Corpus, PredictionFile
-from paravox.corpus.roles import PARTITIONS
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation.protocol import require_whole_speakers
@@ -138,6 +139,8 @@ def _elsewhere(name: str, clip: Clip) -> bool:
     theirs, spelled = _folders(name), PureWindowsPath(clip.file)
     # Of an absolute path, all but the last folder may only say where the corpus is kept.
     ours = _folders("/".join(spelled.parts[-2:]) if spelled.anchor else clip.file)
+    if not ours and os.path.isfile(name) and Path(name).resolve() != clip.path.resolve():  # noqa: PTH113
+        ours = _folders(str(clip.path))[:1]
     if any(one != other for one, other in zip(theirs, ours, strict=False)):
         return True
     partition = PARTITIONS.get(theirs[0]) if theirs else None

@@ -71,7 +71,7 @@ def _run(work: Callable[[Job], Outcome], job: Job, reads: list[Path], version: s
         if not path.exists():
             raise InputError(
                 f"{worker} cannot see {path}. Put the audio on a file system that every worker "
-                "shares, under the same path."
+                "shares, under the same path. For audio inside a table, point TMPDIR there."
             )
     with one_blas_thread():
         return work(job)

@@ -11,7 +11,7 @@ from paravox.tables.arff import is_arff, parse_arff
 from paravox.tables.delimited import parse_delimited
 from paravox.tables.manifest import parse_manifest
 from paravox.tables.table import ExpectedColumns, Table
-from paravox.tables.typed import read_parquet, read_workbook
+from paravox.tables.typed import read_npz, read_parquet, read_workbook
 
 MOST_TABLE_BYTES = 500_000_000  # Some five million rows.
 MANIFEST_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -22,7 +22,7 @@ _REFUSED = {
     ".pkl": "a pickle can run code, so it is never opened. Save the table as CSV or Parquet.",
 }
 TABLE_SUFFIXES = (
-    *(".csv", ".tsv", ".tab", ".txt", ".arff"),
+    *(".csv", ".tsv", ".tab", ".txt", ".arff", ".npz"),
     *(*MANIFEST_SUFFIXES, *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, *_REFUSED),
 )
 
@@ -44,6 +44,8 @@ def read_table(
         return read_workbook(path, expected, options.get("sheet"))
     if suffix in PARQUET_SUFFIXES:
         return read_parquet(path)
+    if suffix == ".npz":
+        return read_npz(path)
     text = read_text(path, options)
     if suffix in MANIFEST_SUFFIXES:
         return parse_manifest(text, str(path))

@@ -29,6 +29,8 @@ def parse_delimited(text: str, source: str, expected: ExpectedColumns) -> Table:
     if "'" not in text:
         return table
     columns = {name: list(map(unescape_formula, cells)) for name, cells in table.columns.items()}
+    if header[0] == "name" and "frameTime" in header:  # openSMILE's, with its names in apostrophes.
+        columns["name"] = [re.sub(r"(?s)\A'(.*)'\Z", r"\1", cell) for cell in table.columns["name"]]
     return replace(table, columns=columns)
 
 

@@ -3,13 +3,14 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from paravox.errors import InputError
 from paravox.tables.cells import as_text
-from paravox.tables.table import Table
+from paravox.tables.table import FILE_COLUMNS, Table, find_column
 
+_Key = tuple[str, ...]
 _VALUE_START = re.compile(r"\S")
 
 
@@ -23,6 +24,9 @@ def parse_manifest(text: str, source: str) -> Table:
             if not isinstance(record, dict):
                 raise InputError(f'{place}: expected an object, such as {{"file": "a.wav"}}.')
         rows = [dict(_cells(record)) for _, record in records]
+        # A clip of one word must not be cut to that word, where others have a list of words.
+        if lists := {key for row in rows for key, cell in row.items() if cell[:2] == "[{"}:
+            rows = [dict(_cells(record, lists)) for _, record in records]
     except json.JSONDecodeError as error:
         raise InputError(
             f"{source}, line {error.lineno}: it is not valid JSON ({error.msg})."
@@ -61,21 +65,30 @@ def _unwrapped(value: Any, source: str) -> list[tuple[str, Any]]:
     if isinstance(value, dict) and value:
         if all(isinstance(row, dict) for row in value.values()):
             return [(f"{source}, entry {key!r}", {"id": key} | row) for key, row in value.items()]
-        if all(isinstance(rows, list) for rows in value.values()):
+        lists = {key: rows for key, rows in value.items() if isinstance(rows, list)}
+        if len(lists) < len(value):  # A table beside a version and the like, or else a single row.
+            lists = {key: rows for key, rows in lists.items() if rows and _names_file(rows[0])}
+        if lists:
             # One list is the table. Several are its parts, as in {"train": [...], "test": [...]}.
             return [
-                (place, {"partition": key} | row if len(value) > 1 and type(row) is dict else row)
-                for key, rows in value.items()
+                (place, {"partition": key} | row if len(lists) > 1 and type(row) is dict else row)
+                for key, rows in lists.items()
                 for place, row in _unwrapped(rows, f"{source}, {key!r}")
             ]
     return [(source, value)]
 
 
-def _cells(value: Any, key: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
-    if isinstance(value, list) and len(value) == 1:
-        yield from _cells(value[0], key)
+def _names_file(row: Any) -> bool:
+    return isinstance(row, dict) and any(
+        find_column(row, name) for name in FILE_COLUMNS if name != "name"
+    )
+
+
+def _cells(value: Any, lists: Container[_Key] = (), key: _Key = ()) -> Iterator[tuple[_Key, str]]:
+    if isinstance(value, list) and len(value) == 1 and key not in lists:
+        yield from _cells(value[0], lists, key)
     elif isinstance(value, dict):
         for name, inner in value.items():
-            yield from _cells(inner, (*key, name))
+            yield from _cells(inner, lists, (*key, name))
     else:
         yield key, json.dumps(value) if isinstance(value, list) else as_text(value)

@@ -1,10 +1,14 @@
-"""DataFrames, Parquet and workbooks, whose cells have types, as the text that a CSV would hold."""
+"""DataFrames, Parquet, NPZ and workbooks: typed cells, as the text that a CSV would hold."""
 
 import json
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zipfile import BadZipFile
+
+import numpy as np
 
 from paravox.errors import InputError, unknown
 from paravox.tables.cells import as_text, is_audio_name, trimmed
@@ -76,17 +80,45 @@ def open_parquet(path: Path) -> Iterator[Any]:
         raise InputError(f"{path}: it cannot be read as Parquet ({error}).") from None
 
 
-def _class_names(schema: Any) -> dict[str, dict[str, str]]:
-    """Return the names that Hugging Face's numbers stand for, by column. Its -1 is no label."""
+def declared_columns(schema: Any, kind: str) -> dict[str, dict[str, Any]]:
+    """Return what Hugging Face says about its columns of one kind, such as "Audio"."""
     try:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         return {
-            column: {"-1": ""} | {str(at): str(name) for at, name in enumerate(feature["names"])}
+            column: feature
             for column, feature in features.items()
-            if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+            if isinstance(feature, dict) and feature.get("_type") == kind
         }
     except (TypeError, KeyError, ValueError, AttributeError):
         return {}
+
+
+def _class_names(schema: Any) -> dict[str, dict[str, str]]:
+    """Return the names that Hugging Face's numbers stand for, by column. Its -1 is no label."""
+    return {
+        column: {"-1": ""} | {str(at): str(name) for at, name in enumerate(names)}
+        for column, feature in declared_columns(schema, "ClassLabel").items()
+        if isinstance(names := feature.get("names"), list)
+    }
+
+
+def read_npz(path: Path) -> Table:
+    """Read an archive as Paravox writes it, but for the features, which describe no clip."""
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            rows = len(arrays["file"])
+            names = [name for name in arrays.files if name not in ("features", "columns", "scores")]
+            columns = {name: arrays[name] for name in names}
+            if "scores" in arrays.files:
+                columns |= zip(arrays["columns"].tolist(), arrays["scores"].T, strict=True)
+    except (OSError, EOFError, KeyError, TypeError, ValueError, BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{path}: it is no archive of arrays, one for each column ({error})."
+        ) from None
+    texts = (
+        (name, list(map(as_text, own))) for name, own in columns.items() if own.shape == (rows,)
+    )
+    return Table.of(str(path), texts, [f"{path}, row {row + 1}" for row in range(rows)])
 
 
 def read_workbook(path: Path, expected: ExpectedColumns, sheet: str | None) -> Table:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from paravox.audio.clip import PARTITIONS
 from paravox.corpus.layouts import Listing
-from paravox.corpus.roles import PARTITIONS
 from paravox.corpus.segments import usual_times
 from paravox.errors import InputError
 from paravox.options import CorpusOptions

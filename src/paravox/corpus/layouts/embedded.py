@@ -20,7 +20,7 @@ from paravox.options import CorpusOptions
 from paravox.runtime import atomic_path
 from paravox.tables import PARQUET_SUFFIXES
 from paravox.tables.table import FILE_COLUMNS, ExpectedColumns, find_column
-from paravox.tables.typed import from_frame, open_parquet, read_parquet
+from paravox.tables.typed import declared_columns, from_frame, open_parquet, read_parquet
 from paravox.text import listing
 
 if TYPE_CHECKING:
@@ -39,7 +39,10 @@ def read(path: Path, options: CorpusOptions) -> Listing | None:
             for field in schema
             if "binary" in str(field.type) or "sampling_rate" in str(field.type)
         ]
-        if not (column := _audio_column(str(path), schema.names, holding, options)):
+        # Beside declared audio, a column of paths only tells where the recordings once were.
+        declared = [name for name in holding if name in declared_columns(schema, "Audio")]
+        known = declared or schema.names
+        if not (column := _audio_column(str(path), known, declared or holding, options)):
             return None
         batches = file.iter_batches(_BATCH_ROWS, columns=[column], use_threads=False)
         cells = (cell for batch in batches for cell in batch.column(0).to_pylist())

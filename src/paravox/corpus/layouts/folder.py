@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
+from paravox.audio.clip import PARTITIONS
 from paravox.corpus.layouts import Listing, annotations
 from paravox.corpus.paths import list_files, spelled
-from paravox.corpus.roles import PARTITIONS, is_none
+from paravox.corpus.roles import is_none
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables import TABLE_SUFFIXES, table_suffix

@@ -5,18 +5,19 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from paravox.audio.clip import PARTITIONS
 from paravox.corpus.layouts import Listing, table
 from paravox.corpus.layouts.folder import columns_from_folders
 from paravox.corpus.paths import list_files, locate
-from paravox.corpus.roles import PARTITIONS, files_in, with_files
+from paravox.corpus.roles import files_in, with_files
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables import TABLE_SUFFIXES, table_suffix
 from paravox.tables.table import FILE_COLUMNS, NoHeaderError, Table
 from paravox.text import count, listing
 
-_SHARD = re.compile(r"-\d{5}-of-\d{5}.*")
-_NOT_SOUGHT = (".txt", ".arff", ".pkl", ".numbers")
+_SHARD = re.compile(r"-\d{5}-of-\d{5}.*|\b\d{4}(?=\.parquet$)")
+_NOT_SOUGHT = (".txt", ".arff", ".npz", ".pkl", ".numbers")
 
 
 def read(folder: Path, options: CorpusOptions) -> Listing | None:

@@ -33,7 +33,7 @@ class Copy:
 
     def of(self, signal: np.ndarray, noises: NoiseBank) -> np.ndarray:
         """Return this copy of a signal at 16 kHz. The signal's samples seed it."""
-        from paravox.audio.augmentation.recipe import changed  # Predicting needs no SciPy.
+        from paravox.audio.augmentation.chain import changed  # Predicting needs no SciPy.
 
         rng = np.random.default_rng([int(digest(signal), 16), self.number])
         return changed(signal, rng, self.changes, noises.sounds)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from paravox.audio import RATE
 from paravox.errors import EXTRAS, installed
 from paravox.features import FeatureSpec
-from paravox.features.registry import features_of, sets_of
+from paravox.features.registry import features_of, reads_original_rate, sets_of
 from paravox.inference.model import SavedModel
 from paravox.metrics import wording
 from paravox.systems.fusion import RULES
@@ -53,7 +53,10 @@ def _systems(model: SavedModel) -> Iterator[str]:
 
 
 def _names(wanted: FeatureSpec) -> str:
-    return " and ".join(f"{feature.name} {feature.level}" for feature in wanted)
+    return " and ".join(
+        f"{one.name} {one.level}" + " at the original rate" * reads_original_rate(one)
+        for one in wanted
+    )
 
 
 def _training(model: SavedModel) -> Iterator[str]:

@@ -57,6 +57,7 @@ def test_a_model_keeps_its_pitch_range_and_hears_the_original_rate(tmp_path):
     batch = paravox.features.FeatureBatch.of([row])
 
     assert [one.name for one in member.system.features] == ["voice:75-600"]
+    assert "reads voice:75-600 functionals at the original rate" in repr(model)
     for window in (None, 0.5):
         (prediction,) = model.iter_predict(file, window=window)
         assert prediction.label == "h"

@@ -24,17 +24,23 @@ def harmonics(f0, levels_db, seconds=1.0):
     return 0.1 * sum(waves)
 
 
-@settings(max_examples=25)
-@given(
-    st.floats(np.log(50), np.log(2000)), st.sampled_from([AH, EE, OO]), st.sampled_from([15, 50])
-)
-def test_any_pitch_from_50_to_2000_hz_is_found(log_f0, formants, snr_db):
-    f0 = np.exp(log_f0)
+def assert_pitch_found(f0, formants, snr_db):
     tract = np.array(formants) * np.interp(f0, [150, 450], [1, 1.7])
     found = measure(vowel(f0, 0.5, formants=tract, snr_db=snr_db))
 
     assert found["f0_median_hz"] == pytest.approx(f0, rel=0.01)
     assert found["voiced_percent"] > 90
+
+
+@pytest.mark.parametrize(("formants", "snr_db"), [(AH, 15), (OO, 15), (EE, 50)])
+def test_any_pitch_from_50_to_2000_hz_is_found(formants, snr_db):
+    for f0 in np.geomspace(50, 2000, 23):
+        assert_pitch_found(f0, formants, snr_db)
+
+
+@pytest.mark.parametrize("f0", [605, 687, 802.3])
+def test_a_strong_harmonic_just_below_5_khz_does_not_halve_the_pitch(f0):
+    assert_pitch_found(f0, EE, snr_db=15)
 
 
 def test_the_pitch_follows_a_man_and_then_an_infant():

@@ -44,8 +44,13 @@ def track(sound: Sound, times_s: np.ndarray) -> np.ndarray:
 
 
 def _band(hertz: np.ndarray) -> np.ndarray:
-    """Rumble below 45 Hz and hiss above 2 kHz say little about the pitch."""
-    return hertz**2 / np.sqrt((hertz**4 + 45**4) * (1 + (hertz / 2000) ** 2))
+    """Rumble below 45 Hz and hiss above 2 kHz say little about the pitch.
+
+    A harmonic next to half the rate cannot be interpolated, and would favour a multiple of the
+    period that is a whole number of samples.
+    """
+    edge = np.clip((4800 - hertz) / 600, 0, 1)
+    return edge * hertz**2 / np.sqrt((hertz**4 + 45**4) * (1 + (hertz / 2000) ** 2))
 
 
 def _clearly_voiced(found: _Candidates) -> np.ndarray:

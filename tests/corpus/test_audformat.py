@@ -1,5 +1,7 @@
 """The databases are written by audformat itself."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -133,3 +135,19 @@ def test_splits_may_list_speakers(database, tmp_path):
         "devel",
         "devel",
     ]
+
+
+def test_tables_named_after_partitions_are_splits_without_saying_so(wav):
+    wav("db/a.wav", "db/b.wav")
+    tables = {
+        "mood": "file,mood\na.wav,x\nb.wav,y",
+        "train": "file\na.wav",
+        "files.test": "file\nb.wav",
+    }
+    for name, text in tables.items():
+        Path(f"db/db.{name}.csv").write_text(text)
+    Path("db/db.yaml").write_text(
+        "tables: {mood: {type: filewise, columns: {mood: {}}}, train: {}, files.test: {}}"
+    )
+
+    assert [clip.partition for clip in load_corpus("db", "mood").clips] == ["train", "test"]

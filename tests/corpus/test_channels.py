@@ -137,3 +137,12 @@ def test_other_ways_to_name_a_party_are_asked_about(wav, read, table):
     with pytest.raises(InputError, match="--channel mean"):
         read(table)
     assert [clip.channel for clip in read(table, channel="mean").clips] == [None, None]
+
+
+@pytest.mark.parametrize(("name", "format"), [("f.arff", None), ("f.csv", "opensmile")])
+def test_opensmiles_formats_tell_channels_apart(wav, name, format):
+    wav("a.wav", seconds=1, channels=2)
+    for _ in range(2):  # The second run must know the first one's table.
+        paravox.extract_to(name, "a.wav", features="gemaps", channel="each", format=format)
+
+    assert [clip.channel for clip in paravox.load_corpus(name).clips] == [0, 1]

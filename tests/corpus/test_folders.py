@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import paravox
 from paravox.corpus import load_corpus, read_inputs
 from paravox.errors import InputError
 
@@ -137,3 +138,22 @@ def test_real_names_give_what_their_table_says(shared):
     assert all(by_path[clip.path].speaker == f"s{clip.speaker}" for clip in named.clips)
     pairs = Counter((clip.label, by_path[clip.path].label) for clip in named.clips)
     assert (len(pairs), pairs["W", "anger"], pairs.total()) == (7, 127, 535)
+
+
+def test_features_saved_under_the_names_of_partitions_leave_a_folder_as_it_was(wav):
+    wav("d/train/joy/a.wav", "d/test/fear/b.wav", seconds=1)
+    for name in ("train", "test", "train"):
+        paravox.extract_to(f"d/{name}.csv", "d", features="gemaps", window=0.5, cache=False)
+
+    clips = paravox.load_corpus("d").clips
+
+    assert [(clip.label, clip.end) for clip in clips] == [("fear", None), ("joy", None)]
+
+
+def test_a_recording_that_no_table_lists_is_named_though_it_has_a_listed_namesake(wav):
+    wav("d/a/1.wav", "d/b/1.wav")
+    Path("d/metadata.csv").write_text("file_name\na/1.wav\n")
+
+    (caution,) = paravox.load_corpus("d").cautions
+
+    assert "1 recording: b/1.wav" in caution

@@ -1,6 +1,9 @@
 import gzip
 import io
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -243,3 +246,17 @@ def test_declared_audio_wins_over_old_paths_in_numbered_shards(wav):
     found = [(clip.partition, Recording(clip.path).seconds()) for clip in load_corpus("d").clips]
 
     assert found == [("test", 1), ("train", 2), ("train", 3)]
+
+
+def test_embedded_recordings_are_deleted_when_python_ends(wav, tmp_path):
+    wav("a.wav")
+    pq.write_table(pa.table({"audio": [Path("a.wav").read_bytes()]}), "t.parquet")
+    (scratch := tmp_path / "scratch").mkdir()
+    program = "import paravox; print(paravox.load_corpus('t.parquet').clips[0].path)"
+
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program], env=os.environ | {"TMPDIR": str(scratch)}, text=True
+    )
+
+    assert printed.startswith(str(scratch))
+    assert not list(scratch.iterdir())

@@ -249,3 +249,7 @@ def test_every_table_of_features_reads_back_as_its_files(wav, features, format):
     assert [(clip.path.name, clip.start, clip.end or 1) for clip in clips] == [
         (name, 0, 1) for name in names
     ]
+
+
+def test_begin_by_itself_is_a_start(spans):
+    assert spans("begin", "1", "0.5") == [(1, None), (0.5, None)]

@@ -110,3 +110,10 @@ def test_one_file_under_two_speakers_does_not_hide_their_column(read):
     corpus = read("file,speaker_id / a.wav,s1 / a.wav,s2", keep_missing=True)
 
     assert [clip.speaker for clip in corpus.clips] == ["s1", "s2"]
+
+
+def test_a_split_into_train_and_something_else_is_asked_about(wav, read):
+    wav("a.wav", "b.wav")
+
+    with pytest.raises(InputError, match="the partition is 'holdout'"):
+        read("file,speaker,split / a.wav,x,train / b.wav,y,holdout")

@@ -11,11 +11,11 @@ from paravox.audio.clip import Clip
 from paravox.corpus.channels import channels_of, read_channels
 from paravox.corpus.clips import Corpus
 from paravox.corpus.curation import Curator
-from paravox.corpus.headers import Headers
 from paravox.corpus.labels import label_columns, read_labels
 from paravox.corpus.layouts import Listing
 from paravox.corpus.paths import locate
 from paravox.corpus.pattern import columns_from_names
+from paravox.corpus.probes import Probes
 from paravox.corpus.roles import files_in, is_none, partition_column, partitions_in, with_files
 from paravox.corpus.segments import read_segments
 from paravox.corpus.speakers import similar_speakers, speaker_columns, speakers_in
@@ -122,17 +122,17 @@ class Builder:
         assert found.file is not None
         files = files_in(table, found.file)
         paths, missing = found.located or locate(files, found.roots, options["audio_root"])
-        headers = Headers([paths[file] for file in files])
+        probes = Probes([paths[file] for file in files])
         roles = [options["speaker"] or "speaker", options["partition"] or "partition"]
         if not table.find(file := options["file"] or ""):
             roles += template_fields(file)  # Times in a file's name are those of its source.
         taken = [found.file, *labels, *filter(None, map(table.find, roles))]
-        channels = read_channels(table, headers, options, taken)
-        starts, ends = read_segments(table, headers, options, taken)
-        audio = _Audio(files, headers.paths, starts, ends, channels)
+        channels = read_channels(table, probes, options, taken)
+        starts, ends = read_segments(table, probes, options, taken)
+        audio = _Audio(files, probes.paths, starts, ends, channels)
         if options["channel"] == "each":
             each = cache(lambda path, own: channels_of(Recording(path, channel=own), "each"))
-            own = map(each, headers.paths, channels)
+            own = map(each, probes.paths, channels)
             pairs = [(row, channel) for row, found in enumerate(own) for channel in found]
             rows, channels = [row for row, _ in pairs], [channel for _, channel in pairs]
             table = table.take(rows).with_columns({"channel": [str(c or 0) for c in channels]})

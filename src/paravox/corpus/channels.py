@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from paravox.audio import Recording
-from paravox.corpus.headers import Headers
+from paravox.corpus.probes import Probes
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables.cells import NO_NUMBER, normalise_name, number
@@ -20,15 +20,15 @@ _SETTLE = "Name the column with --channel COL, or take the mean of all with --ch
 
 
 def read_channels(
-    table: Table, headers: Headers, options: CorpusOptions, taken: Sequence[str]
+    table: Table, probes: Probes, options: CorpusOptions, taken: Sequence[str]
 ) -> list[int | None]:
     """Return each row's channel, counted from 0, or None for the mean of all."""
     asked = "" if options["channel"] is None else str(options["channel"])
     if options["first_channel"] not in (None, 0, 1):
         raise InputError(f"--first-channel is {options['first_channel']}. Give 0 or 1.")
     if number(asked) is not None or asked in ("mean", "none"):
-        return [*channels_of(Recording(headers.paths[0]), asked)] * len(table)
-    column = _find_column(table, headers, taken) if asked in ("", "each") else table.require(asked)
+        return [*channels_of(Recording(probes.paths[0]), asked)] * len(table)
+    column = _find_column(table, probes, taken) if asked in ("", "each") else table.require(asked)
     if column is None:
         return [None] * len(table)
     cells = table.columns[column]
@@ -42,7 +42,7 @@ def read_channels(
             )
     found = [channels[cell] for cell in cells]
     if first is None and 0 not in found:
-        _check_counted_from_zero(table, column, found, headers)
+        _check_counted_from_zero(table, column, found, probes)
     return found
 
 
@@ -67,7 +67,7 @@ def _channel(cell: str, first: int) -> int | None:
     return _NAMED.get(word)
 
 
-def _find_column(table: Table, headers: Headers, taken: Sequence[str]) -> str | None:
+def _find_column(table: Table, probes: Probes, taken: Sequence[str]) -> str | None:
     """A column of other words, such as "telephone" or a broadcaster's name, means no channel."""
 
     def holds_channels(name: str) -> bool:
@@ -82,13 +82,13 @@ def _find_column(table: Table, headers: Headers, taken: Sequence[str]) -> str | 
     plain = named(_PLAIN, list(table.columns))
     found = plain or named(_VAGUE, [name for name in table.columns if name not in taken])
     if not found:
-        _check_no_parties(table, headers)
+        _check_no_parties(table, probes)
         return None
     cells = table.columns[found[0]]
-    one_each = len(set(zip(headers.names, cells, strict=True))) == len(set(headers.names))
-    counts = {header.channels for header in headers.sample.values()}
+    one_each = len(set(zip(probes.names, cells, strict=True))) == len(set(probes.names))
+    counts = {header.channels for header in probes.sample.values()}
     if counts == {1} and (one_each or not plain) and set(cells) != {"0"}:
-        headers_of_all = filter(None, map(headers.of, set(headers.paths)))
+        headers_of_all = filter(None, map(probes.header, set(probes.paths)))
         if all(header.channels == 1 for header in headers_of_all):
             return None  # The files were split already, and the column tells where each came from.
     if not plain:
@@ -103,13 +103,13 @@ def _find_column(table: Table, headers: Headers, taken: Sequence[str]) -> str | 
     )
 
 
-def _check_no_parties(table: Table, headers: Headers) -> None:
+def _check_no_parties(table: Table, probes: Probes) -> None:
     """Words such as "agent" and "customer" are channels if they differ within a stereo file."""
     for name, cells in table.columns.items():
         if (
             _PLAIN.fullmatch(column_key(name))
-            and len(set(zip(headers.names, cells, strict=True))) > len(set(headers.names))
-            and any(header.channels > 1 for header in headers.sample.values())
+            and len(set(zip(probes.names, cells, strict=True))) > len(set(probes.names))
+            and any(header.channels > 1 for header in probes.sample.values())
         ):
             raise InputError(
                 f"{table.source}: {name!r} differs within a file, but does not say which channel "
@@ -119,12 +119,12 @@ def _check_no_parties(table: Table, headers: Headers) -> None:
 
 
 def _check_counted_from_zero(
-    table: Table, column: str, channels: Sequence[int | None], headers: Headers
+    table: Table, column: str, channels: Sequence[int | None], probes: Probes
 ) -> None:
     """If 2 is meant as the second of two channels, then the rows with 1 would get it, silently."""
     highest = max(filter(None, channels), default=0)
     row = channels.index(highest) if highest else 0
-    if highest > 1 and (header := headers.of(headers.paths[row])) and header.channels == highest:
+    if highest > 1 and (header := probes.header(probes.paths[row])) and header.channels == highest:
         raise InputError(
             f"{table.places[row]}: column {column!r} asks for channel {highest}, but the file "
             f"has {highest}, counted from 0. If the column counts from 1, add --first-channel "

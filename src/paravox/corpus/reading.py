@@ -2,8 +2,6 @@
 
 import logging
 import os
-import shlex
-from argparse import SUPPRESS, ArgumentError, ArgumentParser
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -26,10 +24,11 @@ from paravox.corpus.layouts import (
     partitioned,
     table,
 )
+from paravox.corpus.own_options import merged_options, split_options
 from paravox.corpus.paths import spelled
 from paravox.corpus.roles import is_none
 from paravox.errors import InputError
-from paravox.options import CorpusOptions, ReadOptions, declared, keywords, pick
+from paravox.options import CorpusOptions, ReadOptions, keywords, pick
 from paravox.tables import TABLE_SUFFIXES, table_suffix
 from paravox.tables.cells import is_audio_name
 from paravox.tables.table import Table
@@ -54,7 +53,6 @@ LAYOUTS: tuple[Callable[[Path, CorpusOptions], Listing | None], ...] = (
     table.read,
 )
 _CORPUS_SUFFIXES = {*TABLE_SUFFIXES, *READERS, ".scp", ".yaml"}
-_CURATING = ("only", "drop", "map")
 
 
 @keywords
@@ -91,9 +89,9 @@ def load_corpora(
     """
     corpora, curators = [], []
     for number, named in enumerate([*sources, *tests]):
-        source, own = _split_options(named)
+        source, own = split_options(named)
         is_test = number >= len(sources)
-        given = _merged(options, own)
+        given = merged_options(options, own)
         if is_test and "partition" not in own:
             given["partition"] = "none" if is_none(options.get("partition")) else None
         settings = pick(CorpusOptions, given)
@@ -122,9 +120,12 @@ def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> C
     if not inputs:
         raise InputError("No input is given. Name audio files, folders or a table.")
     read: list[tuple[Listing, Any]] = []
-    named = map(_split_options, inputs)
+    named = map(split_options, inputs)
     for (are_recordings, own), group in groupby(named, lambda one: (_is_recording(one[0]), one[1])):
-        settings, sources = pick(CorpusOptions, _merged(options, own)), [one for one, _ in group]
+        settings, sources = (
+            pick(CorpusOptions, merged_options(options, own)),
+            [one for one, _ in group],
+        )
         if are_recordings:
             files = [spelled(fspath(file)) for file in sources]
             loose = Listing(Table(listing(files), {"file": files}, files), roots=(), file="file")
@@ -171,42 +172,6 @@ def _read_source(source: Source, options: CorpusOptions) -> Listing:
     return with_columns(
         replace(found, table=replace(found.table, source=spelled(fspath(source)))), options
     )
-
-
-def _split_options(source: Source) -> tuple[Source, dict[str, Any]]:
-    """Return the path and the options of "labels.csv --label mood"."""
-    if not isinstance(source, str) or " --" not in source or os.path.exists(source):  # noqa: PTH110
-        return source, {}
-    path, _, rest = source.partition(" --")
-    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    for name in declared(CorpusOptions):
-        parser.add_argument(
-            f"--{name.replace('_', '-')}",
-            action="append" if name in _CURATING else "store",
-            type=int if name == "first_channel" else str,
-            default=SUPPRESS,
-        )
-    words = shlex.shlex(f"--{rest}", posix=True)
-    words.whitespace_split, words.escape, words.commenters = True, "", ""  # Keeps Windows paths.
-    try:
-        own, strange = parser.parse_known_args(list(words))
-    except (ArgumentError, ValueError) as error:
-        raise InputError(f"In the options of {path}: {error}.") from None
-    if strange and os.path.exists(path.strip()):  # noqa: PTH110
-        raise InputError(
-            f"In the options of {path}: {strange[0]} is no option for reading a corpus."
-        )
-    return (source, {}) if strange else (path.strip(), vars(own))
-
-
-def _merged(shared: Mapping[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """A corpus's own options replace the shared ones, but its selections add to them."""
-    both = {
-        name: [*shared[name], *own[name]]
-        for name in _CURATING
-        if name in own and isinstance(shared.get(name), list)
-    }
-    return {**shared, **own, **both}
 
 
 def _call(arguments: Mapping[str, object]) -> str:

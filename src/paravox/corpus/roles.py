@@ -104,9 +104,9 @@ def partition_column(table: Table, label: Sequence[str]) -> str | None:
             return False
         words = {_first_word(cell) for cell in set(cells) if cell}
         kinds = {PARTITIONS.get(word) if is_named or not rest else None for word, rest in words}
-        if re.search("split|partition", column_key(name)) and "test" in kinds and len(kinds) > 1:
-            return True
         has_training = any(word.startswith("train") for word, _ in words)
+        if re.search("split|partition", column_key(name)) and (has_training or "test" in kinds):
+            return len(kinds) > 1
         return has_training and len(kinds - {None}) > 1 and bool(is_named or None not in kinds)
 
     found = sorted(name for name, cells in table.columns.items() if holds_partitions(name, cells))

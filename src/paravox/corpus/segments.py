@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import repeat
 
-from paravox.corpus.headers import Headers
+from paravox.corpus.probes import Probes
 from paravox.corpus.roles import is_none
 from paravox.corpus.time_columns import SLACK_S, UNITS, TimeClues, TimeColumns, unit_in_name
 from paravox.errors import InputError, unknown
@@ -18,7 +18,7 @@ _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 def read_segments(
-    table: Table, headers: Headers, options: CorpusOptions, taken: Sequence[str]
+    table: Table, probes: Probes, options: CorpusOptions, taken: Sequence[str]
 ) -> Times:
     """Return each row's start and end in seconds. The columns in `taken` mean something else."""
     if (unit := options["time_unit"]) not in (None, *UNITS):
@@ -29,11 +29,11 @@ def read_segments(
     if given.end and given.duration:
         raise InputError("Give --end or --duration, not both.")
     if no_start:
-        return _read_times(table, given, unit, headers)
+        return _read_times(table, given, unit, probes)
     free = {
         name: cells for name, cells in table.columns.items() if name in given or name not in taken
     }
-    clues = TimeClues(Table(table.source, free, table.places), headers)
+    clues = TimeClues(Table(table.source, free, table.places), probes)
     columns = clues.plain_columns(given)
     if no_end:
         columns = given._replace(start=columns.start)
@@ -41,21 +41,21 @@ def read_segments(
         clues.ask_for_start(columns)
     elif not (columns.end or columns.duration or no_end):
         clues.ask_for_end(columns.start)
-    return _read_times(table, columns, unit, headers)
+    return _read_times(table, columns, unit, probes)
 
 
 def usual_times(table: Table) -> Times:
     """Return the segments of a table whose files are not at hand, by the columns' usual names."""
     start, end = table.find(*START_COLUMNS), table.find(*END_COLUMNS)
     duration = table.find("duration") if start and not end else None
-    return _read_times(table, TimeColumns(start, end, duration), None, Headers(()))
+    return _read_times(table, TimeColumns(start, end, duration), None, Probes(()))
 
 
-def _read_times(table: Table, columns: TimeColumns, unit: str | None, headers: Headers) -> Times:
+def _read_times(table: Table, columns: TimeColumns, unit: str | None, probes: Probes) -> Times:
     """A segment that is empty or outside its file stays, and costs one row when it is read."""
     last = columns.end or columns.duration
-    starts = _seconds(table, columns.start, unit, headers, NO_NUMBER)
-    ends = _seconds(table, last, unit, headers, NO_NUMBER | {"inf"})
+    starts = _seconds(table, columns.start, unit, probes, NO_NUMBER)
+    ends = _seconds(table, last, unit, probes, NO_NUMBER | {"inf"})
     for row, cell in enumerate(table.columns[last] if last else ()):
         if (end := ends[row]) is None or (end < 0 and number(cell) == -1):  # Kaldi's open end.
             ends[row] = None
@@ -69,7 +69,7 @@ def _read_times(table: Table, columns: TimeColumns, unit: str | None, headers: H
 
 
 def _seconds(
-    table: Table, column: str | None, unit: str | None, headers: Headers, absent: frozenset[str]
+    table: Table, column: str | None, unit: str | None, probes: Probes, absent: frozenset[str]
 ) -> list[float | None]:
     if column is None:
         return [None] * len(table)
@@ -80,7 +80,7 @@ def _seconds(
             f"{table.places[cells.index(pointed[0])]}, column {column!r}: the sign in "
             f"{pointed[0]!r} may mark decimals or thousands. Write whole numbers, without one."
         )
-    per_second = headers.rates() if unit == "samples" else repeat(1000 if unit == "ms" else 1)
+    per_second = probes.rates() if unit == "samples" else repeat(1000 if unit == "ms" else 1)
     found = list(map(seconds, cells, per_second))
     advice = " Write times as seconds or as h:mm:ss, or read whole files with --start none."
     table.check_read(column, found, absent, advice)

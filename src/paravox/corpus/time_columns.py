@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.corpus.headers import Headers
+from paravox.corpus.probes import Probes
 from paravox.errors import InputError
 from paravox.tables.cells import NO_NUMBER, seconds
 from paravox.tables.table import Table, column_key
@@ -27,7 +27,7 @@ _PLAIN = {
         "duration": "duration|dur|length|len",
     }.items()
 }
-_PLAIN_ALONE = {"start", "starttime", "starts", "end", "endtime", "ends"}
+_PLAIN_ALONE = {"start", "starttime", "starts", "begin", "tmin", "end", "endtime", "ends", "tmax"}
 _TIME_WORD = re.compile(
     r"start|beg|onset|offset|seek|from|end|stop|until|time(?:s|ms|stamp)?\d?$|^(?:t\d|in|out|to)$"
 )
@@ -75,8 +75,8 @@ def unit_in_name(name: str) -> str | None:
 class TimeClues:
     """What a table's names and numbers, and the lengths of a few of its files, say about times."""
 
-    def __init__(self, table: Table, headers: Headers) -> None:
-        self._table, self._headers = table, headers
+    def __init__(self, table: Table, probes: Probes) -> None:
+        self._table, self._probes = table, probes
         self._numbers = cache(self._parse)
 
     def plain_columns(self, given: TimeColumns) -> TimeColumns:
@@ -199,7 +199,7 @@ class TimeClues:
                 ]
             )
             and any(w / 4 < b / unit < w - _SHORTEST_S for _, b, w in rows)
-            for unit in (1000, *{header.rate for header in self._headers.sample.values()})
+            for unit in (1000, *{header.rate for header in self._probes.sample.values()})
         )
 
     def _holds_spans(self, name: str) -> bool:
@@ -256,15 +256,7 @@ class TimeClues:
         for unit in _SECONDS if is_clock else units:
             if np.median([*sizes.values()] or [max(firsts.values())]) / unit < _SHORTEST_S:
                 break
-            spans = [
-                (
-                    firsts[row] / unit,
-                    (firsts[row] + sizes[row]) / unit if row in sizes else whole,
-                    whole,
-                )
-                for row, whole in self._lengths.items()
-                if row in firsts
-            ]
+            spans = self._spans(firsts, sizes, unit)
             if not spans:  # No file can be read, so nothing speaks against it.
                 return True
             inside = [-SLACK_S <= a < whole and b <= whole + SLACK_S for a, b, whole in spans]
@@ -276,10 +268,24 @@ class TimeClues:
                 )
         return False
 
+    def _spans(
+        self, firsts: dict[int, float], sizes: dict[int, float], unit: int
+    ) -> list[tuple[float, float, float]]:
+        """Return the start, the end and the file's length, in seconds, for the sample's rows."""
+        return [
+            (
+                firsts[row] / unit,
+                (firsts[row] + sizes[row]) / unit if row in sizes else whole,
+                whole,
+            )
+            for row, whole in self._lengths.items()
+            if row in firsts
+        ]
+
     def _varies(self, *names: str) -> bool:
         """Tell whether each of the columns differs between the rows of one file."""
-        paths = self._headers.names
-        return self._headers.repeated and all(
+        paths = self._probes.names
+        return self._probes.repeated and all(
             len(set(zip(paths, self._table.columns[name], strict=True))) > len(set(paths))
             for name in names
         )
@@ -300,7 +306,7 @@ class TimeClues:
 
     @cached_property
     def _lengths(self) -> dict[int, float]:
-        return self._headers.some_lengths()
+        return self._probes.some_lengths()
 
 
 def _mostly(flags: Sequence[bool]) -> bool:

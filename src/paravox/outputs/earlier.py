@@ -4,23 +4,16 @@ Tables carry no mark, since other programs read them. So their columns must be e
 their numbers spelled our way: pandas, openSMILE and a spreadsheet each have their own.
 """
 
-import csv
 import math
 import re
-import zipfile
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from paravox.audio.activity import FRAME_S
-from paravox.errors import InputError
 from paravox.features.registry import FEATURE_SETS
-from paravox.tables import arff
+from paravox.tables.head import read_head
 
-_LONGEST_LINE = 1 << 26
 # The fewest digits that read back as the same float, or none for a missing value.
 _OUR_NUMBER = re.compile(r"-?\d+\.(0|\d*[1-9])|-?\d(\.\d*[1-9])?e[-+]?[1-9]\d*|\??")
 _ENCODER_COLUMN = re.compile(r"layer\d+_\w+\[\d+\]_\w+|deepspectrum\[\d+\]")
@@ -29,7 +22,7 @@ _PLACES = ["file", "start", "end"], ["name", "frameTime"], ["name"]
 
 def is_feature_table(path: Path, labels: Collection[str] = ()) -> bool:
     """`labels` are the columns that may come last. Any other was added by someone else."""
-    names, row = _without_channel(*_head(path))
+    names, row = _without_channel(*read_head(path))
     place = next((len(place) for place in _PLACES if names[: len(place)] == place), 0)
     if place and names[-1] in (labels if names[0] == "file" else ["class"]):
         names.pop()
@@ -40,7 +33,7 @@ def is_feature_table(path: Path, labels: Collection[str] = ()) -> bool:
 
 
 def is_prediction_table(path: Path) -> bool:
-    names, row = _without_channel(*_head(path))
+    names, row = _without_channel(*read_head(path))
     return (
         names[:5] == ["file", "start", "end", "prediction", "warning"]
         and all(name.startswith("score_") for name in names[5:])
@@ -50,14 +43,15 @@ def is_prediction_table(path: Path) -> bool:
 
 def is_speech_table(path: Path) -> bool:
     """Anyone's list of segments has these columns, but only ours lies on the detector's frames."""
-    names, row = _without_channel(*_head(path))
+    names, row = _without_channel(*read_head(path))
     off_frames = (abs(math.remainder(float(time), FRAME_S)) > 1e-4 for time in row[1:] if time)
     return names == ["file", "start", "end"] and _ours(row[1:]) and not any(off_frames)
 
 
 def _without_channel(names: list[str], row: list[str]) -> tuple[list[str], list[str]]:
-    if names[2:4] == ["end", "channel"]:
-        return names[:3] + names[4:], row[:3] + row[4:]
+    for place in _PLACES:
+        if names[: (at := len(place)) + 1] == [*place, "channel"]:
+            return names[:at] + names[at + 1 :], row[:at] + row[at + 1 :]
     return names, row
 
 
@@ -74,40 +68,3 @@ def _feature_names() -> set[str]:
 
 def _ours(numbers: Sequence[str]) -> bool:
     return all(map(_OUR_NUMBER.fullmatch, numbers))
-
-
-def _head(path: Path) -> tuple[list[str], list[str]]:
-    """Return a table's columns and, if it is text, its first row. Any other file has neither."""
-    with path.open("rb") as file:
-        opening = file.read(9)
-    with suppress(ValueError, LookupError, csv.Error, zipfile.BadZipFile, InputError):
-        if opening.startswith(b"PAR1"):
-            return _parquet_columns(path), []
-        if opening.startswith(b"PK"):
-            return _npz_columns(path), []
-        with path.open(encoding="utf-8", newline="") as text:
-            lines = iter(lambda: text.readline(_LONGEST_LINE), "")
-            if opening == b"@relation":
-                content = arff.content(lines)
-                names = list(arff.read_header(content))
-                return names, next((list(arff.values(line)) for _, line in content), [])
-            if re.fullmatch(rb"(file|name)[,;\t]", opening[:5]):
-                rows = csv.reader(lines, delimiter=chr(opening[4]))
-                return next(rows), next(rows, [])
-    return [], []
-
-
-def _parquet_columns(path: Path) -> list[str]:
-    import pyarrow.parquet as pq
-
-    schema = pq.read_schema(path)
-    return [] if schema.metadata else schema.names  # pandas and others add metadata.
-
-
-def _npz_columns(path: Path) -> list[str]:
-    with np.load(path) as arrays:
-        names = [name for name in arrays.files if name != "columns"]
-        if "columns" in arrays.files:  # They follow the matrix that they name.
-            matrix = arrays.files.index("columns") - 1
-            names[matrix : matrix + 1] = map(str, np.ravel(arrays["columns"]))
-        return names

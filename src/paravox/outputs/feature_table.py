@@ -37,9 +37,11 @@ class FeatureColumns:
         by_channel: bool = False,
     ) -> "FeatureColumns":
         features = Matrix("features", config.columns)
+        measured: dict[str, Column] = {"channel": Text("channel")} if by_channel else {}
+        measured["values"] = features
         shown: dict[str, Column]
         if format in ("arff", "opensmile"):
-            shown = {"file": Text("name"), "start": Number("frameTime"), "values": features}
+            shown = {"file": Text("name"), "start": Number("frameTime"), **measured}
             whole_files = not (corpus and any(clip.start or clip.end for clip in corpus.clips))
             timed = config.level != "functionals" or config.cutting or not whole_files
             if format == "arff" and not timed:
@@ -47,9 +49,7 @@ class FeatureColumns:
             label_name = "class"
         else:
             shown = {"file": Text("file"), "start": Number("start"), "end": Number("end")}
-            if by_channel:
-                shown["channel"] = Text("channel")
-            shown["values"] = features
+            shown |= measured
             label_name = (corpus and corpus.label_name) or "label"
             if label_name in {*shown.keys() - {"values"}, "features", "columns", *features.columns}:
                 label_name = "label"

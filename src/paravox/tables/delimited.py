@@ -28,10 +28,14 @@ def parse_delimited(text: str, source: str, expected: ExpectedColumns) -> Table:
     table = below_header(source, rows, places, header_row, decimal_commas=separator == ";")
     if "'" not in text:
         return table
-    columns = {name: list(map(unescape_formula, cells)) for name, cells in table.columns.items()}
-    if header[0] == "name" and "frameTime" in header:  # openSMILE's, with its names in apostrophes.
-        columns["name"] = [re.sub(r"(?s)\A'(.*)'\Z", r"\1", cell) for cell in table.columns["name"]]
+    is_opensmile = header[0] == "name" and "frameTime" in header
+    plain = _without_apostrophes if is_opensmile else unescape_formula
+    columns = {name: list(map(plain, cells)) for name, cells in table.columns.items()}
     return replace(table, columns=columns)
+
+
+def _without_apostrophes(cell: str) -> str:
+    return cell[1:-1] if cell[:1] == cell[-1:] == "'" else cell
 
 
 def _reader(text: str, separator: str, **dialect: int) -> "Iterator[list[str]]":

@@ -60,7 +60,9 @@ class _Database:
         return found if isinstance(found, dict) else {}
 
     def partition(self, table: str, section: str = "tables") -> str | None:
-        split = self._text(section, table, "split_id")
+        """A table that declares no split may still be named after one: `train`, `files.test`."""
+        if not (split := self._text(section, table, "split_id")):
+            return PARTITIONS.get(last) if len(last := table.rpartition(".")[2]) > 2 else None
         return PARTITIONS.get(self._text("splits", split, "type"))
 
     def split_members(self) -> Iterator[tuple[str, str, set[str]]]:

@@ -91,6 +91,7 @@ def _annotated(
         return None
     files = {name: files.get(name) or read_tiers(folder / name, options) for name in names}
     listed = annotations.listing_of(folder, files, options, str(folder))
+    logger.info("%s: its annotations give the clips. --start none reads whole recordings.", folder)
     if rest := sorted(stems - {Path(file).stem for file in listed.table.columns["file"]}):
         caution = f"{folder}: {count(len(rest), 'recording')} had no annotation: {listing(rest)}."
         return replace(listed, cautions=(caution,))

@@ -13,10 +13,12 @@ from paravox.corpus.roles import files_in, with_files
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables import TABLE_SUFFIXES, table_suffix
+from paravox.tables.head import read_head
 from paravox.tables.table import FILE_COLUMNS, NoHeaderError, Table
 from paravox.text import count, listing
 
 _SHARD = re.compile(r"-\d{5}-of-\d{5}.*|\b\d{4}(?=\.parquet$)")
+_WIDE = 30  # Columns. A table of segments with more holds features.
 _NOT_SOUGHT = (".txt", ".arff", ".npz", ".pkl", ".numbers")
 
 
@@ -37,8 +39,9 @@ def read(folder: Path, options: CorpusOptions) -> Listing | None:
         _check_one_each(folder, names)
     found = _joined(folder, parts)
     assert found.located is not None
-    listed = {path.name for path in found.located[0].values()}
-    if not named and (rest := [n for n in list_files(folder) if Path(n).name not in listed]):
+    listed = set(found.located[0].values())
+    here = {} if named else locate(list_files(folder), [folder])[0]
+    if rest := [name for name, path in here.items() if path not in listed]:
         caution = (
             f"{folder}: its tables leave out {count(len(rest), 'recording')}: {listing(rest)}."
         )
@@ -64,13 +67,21 @@ def _usual(folder: Path) -> list[str]:
         path.relative_to(folder).as_posix()
         for parent in (*tops, *filter(Path.is_dir, inside))
         for path in parent.glob("[!.]*.*")
-        if (suffix := table_suffix(path)) in TABLE_SUFFIXES and suffix not in _NOT_SOUGHT
+        if (suffix := table_suffix(path)) in TABLE_SUFFIXES
+        and suffix not in _NOT_SOUGHT
+        and not _is_output(path)
     )
     if metadata := [name for name in names if _stem(name).lower() == "metadata"]:
         return metadata
     names = [name for name in names if _set_of(name) and "recordings" not in name]
     is_sharded = any(map(_SHARD.search, names))
     return names if is_sharded or len({_set_of(name).split()[0] for name in names}) > 1 else []
+
+
+def _is_output(path: Path) -> bool:
+    """Features or predictions that were saved as train.csv must not change what the folder is."""
+    names = read_head(path)[0] if path.is_file() else []
+    return names[:3] == ["file", "start", "end"] and ("warning" in names or len(names) > _WIDE)
 
 
 def _check_one_each(folder: Path, names: list[str]) -> None:

@@ -11,12 +11,12 @@ from paravox.errors import InputError
 _SAMPLE = 12  # Files that stand for all.
 
 
-class Headers:
+class Probes:
     """Opens a file only when asked. One that cannot be read is reported later, by its reader."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths  # One for each row.
-        self.of = cache(_probe)
+        self.header = cache(_probe)
 
     @cached_property
     def names(self) -> list[str]:
@@ -32,7 +32,7 @@ class Headers:
         """A few files, spread over the table and the same in any order of its rows."""
         names = sorted(dict.fromkeys(self.names))
         spread = map(Path, names[:: len(names) // _SAMPLE + 1])
-        return {path: header for path in spread if (header := self.of(path))}
+        return {path: header for path in spread if (header := self.header(path))}
 
     def some_lengths(self) -> dict[int, float]:
         """Return the length of the file, in seconds, for each row of the sample's files."""
@@ -43,7 +43,7 @@ class Headers:
         return {row: lengths[name] for row, name in enumerate(self.names) if name in lengths}
 
     def rates(self) -> list[int]:
-        return [header.rate if (header := self.of(path)) else RATE for path in self.paths]
+        return [header.rate if (header := self.header(path)) else RATE for path in self.paths]
 
 
 def _probe(path: Path) -> Header | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
@@ -18,10 +17,10 @@ class NoiseBank:
     """The user's own noises, at 16 kHz."""
 
     sounds: Sequence[np.ndarray] = field(default=(), repr=False)
+    key: str = field(init=False)  # Worked out once, and not by each of a cluster's jobs.
 
-    @cached_property
-    def key(self) -> str:
-        return digest(*self.sounds)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "key", digest(*self.sounds))
 
 
 @dataclass(frozen=True)

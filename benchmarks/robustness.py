@@ -140,7 +140,7 @@ def cost(presets):
         aim = "45 s on two cores" if preset == "standard" else "twice that without copies"
         with tempfile.TemporaryDirectory() as folder:
             for title, options in cases.items():
-                corpus, model = (EMODB, "--label", "emotion", "-q"), Path(folder, title)
+                corpus, model = (EMODB, "--label", "emotion", "--quiet"), Path(folder, title)
                 spent = common.paravox(
                     "evaluate", *corpus, *options, "--no-cache", "-o", f"{model}s"
                 )
@@ -148,7 +148,7 @@ def cost(presets):
                 if title != "without copies":
                     common.paravox("train", *corpus, *options, "-o", model)
                     spent = common.paravox(
-                        "predict", model, EMODB.parent / "wav", "--no-cache", "-q"
+                        "predict", model, EMODB.parent / "wav", "--no-cache", "--quiet"
                     )
                     row("predict", title, "no slower" if title == preset else "", *_times(spent))
 

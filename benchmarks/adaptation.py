@@ -35,8 +35,8 @@ def in_a_hall_by_telephone(clips, folder):
     """All clips go through the same room, since they stand for one new place."""
     files = [str(folder / Path(file).with_suffix(".wav").name) for file in clips.file]
     for old, new in zip(clips.file, files, strict=True):
-        signal = changes.apply(changes.room, soundfile.read(old)[0], 0) / 32768
-        soundfile.write(new, changes.apply(changes.telephone, signal, 0), changes.RATE)
+        signal = changes.room(soundfile.read(old)[0], np.random.default_rng(0))
+        soundfile.write(new, changes.apply(changes.telephone, signal), changes.RATE)
     return clips.assign(file=files)
 
 

@@ -42,7 +42,7 @@ def measure(preset, name, sounds):
     test = corpus.take(np.flatnonzero(held))
     signals = [soundfile.read(clip.path, dtype="float32")[0] for clip in test.clips]
     changed = [
-        changes.apply(changes.SIX[(number + turn) % 6], signal, number)
+        changes.apply(changes.SIX[(number + turn) % 6], signal)
         for turn in (0, 2, 4)
         for number, signal in enumerate(signals)
     ]

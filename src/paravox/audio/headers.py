@@ -96,11 +96,16 @@ class Headers:
         elif head.startswith(b"Creative Voice File") and any(self._find(_VOC_START, 1)):
             raise InputError(_JOINED)
         elif head.startswith((b".snd", b"dns.")):
-            order: Literal["little", "big"] = "big" if head.startswith(b".") else "little"
-            self._check_span(int.from_bytes(head[4:8], order), int.from_bytes(head[8:12], order))
+            self._check_au("big" if head.startswith(b".") else "little")
         elif head.startswith(b"\x30\x26\xb2\x75") and (at := head.find(_ASF_PROPERTIES)) > 0:
-            is_broadcast = self._number(at + 88, 1) & 1  # Its size means nothing.
-            self._check_span(0, 0 if is_broadcast else self._number(at + 40, 8, "little"))
+            self._check_asf(at)
+
+    def _check_au(self, order: Literal["little", "big"]) -> None:
+        self._check_span(self._number(4, 4, order), self._number(8, 4, order))
+
+    def _check_asf(self, properties: int) -> None:
+        size, flags = self._number(properties + 40, 8, "little"), self._number(properties + 88, 1)
+        self._check_span(0, 0 if flags & 1 else size)  # A broadcast's size means nothing.
 
     def mp3_counts_its_frames(self) -> bool:
         """Tell whether an MP3 starts with the frame in which encoders note its length."""

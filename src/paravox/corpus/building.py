@@ -41,9 +41,12 @@ class _Audio(NamedTuple):
         columns: list[Any] = [[column[row] for row in rows] for column in self]
         return _Audio(*columns)
 
-    def keys(self) -> list[Hashable]:
-        """Return what is the same for the same samples."""
-        return list(zip(map(str, self.paths), self.starts, self.ends, self.channels, strict=True))
+    def keys(self, *owners: Sequence[str]) -> Sequence[Hashable]:
+        """Return what is the same for the same samples of the same speaker or other owner."""
+        names = list(map(str, self.paths))
+        if len(set(names)) == len(names):
+            return range(len(names))
+        return list(zip(names, self.starts, self.ends, self.channels, *owners, strict=True))
 
 
 def with_columns(found: Listing, options: CorpusOptions) -> Listing:
@@ -68,11 +71,10 @@ class Builder:
         cells = (cell for column in columns for cell in table.columns[column])
         table = table.take(self.curator.select(table, label, cells))
         table, audio, missing = self._audio(table, columns)
-        keys = audio.keys()
-        speaker, doubtful = self._speaker_column(table, keys, columns)
+        speaker, doubtful = self._speaker_column(table, audio, columns)
         partition = self._partition_column(table, columns)
         owners = (table.columns[column] for column in (speaker, partition) if column)
-        keys = list(zip(keys, *owners, strict=True))
+        keys = audio.keys(*owners)
         final, rows, labels, votes, raters = read_labels(table, label, columns, keys, self.curator)
         if len(rows) < len(table):
             table, audio = table.take(rows), audio.take(rows)
@@ -140,11 +142,11 @@ class Builder:
         return table, audio, missing
 
     def _speaker_column(
-        self, table: Table, audio: Sequence[Hashable], labels: list[str]
+        self, table: Table, audio: _Audio, labels: list[str]
     ) -> tuple[str | None, list[str]]:
         if named := self.options["speaker"]:
             return None if is_none(named) else self._required(named), []
-        return speaker_columns(table, audio, labels)
+        return speaker_columns(table, audio.keys(), labels)
 
     def _speakers(self, table: Table, column: str | None, audio: _Audio) -> Sequence[str | None]:
         if is_none(self.options["speaker"]):

@@ -51,12 +51,13 @@ def read_labels(
     cells = [cell for column in columns for cell in table.columns[column]]
     given = [one or "" for one in labels_in(Table(table.source, {label: cells}, ()), label)]
     names = curator.rename(given)
-    groups = _rows_of_clips(table, clips, given)
-    rows = [group[0] for group in groups]
+    groups = _rows_of_raters(table, clips, given)
+    rows = [group[0] for group in groups] or range(len(table))
     before, labels = given, [names[one] for one in given]
     votes: list[Votes] = [()] * len(rows)
     raters = None
-    if len(given) > len(groups):
+    if len(given) > len(rows):
+        groups = groups or [[row] for row in rows]
         labels = with_decimal_points(labels)
         votes = [
             tuple(sorted(filter(None, (one for row in group for one in labels[row :: len(table)]))))
@@ -76,10 +77,8 @@ def read_labels(
     return Labelled(table.take(kept), rows, [labels[n] or None for n in kept], votes, raters)
 
 
-def _rows_of_clips(
-    table: Table, clips: Sequence[Hashable], labels: list[str]
-) -> Sequence[Sequence[int]]:
-    """Rows that merely repeat each other are left as they are, for the audit to report."""
+def _rows_of_raters(table: Table, clips: Sequence[Hashable], labels: list[str]) -> list[list[int]]:
+    """Return each clip's rows, or nothing if none are raters'. The audit reports mere repeats."""
     if len(set(clips)) < len(clips):
         groups = defaultdict(list)
         for row, clip in enumerate(clips):
@@ -88,7 +87,7 @@ def _rows_of_clips(
         for cells in (labels, *raters):
             if len(set(zip(clips, cells, strict=False))) > len(groups):
                 return list(groups.values())
-    return [(row,) for row in range(len(clips))]
+    return []
 
 
 def _rule(labels: set[str], *, cut: bool) -> Rule:
@@ -98,7 +97,7 @@ def _rule(labels: set[str], *, cut: bool) -> Rule:
     return "mean" if cut or len(labels) > 2 else "majority"
 
 
-def _merged(table: Table, groups: Sequence[Sequence[int]], raters_columns: list[str]) -> Table:
+def _merged(table: Table, groups: list[list[int]], raters_columns: list[str]) -> Table:
     """Keep the columns that describe a clip, and not those that describe one rater's answer."""
     columns = {
         name: [cells[group[0]] for group in groups]

@@ -107,13 +107,14 @@ def _contours(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     table = np.column_stack([frames, centred, octaves - median, voiced, time]).astype(np.float32)
     table[:, _PITCH], table[:, _HNR] = octaves, np.maximum(table[:, _HNR], -10)
     table = table[:, _COLUMNS]
-    table = np.where(_FLOORS > 0, np.log(np.abs(table) + _FLOORS + 1e-9), table)
-    return (table - _CENTRES) / _SPREADS, weights
+    logged = _FLOORS > 0
+    table[:, logged] = np.log(np.abs(table[:, logged]) + _FLOORS[logged])
+    return np.ascontiguousarray((table - _CENTRES) / _SPREADS), weights
 
 
 @one_blas_thread()
 def _pooled(contours: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    inputs, mixes, biases = _patterns()
+    inputs, mixes = _patterns()
     windows, weights = _windows(contours, _REACH)[::_HOP].swapaxes(1, 2), weights[::_HOP]
     steps, weights = len(weights), weights / weights.sum()
     # From -1 to 1, by the sound that has passed and not by the clock, so that pauses do not count.
@@ -123,11 +124,12 @@ def _pooled(contours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     for start in range(0, steps, _CHUNK):
         chunk = slice(start, start + _CHUNK)
         filtered = np.clip(_filters() @ windows[chunk], -4, 4)
-        matches = mixes @ filtered.reshape(len(filtered), -1).T[inputs]
-        matches += biases
-        matches = np.maximum(matches, 0, out=matches).reshape(len(sums), -1)
+        rows = np.ones((filtered[0].size + 1, len(filtered)), np.float32)  # The last is for biases.
+        rows[:-1] = filtered.reshape(len(filtered), -1).T
+        matches = mixes @ rows.take(inputs, axis=0)
+        matches = matches.clip(0, np.inf, out=matches).reshape(len(sums), -1)
         sums += matches @ pools[chunk]
-        squares += np.square(matches, out=matches) @ pools[chunk, 0]
+        squares += np.vecdot(matches, matches) / steps
     even_mean, mean, trend = sums.T
     deviation = np.sqrt(np.maximum(squares - even_mean**2, 0))
     return np.column_stack([deviation, mean, trend]).astype(np.float32).reshape(1, -1)
@@ -149,8 +151,8 @@ def _filters() -> np.ndarray:
 
 
 @cache
-def _patterns() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each group's inputs, and its patterns' weights for them and biases."""
+def _patterns() -> tuple[np.ndarray, np.ndarray]:
+    """Return each group's inputs, and its patterns' weights for them. The last is a constant."""
     # Saved models rest on these draws, and only the legacy generator promises never to change.
     rng = np.random.RandomState(0)
     shares = np.outer([2, 2, 1, 1, 1, 1, 1], _SHARES.astype(np.float64))
@@ -161,4 +163,5 @@ def _patterns() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     mixes *= ranks < rng.choice([2, 3, 4], (_GROUPS, _PATTERNS, 1))
     mixes /= np.linalg.norm(mixes, axis=2, keepdims=True)
     biases = rng.uniform(-1, 1, (_GROUPS, _PATTERNS, 1))
-    return inputs, mixes.astype(np.float32), biases.astype(np.float32)
+    inputs = np.column_stack([inputs, np.full(_GROUPS, shares.size)])
+    return inputs, np.concatenate([mixes, biases], axis=2, dtype=np.float32)

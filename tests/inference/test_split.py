@@ -83,6 +83,16 @@ def test_utterances_are_no_longer_than_the_training_clips(model):
     assert (rows.end - rows.start).sum() > 7
 
 
+def test_a_faint_utterance_is_not_taken_for_silence(model):
+    checks = model.saved.input_checks
+    checks = replace(checks, thresholds=replace(checks.thresholds, quiet_db=10.0))
+    model = replace(model, saved=replace(model.saved, input_checks=checks))
+    signal = conversation([(1, 2.3)], 3)
+
+    assert [*model.predict(signal, 16000, window=3).warning] == ["silent"]
+    assert [*model.predict(signal, 16000, split=True).prediction.notna()] == [True]
+
+
 def test_a_recording_without_speech_keeps_one_empty_row(model, caplog):
     room, stream = conversation([], 2), model.stream(16000)
     rows = [*model.iter_predict(room, 16000, split=True), *stream.feed(room), *stream.flush()]

@@ -8,6 +8,7 @@ import numpy as np
 
 from paravox.audio import Recording
 from paravox.audio.cutting import Cutting
+from paravox.audio.windows import Windowing
 from paravox.errors import InputError, NoSpeechError, SilentAudioError, TooShortError
 from paravox.features import FeatureSpec
 from paravox.features.batch import batches_of
@@ -67,7 +68,9 @@ class Predictor:
         audio, model, checks = segment.audio, self.model, self.model.input_checks
         require_length(audio, shortest_s(features_of(model.inputs)))
         row = _row(segment.recording, *segment.span)
-        if segment.window_span and is_silent(audio.samples, checks.thresholds.quiet_db):
+        # An utterance is known to hold speech, however faint.
+        is_window = isinstance(self.cutting, Windowing)
+        if is_window and is_silent(audio.samples, checks.thresholds.quiet_db):
             return replace(row, warnings=(WarningCode.SILENT,)), {}, Findings()
         stats, inputs = measure(audio), segment.inputs(model.inputs)
         speech = bool(model.provenance.is_speech)

@@ -153,7 +153,7 @@ def test_info_says_what_from_what_and_trained_on_what(command, model_path):
 
     assert status == 0
     assert "style, one of 3 classes: calm, lively, tense" in out
-    assert "reads egemaps functionals; C = " in out
+    assert "reads compare functionals; shrinkage = " in out
     assert "labels.csv: 60 clips of 5 speakers" in out
     assert "Downloads   nothing" in out
 

@@ -61,6 +61,7 @@ $(BIN)/uv: | $(BIN)/pip
 	$(BIN)/pip install --quiet "$(TORCH)" --editable .
 	touch $@
 
+# Most of what is installed is never imported, so it is not compiled beforehand.
 .venv/.test: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile "$(TORCH)" --editable ".[dev]"
 	touch $@

@@ -28,7 +28,8 @@ def clips_of(name, renamed=NAMES):
     clips = pd.read_csv(CORPORA / name / "labels.csv", dtype=str)[["file", "speaker", "emotion"]]
     clips = clips.replace({"emotion": renamed}).query("emotion in @CLASSES")
     files = [str(CORPORA / name / file) for file in clips.file]
-    return clips.assign(file=files, speaker=name + clips.speaker).reset_index(drop=True)
+    sounding = [soundfile.read(file)[0].any() for file in files]  # emospeech has digital silence.
+    return clips.assign(file=files, speaker=name + clips.speaker)[sounding].reset_index(drop=True)
 
 
 def in_a_hall_by_telephone(clips, folder):

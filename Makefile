@@ -61,7 +61,8 @@ $(BIN)/uv: | $(BIN)/pip
 	$(BIN)/pip install --quiet "$(TORCH)" --editable .
 	touch $@
 
-# Most of what is installed is never imported, so it is not compiled beforehand.
+# Most of what is installed is never imported, so modules are compiled at their first import.
+unexport PYTHONDONTWRITEBYTECODE
 .venv/.test: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile "$(TORCH)" --editable ".[dev]"
 	touch $@

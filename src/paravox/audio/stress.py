@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
+import scipy  # Loads its signal package, which takes half a second, only when a change is made.
 import soundfile
 import soxr
-from scipy import signal as dsp
 
 from paravox.audio.samples import RATE
 from paravox.runtime import digest
@@ -49,8 +49,10 @@ def _noise(signal: np.ndarray, rng: np.random.Generator, snr_db: float) -> np.nd
     """Add rumble, a hiss with one resonance that swells, and the hum of the mains."""
     time_s = np.arange(len(signal)) / RATE
     rumble, hiss = rng.standard_normal((2, len(signal)))
-    rumble = dsp.lfilter([1], [1, -rng.uniform(0.8, 0.99)], rumble)
-    hiss = dsp.lfilter(*dsp.iirpeak(rng.uniform(300, 3000), rng.uniform(0.5, 3), RATE), hiss)
+    rumble = scipy.signal.lfilter([1], [1, -rng.uniform(0.8, 0.99)], rumble)
+    hiss = scipy.signal.lfilter(
+        *scipy.signal.iirpeak(rng.uniform(300, 3000), rng.uniform(0.5, 3), RATE), hiss
+    )
     hiss *= 1 + rng.random() * np.sin(2 * np.pi * (rng.uniform(0.3, 5) * time_s + rng.random()))
     hum = np.abs(np.sin(2 * np.pi * rng.choice([50, 60]) * time_s)) - 2 / np.pi
     shares = np.sqrt(rng.dirichlet([2, 2, 0.5]))
@@ -61,7 +63,7 @@ def _noise(signal: np.ndarray, rng: np.random.Generator, snr_db: float) -> np.nd
 def _room(
     signal: np.ndarray, rng: np.random.Generator, size_m: tuple[float, ...], rt60_s: float
 ) -> np.ndarray:
-    heard = dsp.fftconvolve(signal, shoebox(size_m, rt60_s, int(rng.integers(_ROOMS))))
+    heard = scipy.signal.fftconvolve(signal, shoebox(size_m, rt60_s, int(rng.integers(_ROOMS))))
     return heard * np.linalg.norm(signal) / np.linalg.norm(heard)
 
 
@@ -86,16 +88,18 @@ def shoebox(size_m: tuple[float, ...], rt60_s: float, seed: int) -> np.ndarray:
 def _microphone(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A small capsule: little bass, a dull top, and three peaks or dips."""
     band_hz = rng.uniform(120, 400), rng.uniform(4000, 7500)
-    heard = dsp.sosfilt(dsp.butter(2, band_hz, "bandpass", fs=RATE, output="sos"), signal)
+    heard = scipy.signal.sosfilt(
+        scipy.signal.butter(2, band_hz, "bandpass", fs=RATE, output="sos"), signal
+    )
     for hz in 300 * 20 ** rng.random(3):
-        band = dsp.lfilter(*dsp.iirpeak(hz, rng.uniform(1, 5), RATE), heard)
+        band = scipy.signal.lfilter(*scipy.signal.iirpeak(hz, rng.uniform(1, 5), RATE), heard)
         heard += band * (10 ** rng.uniform(-0.5, 0.5) - 1)
     return heard * _rms(signal) / _rms(heard)
 
 
 def _telephone(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    band = dsp.ellip(4, 0.5, 50, (300, 3400), "bandpass", fs=RATE, output="sos")
-    narrow = soxr.resample(dsp.sosfilt(band, signal), RATE, _TELEPHONE_RATE)
+    band = scipy.signal.ellip(4, 0.5, 50, (300, 3400), "bandpass", fs=RATE, output="sos")
+    narrow = soxr.resample(scipy.signal.sosfilt(band, signal), RATE, _TELEPHONE_RATE)
     received = _through(narrow, _TELEPHONE_RATE, format="WAV", subtype="ULAW")
     return soxr.resample(received, _TELEPHONE_RATE, RATE)
 

@@ -78,7 +78,7 @@ def print_speed() -> None:
             clips = [0.9 * soxr.resample(signal, 16000, rate) for signal in speech]
             minute = np.concatenate(clips)[: 60 * rate]
             cells = race(feature, clips[::3], rate) + race(feature, [minute], rate)
-            row(*feature, f"{rate / 1000:g}", *cells)
+            row(feature.name, feature.level, f"{rate / 1000:g}", *cells)
 
 
 def print_threads() -> None:
@@ -108,7 +108,7 @@ def print_agreement() -> None:
             part = whole.only(pattern)
             shares = [f"{part.within(sigmas).mean():.2%}" for sigmas in MARGINS]
             lowest_r = f"{part.correlations().min():.4f}"
-            row(*feature, f"{name} ({len(part.columns)})", *shares, lowest_r)
+            row(feature.name, feature.level, f"{name} ({len(part.columns)})", *shares, lowest_r)
 
 
 if __name__ == "__main__":

@@ -139,10 +139,7 @@ def test_on_real_speech_warnings_follow_the_damage(shared):
 
     signals = [Recording.of(clip).read().samples for clip in test.clips]
     six = ("pauses", "low level", "noise at 10 dB", "small room", "microphone", "telephone")
-    changes = [one for one in CHANGES if one.name in six]
-    changed = [
-        changes[(n + turn) % 6](one, 0) for turn in (0, 2, 4) for n, one in enumerate(signals)
-    ]
+    changed = [change(one, 0) for change in CHANGES if change.name in six for one in signals]
     found = model.predict(changed, 16000)
-    wrong, warned = found.prediction != [c.label for c in test.clips] * 3, found.warning != ""
+    wrong, warned = found.prediction != [c.label for c in test.clips] * 6, found.warning != ""
     assert wrong[warned].mean() > 2 * wrong[~warned].mean()

@@ -27,7 +27,7 @@ _OUTLYING = 0.005  # The share of training clips, at either end, that sets no li
 _HARMLESS_CLIPPING = 0.001  # Of the samples: peak normalisation alone touches full scale.
 _HARMLESS_SILENCE = 0.15  # Of the time, beyond the training clips' share.
 
-_UNSURE_SHARE = 0.15  # Of held-out clips and their copies.
+_UNSURE_SHARE = 0.25  # Of held-out clips and their copies.
 # Multiples of the distance's limit: a clip that seems changed, and one beyond most changes.
 _CHANGED, _REMOTE = 0.9, 1.5
 # The mean probability of speech below which a changed clip, or a remote one, is another sound.

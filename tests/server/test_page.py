@@ -25,6 +25,8 @@ def page(browser, service, strict):
     own = service.url, strict.url, "blob:"
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+    # Intercepting starts some time after the first listener, and a key press can come sooner.
+    page.on("filechooser", lambda chooser: None)
     page.goto(service.url)
     page.get_by_text("Choose a file").wait_for()
     yield page

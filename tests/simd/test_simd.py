@@ -65,6 +65,9 @@ def test_a_strip_runs_along_a_row_or_down_a_table():
     assert (fetch(TABLE, (1,), 2, out), list(out)) == (3, list(TABLE[2, 1:9]))
 
 
+@pytest.mark.skipif(
+    numba.config.BOUNDSCHECK == 0, reason="NUMBA_BOUNDSCHECK=0 turns every check off"
+)
 @pytest.mark.parametrize(
     ("array", "place", "index"),
     [

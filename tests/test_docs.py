@@ -17,7 +17,7 @@ from paravox.systems.catalog import PRESETS, SYSTEMS
 from tests.sounds import conversation
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # Their commands need real corpora or downloads, and are only parsed.
 NOT_RUN = {"benchmarks", "best", "cross-corpus", "encoders", "engine", "recipes", "systems"}
 NOT_RUN.add("voice-guide")
@@ -95,7 +95,7 @@ def test_links_lead_to_pages_and_headings(page):
 
 
 def test_every_system_and_preset_is_in_the_manual_and_in_the_list(command):
-    manual, listed = (ROOT / "docs/systems.md").read_text("utf-8"), command("systems")[1]
+    manual, listed = (ROOT / "docs/reference/systems.md").read_text("utf-8"), command("systems")[1]
     for name in (*SYSTEMS, *PRESETS):
         assert f"| `{name}`" in manual
         assert f"\n{name}," in listed

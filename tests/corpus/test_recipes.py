@@ -9,7 +9,7 @@ import pytest
 from paravox import load_corpus
 from paravox.corpus import load_corpora
 
-PAGE = (Path(__file__).parents[2] / "docs/recipes.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/guides/recipes.md").read_text("utf-8")
 SECTIONS = {part.partition("\n")[0]: part for part in PAGE.split("\n## ")[1:]}
 
 

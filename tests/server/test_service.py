@@ -117,7 +117,7 @@ def test_the_guides_examples_run_in_order(service, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     names = {}
-    for language, block in blocks(ROOT / "docs/serve.md"):
+    for language, block in blocks(ROOT / "docs/guides/serve.md"):
         if language == "python":
             assert block.count("://") == block.count("://127.0.0.1:8000/")
             exec(block.replace("127.0.0.1:8000", service.address), names)

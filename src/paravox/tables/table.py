@@ -205,7 +205,7 @@ class ExpectedColumns:
     advice: str = (
         "Name the column of audio files with --file COL, or build their paths from other columns, "
         "as in --file 'wav/{speaker}_{take}.wav'. For a format that is one corpus's own, see the "
-        "manual's recipes (docs/recipes.md)."
+        "manual's recipes (docs/guides/recipes.md)."
     )
 
     @classmethod

@@ -255,9 +255,24 @@ class SkipOptions(TypedDict, total=False):
     ]
 
 
-class TrainOptions(SkipOptions, JoinOptions, DemoOptions, VoiceOptions, total=False):
+class PositiveOptions(TypedDict, total=False):
+    """The class that is looked for."""
+
+    positive: Annotated[
+        str | None,
+        Option("The class that is looked for: for sensitivity, AUC and false alarms.", "CLASS"),
+    ]
+
+
+class TrainOptions(
+    PositiveOptions, SkipOptions, JoinOptions, DemoOptions, VoiceOptions, total=False
+):
     """What shapes a model, in `train` and in each fold of `evaluate` alike."""
 
+    false_alarms: Annotated[
+        float | None,
+        Option("Allow so many: an hour for events, or else as a share of the negatives.", "RATE"),
+    ]
     settings: Annotated[
         Mapping[str, object] | None,
         Option(
@@ -281,7 +296,7 @@ class TrainOptions(SkipOptions, JoinOptions, DemoOptions, VoiceOptions, total=Fa
     ]
 
 
-class ScoreOptions(TaskOptions, total=False):
+class ScoreOptions(PositiveOptions, TaskOptions, total=False):
     """How predictions are scored."""
 
     unit: Annotated[
@@ -289,9 +304,6 @@ class ScoreOptions(TaskOptions, total=False):
         Option(
             "What is scored. Default: speakers if each has one label, else clips.", "clip|speaker"
         ),
-    ]
-    positive: Annotated[
-        str | None, Option("Add this class's sensitivity, specificity and AUC.", "CLASS")
     ]
     by: Annotated[str | None, Option("Add scores for each value of a column.", "COL")]
 

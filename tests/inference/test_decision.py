@@ -17,15 +17,15 @@ ROW = paravox.Prediction("a.wav", 0, 1, scores=np.array([0.2, 0.2, 0.6]))
     "priors", ["calm=0.6, glad=0.3, sad=0.1", "glad=30%,Sad=10%", {"calm": 0.6, "glad": 0.3}]
 )
 def test_priors_follow_bayes_rule(priors):
-    row = Decision.of(TASK, {"priors": priors})(ROW)
+    row = Decision.of(TASK, None, {"priors": priors})(ROW)
 
     assert row.scores == pytest.approx([0.5, 0.25, 0.25])  # 0.12, 0.06 and 0.06 of 0.24.
     assert row.label == "calm"
 
 
 def test_the_threshold_applies_after_the_priors_and_keeps_the_scores():
-    sure = Decision.of(TASK, {"threshold": 0.6})(ROW)
-    doubtful = Decision.of(TASK, {"threshold": 0.6, "priors": "sad=0.2"})(ROW)
+    sure = Decision.of(TASK, None, {"threshold": 0.6})(ROW)
+    doubtful = Decision.of(TASK, None, {"threshold": 0.6, "priors": "sad=0.2"})(ROW)
 
     assert (sure.label, doubtful.label, doubtful.warning) == ("sad", "", "below the threshold")
     assert doubtful.scores == pytest.approx(np.array([2, 2, 3]) / 7)
@@ -47,9 +47,9 @@ def test_the_threshold_applies_after_the_priors_and_keeps_the_scores():
 )
 def test_impossible_decisions_are_refused(options, message):
     with pytest.raises(paravox.InputError, match=message):
-        Decision.of(TASK, options)
+        Decision.of(TASK, None, options)
     with pytest.raises(paravox.InputError, match="gives a rating"):
-        Decision.of(replace(TASK, classes=()), options)
+        Decision.of(replace(TASK, classes=()), None, options)
 
 
 def test_the_command_decides_and_scores_only_what_got_a_class(
@@ -80,3 +80,11 @@ def test_what_each_decision_would_give():
     assert rare.recall == pytest.approx([1, 1 / 2])
     assert rare.precision == pytest.approx([0.05 / (0.05 + 0.95 / 4), 1])
     assert rare.accuracy == pytest.approx([0.95 * 3 / 4 + 0.05, 0.95 + 0.025])
+
+
+def test_the_recall_that_each_share_of_false_alarms_would_give():
+    # Of 20 negatives, 5 % lets the highest through, 10 % the next, and 20 % two more.
+    second = np.array([*np.linspace(0.01, 0.3, 16), 0.4, 0.5, 0.7, 0.9, 0.35, 0.6, 0.8, 0.95])
+    found = decisions(np.repeat([0, 1], [20, 4]), np.column_stack([1 - second, second]))
+
+    assert [one.recalls[1] for one in found.false_alarms] == [1 / 4, 2 / 4, 3 / 4, 1]

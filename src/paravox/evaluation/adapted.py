@@ -29,8 +29,9 @@ def adapted_scores(
     estimates = {}
     for fold in (fold for fold in fits if fold.name in corpora):
         rows = dataset.in_order(fold.test)
-        scores = _adapted_by_halves(fits[fold].ensemble.subset(headline), fold, rows, dataset)
-        output = joined([(fold.name, rows, {headline: scores})], dataset.task)[headline]
+        ensemble = fits[fold].ensemble.subset(headline)
+        part = fold.name, rows, {headline: _adapted_by_halves(ensemble, fold, rows, dataset)}
+        output = joined([part], dataset.task, {fold.name: ensemble})[headline]
         estimates[fold.name] = scorer.units(output, corpora[fold.name]).estimate()
     return estimates
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paravox.corpus import Corpus
-from paravox.corpus.task import Task
-from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
+from paravox.evaluation.scoring import ScoreGroup, Scorer, joined
 from paravox.inference.model import SavedModel
 from paravox.inference.prediction import Prediction
 from paravox.metrics import Estimate, wording
@@ -39,27 +38,28 @@ def assess(
     voices = {clips[row].speaker for row in np.flatnonzero(heard)} - {None}
     seen = named | heard | (scored & [clip.speaker in voices for clip in clips])
 
-    score, said = _score(task, corpus, predictions, scored)
+    score, said = _score(model, corpus, predictions, scored)
     lines, unseen = [f"Against {corpus.label_name!r}: {said}."], None
     if left_out := int(np.sum(labelled & ~scored)):
         lines.append(f"Left out of it: {count(left_out, 'clip')} without a prediction.")
     if seen.any():
         lines.append(_caution(corpus, seen, heard))
         if (scored & ~seen).any():
-            unseen, said = _score(task, corpus, predictions, scored & ~seen)
+            unseen, said = _score(model, corpus, predictions, scored & ~seen)
             lines.append(f"Without those: {said}.")
     clip_counts = int(scored.sum()), int(seen.sum())
     return Assessment(task.metric, score, unseen, *clip_counts, "\n".join(lines))
 
 
 def _score(
-    task: Task, corpus: Corpus, predictions: Sequence[Prediction], chosen: np.ndarray
+    model: SavedModel, corpus: Corpus, predictions: Sequence[Prediction], chosen: np.ndarray
 ) -> tuple[Estimate, str]:
-    rows = np.flatnonzero(chosen)
+    task, rows = model.task, np.flatnonzero(chosen)
     scores = np.array([predictions[row].scores for row in rows.tolist()])
-    output = FoldPredictions.of(task, np.arange(len(rows)), np.full(len(rows), "all"), scores)
+    part = "all", np.arange(len(rows)), {(system := model.ensemble.output): scores}
+    outputs = joined([part], task, {"all": model.ensemble})
     scorer = Scorer(corpus.take(rows), task, {})
-    board = scorer.scoreboard({"model": output}, ScoreGroup("all", ["all"]), "model")
+    board = scorer.scoreboard(outputs, ScoreGroup("all", ["all"]), system)
 
     score, metric = board.rows[0].score, task.metric
     basis = count(board.clips, "clip")

@@ -25,7 +25,7 @@ from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, inspect_clips
 from paravox.options import JoinOptions, TrainOptions, VoiceOptions, pick
 from paravox.runtime import Runtime
-from paravox.systems.selection import check_task, configure, select
+from paravox.systems.selection import check_task, configure, select, with_false_alarms
 from paravox.systems.system import Recipe
 from paravox.text import listing
 
@@ -95,6 +95,7 @@ def prepare(
     if tests:
         require_known_classes(corpus, task)
     corpus, task, left_out = shared_classes(corpus, task) if across_corpora else (corpus, task, [])
+    recipe = with_false_alarms(recipe, task, options)
     read = learnt if to_save else corpus
     withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
     skip = options["skip_unreadable"]

@@ -204,6 +204,7 @@ class EvaluationResults:
     adapted: dict[str, Estimate] = field(default_factory=dict)
     curation: list[Curation] = field(default_factory=list)
     positive: str | None = None
+    false_alarms: float | None = None  # What the thresholds were set for.
     by: str | None = None
     audit: list[AuditIssue] = field(default_factory=list)  # Skipped clips are named here.
     importance: Importance | None = None

@@ -91,6 +91,7 @@ def evaluate(
         systems=record.system_runs(compared, fits, dataset),
         audit=[*audited.audit, *protocol.cautions],
         seed=seed,
+        false_alarms=options["false_alarms"],
         changed_settings=record.changed_settings(recipe, options),
         **record.corpus_summaries(audited, tests, scorer, dataset.seconds),
     )
@@ -133,7 +134,8 @@ def _held_out(
     """Return each system's predictions for the folds' test clips, the baselines' last."""
     ensembles = {fold: one.ensemble for fold, one in fits.items() if not fold.from_tuning}
     tuned = [_from_tuning(fold, one) for fold, one in fits.items() if fold.from_tuning]
-    outputs = joined([*tuned, *_predict(ensembles, dataset, runtime)], dataset.task)
+    by_name = {fold.name: one.ensemble for fold, one in fits.items()}
+    outputs = joined([*tuned, *_predict(ensembles, dataset, runtime)], dataset.task, by_name)
     return dict(sorted(outputs.items(), key=lambda item: item[0] in BASELINES))
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,8 +14,9 @@ from paravox.corpus.task import Task
 from paravox.errors import InputError, unknown
 from paravox.evaluation.results import BASELINES, Row, Scoreboard, Subgroup
 from paravox.metrics import Estimate, Jackknife, jackknife, widen_to_binomial
-from paravox.metrics.decisions import Decisions, decisions
+from paravox.metrics.decisions import Decisions, OperatingPoint, decisions
 from paravox.options import ScoreOptions
+from paravox.systems.ensemble import Ensemble
 from paravox.tables.cells import as_text
 from paravox.text import listing
 
@@ -32,32 +33,44 @@ class FoldPredictions:
     folds: np.ndarray  # Texts.
     predicted: np.ndarray  # Class numbers, or ratings.
     scores: np.ndarray | None  # (clips, classes). None for ratings, and files that give none.
+    operating_points: Mapping[str, OperatingPoint] = field(default_factory=dict)  # By fold.
 
     @classmethod
     def of(
-        cls, task: Task, rows: np.ndarray, folds: np.ndarray, scores: np.ndarray
+        cls,
+        task: Task,
+        rows: np.ndarray,
+        folds: np.ndarray,
+        scores: np.ndarray,
+        operating_points: Mapping[str, OperatingPoint] | None = None,
     ) -> "FoldPredictions":
-        return cls(rows, folds, task.decide(scores), scores if task.classes else None)
+        predicted, points = task.decide(scores), operating_points or {}
+        for fold, point in points.items():
+            predicted[folds == fold] = point.decide(scores[folds == fold])
+        return cls(rows, folds, predicted, scores if task.classes else None, points)
 
     def take(self, kept: np.ndarray) -> "FoldPredictions":
         scores = None if self.scores is None else self.scores[kept]
-        return FoldPredictions(self.rows[kept], self.folds[kept], self.predicted[kept], scores)
+        rows, folds, predicted = self.rows[kept], self.folds[kept], self.predicted[kept]
+        return FoldPredictions(rows, folds, predicted, scores, self.operating_points)
 
 
 SystemPredictions = Mapping[str, FoldPredictions]  # All for the same clips.
 FoldScores = tuple[str, np.ndarray, Mapping[str, np.ndarray]]  # A fold, clips, scores by system.
 
 
-def joined(parts: Iterable[FoldScores], task: Task) -> dict[str, FoldPredictions]:
-    """Put the parts together, in the corpus's order."""
+def joined(
+    parts: Iterable[FoldScores], task: Task, ensembles: Mapping[str, Ensemble]
+) -> dict[str, FoldPredictions]:
+    """Put the parts together in the corpus's order, and decide as each fold's ensemble does."""
     names, clips, scores = zip(*parts, strict=True)
     rows, folds = np.concatenate(clips), np.repeat(names, list(map(len, clips)))
-    return {
-        system: FoldPredictions.of(
-            task, rows, folds, np.concatenate([one[system] for one in scores])
-        ).take(np.argsort(rows))
-        for system in scores[0]
-    }
+    order, outputs = np.argsort(rows), {}
+    for system in scores[0]:
+        own = np.concatenate([one[system] for one in scores])
+        points = {n: e.operating_points[system] for n, e in ensembles.items() if e.operating_points}
+        outputs[system] = FoldPredictions.of(task, rows, folds, own, points).take(order)
+    return outputs
 
 
 @dataclass(frozen=True)
@@ -194,7 +207,8 @@ class Scorer:
             votes = np.eye(classes)[predicted] if classes else predicted[:, None]
             sums = [np.bincount(speaker, one) for one in (votes if scores is None else scores).T]
             means = np.column_stack(sums) / np.bincount(speaker)[:, None]
-            rows, names, predicted = rows[first], names[first], self.task.decide(means)
+            rows, names, points = rows[first], names[first], output.operating_points
+            predicted = FoldPredictions.of(self.task, rows, names, means, points).predicted
             scores = None if scores is None else means
         y = self.task.targets(self.truth[rows])
         return ScoredUnits(y, predicted, scores, names, self.groups[rows], classes, group.averaged)

@@ -60,7 +60,8 @@ def stress_test(
         (fold.name, fold.test, ensemble.scores(dataset.inputs_of(fold.test)))
         for fold, ensemble in ensembles.items()
     )
-    outputs = joined(as_recorded, scorer.task)
+    by_name = {fold.name: ensemble for fold, ensemble in ensembles.items()}
+    outputs = joined(as_recorded, scorer.task, by_name)
     before = {system: scorer.units(output, group) for system, output in outputs.items()}
     by_change = defaultdict(list)
     for name, scores in _changed_scores(ensembles, scorer, seed, runtime):
@@ -70,7 +71,7 @@ def stress_test(
     met = {kind for member in members for kind in member.system.robustness.changes_met}
     rows = []
     for change in CHANGES:
-        outputs = joined(by_change[change.name], scorer.task)
+        outputs = joined(by_change[change.name], scorer.task, by_name)
         after = {system: scorer.units(output, group) for system, output in outputs.items()}
         own = after[headline]
         rows.append(

@@ -67,6 +67,11 @@ def adapted_model(
             source = Path(corpus.source).name
     with one_blas_thread():
         adaptation = Adaptation.fit(model.ensemble, model.centres, inputs, truth, groups, source)
+    if model.ensemble.operating_point:
+        logger.warning(
+            "The threshold of --false-alarms is kept from training. Check on labelled clips how "
+            "many false alarms it gives here."
+        )
     checks = model.input_checks
     return replace(
         model,

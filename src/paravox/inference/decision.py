@@ -11,7 +11,7 @@ from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.prediction import Prediction
-from paravox.metrics.decisions import with_priors
+from paravox.metrics.decisions import OperatingPoint, with_priors
 from paravox.options import DecisionOptions
 from paravox.tables.cells import as_text
 
@@ -23,9 +23,10 @@ class Decision:
     classes: tuple[str, ...]  # Empty for ratings.
     threshold: float
     priors: np.ndarray | None
+    operating_point: OperatingPoint | None
 
     @classmethod
-    def of(cls, task: Task, options: DecisionOptions) -> "Decision":
+    def of(cls, task: Task, point: OperatingPoint | None, options: DecisionOptions) -> "Decision":
         threshold, priors = options.get("threshold"), options.get("priors")
         if not task.classes and (threshold is not None or priors is not None):
             raise InputError(
@@ -34,9 +35,13 @@ class Decision:
             )
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"--threshold is {threshold:g}. Give a probability, from 0 to 1.")
-        return cls(
-            task.classes, threshold or 0.0, None if priors is None else _priors(task, priors)
-        )
+        if point and priors is not None:
+            raise InputError(
+                "This model was trained with --false-alarms, which fixes the boundary that "
+                "--priors would move. Leave --priors out, or train without --false-alarms."
+            )
+        shares = None if priors is None else _priors(task, priors)
+        return cls(task.classes, threshold or 0.0, shares, point)
 
     def __call__(self, row: Prediction) -> Prediction:
         """Give a row that has scores its label."""
@@ -46,7 +51,8 @@ class Decision:
         scores = row.scores if self.priors is None else with_priors(row.scores, self.priors)
         if scores.max() < self.threshold:
             return replace(row, scores=scores, warnings=(WarningCode.DOUBTFUL, *row.warnings))
-        return replace(row, scores=scores, label=self.classes[scores.argmax()])
+        said = self.operating_point.decide(scores) if self.operating_point else scores.argmax()
+        return replace(row, scores=scores, label=self.classes[said])
 
 
 def _priors(task: Task, given: str | Mapping[Any, float]) -> np.ndarray:

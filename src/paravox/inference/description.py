@@ -19,6 +19,7 @@ from paravox.inference.model import SavedModel
 from paravox.inference.ood import OodDetector
 from paravox.inference.provenance import Provenance, TrainingFingerprints
 from paravox.learners.base import State
+from paravox.metrics.decisions import OperatingPoint
 from paravox.systems.catalog import SYSTEMS
 from paravox.systems.ensemble import Ensemble, Member
 from paravox.systems.fusion import FUSION, Fusion
@@ -67,6 +68,7 @@ class Description:
     weights: dict[str, float]  # Empty without a fusion.
     fusion: dict[str, Any]
     fusion_temperature: float | None
+    operating_point: OperatingPoint | None
     guard_features: tuple[tuple[str, str], ...]
     guard_preparation: Preparation | None
     guard_limits: Thresholds
@@ -96,6 +98,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
         weights=dict(ensemble.weights),
         fusion=settings_of(ensemble.fusion),
         fusion_temperature=ensemble.temperature,
+        operating_point=ensemble.operating_point,
         guard_features=_pairs(checks.features),
         guard_preparation=checks.features[0].preparation,
         guard_limits=checks.thresholds,
@@ -142,11 +145,12 @@ def from_state(about: object, arrays: State) -> SavedModel:
         for entry in description.members
         if (own := part(f"adapted/{entry.system}"))
     }
+    ensemble = Ensemble(members, description.weights, fusion, description.fusion_temperature or 1)
+    if point := description.operating_point:
+        ensemble = replace(ensemble, operating_points={ensemble.output: point})
     return SavedModel(
         task=description.task,
-        ensemble=Ensemble(
-            members, description.weights, fusion, description.fusion_temperature or 1
-        ),
+        ensemble=ensemble,
         input_checks=InputChecks(features, description.guard_limits, record(OodDetector, "guard")),
         provenance=description.trained_on,
         fingerprints=record(TrainingFingerprints, "roster"),
@@ -207,6 +211,8 @@ def _check(description: Description) -> None:
         raise ValueError("a weight or a temperature is not positive")
     if description.guard_limits.distance <= 0:
         raise ValueError("the limit of its warnings is not positive")
+    if (point := description.operating_point) and (len(classes), point.positive // 2) != (2, 0):
+        raise ValueError("its operating point is not between two classes")
     sizes = description.trained_on.class_sizes
     if len(classes) == 1 or not len(classes) == len(set(classes)) == len(sizes):
         raise ValueError("its classes do not add up")

@@ -54,7 +54,7 @@ class Predictor:
                 "This model was not trained on speech, and --split finds only speech: it misses "
                 "cries, coughs and held vowels. Use --window instead."
             )
-        return cls(model, cutting, Decision.of(model.task, options))
+        return cls(model, cutting, Decision.of(model.task, model.ensemble.operating_point, options))
 
     def predict(
         self, recordings: Sequence[Recording], runtime: Runtime

@@ -1,12 +1,25 @@
 """Deciding from probabilities under equal priors, and what each way to decide gives."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9)
 RARE_SHARE = 0.05
+FALSE_ALARMS = (0.01, 0.05, 0.1, 0.2)
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """Of two classes, a clip is the positive one if its score for that exceeds the threshold."""
+
+    positive: int
+    threshold: float
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        alarms = scores[..., self.positive] > self.threshold
+        return np.where(alarms, self.positive, 1 - self.positive)
 
 
 def with_priors(scores: np.ndarray, priors: np.ndarray) -> np.ndarray:
@@ -39,9 +52,18 @@ class UnderPriors:
 
 
 @dataclass(frozen=True)
+class AtFalseAlarms:
+    """A point on the ROC curve of two classes."""
+
+    share: float
+    recalls: list[float]  # Of each class, if it is the positive one.
+
+
+@dataclass(frozen=True)
 class Decisions:
     thresholds: list[AtThreshold]
     priors: list[UnderPriors]  # The clips' own shares, then each class rare in turn.
+    false_alarms: list[AtFalseAlarms] = field(default_factory=list)
 
 
 def decisions(truth: np.ndarray, scores: np.ndarray) -> Decisions | None:
@@ -57,7 +79,19 @@ def decisions(truth: np.ndarray, scores: np.ndarray) -> Decisions | None:
         thresholds.append(AtThreshold(threshold, float(answered.sum()), correct))
     rare = np.where(np.eye(classes), RARE_SHARE, (1 - RARE_SHARE) / (classes - 1))
     worlds = [sizes / sizes.sum(), *(rare if classes * RARE_SHARE < 0.5 else ())]
-    return Decisions(thresholds, [_under(priors, truth, scores) for priors in worlds])
+    return Decisions(
+        thresholds,
+        [_under(priors, truth, scores) for priors in worlds],
+        [_at(share, truth, scores) for share in FALSE_ALARMS if classes == 2],
+    )
+
+
+def _at(share: float, truth: np.ndarray, scores: np.ndarray) -> AtFalseAlarms:
+    recalls = []
+    for positive, own in enumerate(scores.T):
+        threshold = np.quantile(own[truth != positive], 1 - share, method="inverted_cdf")
+        recalls.append(float(np.mean(own[truth == positive] > threshold)))
+    return AtFalseAlarms(share, recalls)
 
 
 def _under(priors: np.ndarray, truth: np.ndarray, scores: np.ndarray) -> UnderPriors:

@@ -71,6 +71,11 @@ def _departures(results: EvaluationResults) -> Iterator[str]:
     yield from curation(results)
     if results.changed_settings:
         yield f"These settings differed from the defaults: {settings(results.changed_settings)}."
+    if results.false_alarms is not None and results.positive:
+        yield (
+            f"Each system's threshold for {results.positive} was set on held-out training speakers,"
+            f" for at most {100 * results.false_alarms:g} % false alarms among the other clips."
+        )
     for issue in results.audit:
         if why := LEFT_OUT.get(issue.kind):
             yield f"We left out {count(len(issue.clips), 'clip')} {why}."

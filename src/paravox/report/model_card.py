@@ -39,6 +39,8 @@ def _task(model: SavedModel) -> Iterator[str]:
         yield f"{task.label}, a rating; in training it ran from {span[0]:g} to {span[1]:g}"
     else:
         yield f"{task.label}, one of {len(task.classes)} classes: {', '.join(task.classes)}"
+    if point := model.ensemble.operating_point:
+        yield f"{task.classes[point.positive]} wherever its score exceeds {point.threshold:.4g}"
 
 
 def _systems(model: SavedModel) -> Iterator[str]:

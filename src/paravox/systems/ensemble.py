@@ -8,6 +8,7 @@ import numpy as np
 
 from paravox.features import FeatureBatch, FeatureSpec
 from paravox.learners.base import Params, Predictor, Scores, State
+from paravox.metrics.decisions import OperatingPoint
 from paravox.runtime import one_blas_thread
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.system import System
@@ -46,6 +47,17 @@ class Ensemble:
     weights: Mapping[str, float] = field(default_factory=dict)  # Of the fused members, if any.
     fusion: Fusion = field(default_factory=Fusion)
     temperature: float = 1.0  # Of the fusion.
+    # With --false-alarms: how each member, and the fusion, decides.
+    operating_points: Mapping[str, OperatingPoint] = field(default_factory=dict)
+
+    @property
+    def output(self) -> str:
+        """The name that `answer` has among the `scores`."""
+        return FUSION if self.weights else self.members[-1].system.name
+
+    @property
+    def operating_point(self) -> OperatingPoint | None:
+        return self.operating_points.get(self.output)
 
     @property
     def votes(self) -> bool:
@@ -61,7 +73,7 @@ class Ensemble:
 
     def answer(self, inputs: FeatureBatches) -> Scores:
         """Return the fusion's scores or, without one, the only member's."""
-        return [*self.scores(inputs).values()][-1]
+        return self.scores(inputs)[self.output]
 
     def fuse(self, scores: Mapping[str, Scores]) -> Scores:
         fused = self.fusion.fuse(scores, self.weights)

@@ -15,7 +15,9 @@ from paravox.learners.base import Context, Params, Scores
 from paravox.runtime import Runtime, digest, source_digest
 from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble, Member
+from paravox.systems.fusion import FUSION
 from paravox.systems.jobs import FitJob, JobResult, run_jobs
+from paravox.systems.operating_point import FalseAlarms
 from paravox.systems.system import Recipe, System
 from paravox.systems.tuning import (
     TuningResult,
@@ -37,14 +39,18 @@ class FitResult:
     ensemble: Ensemble
     tunings: dict[str, TuningResult]  # How each system came by its settings.
 
+    def held_out(self, system: str, versions: int = 1) -> tuple[np.ndarray, Scores]:
+        """Return the clips that a system or the fusion was tuned on, and `scores_of` them."""
+        names = self.ensemble.weights if system == FUSION else [system]
+        rows = reduce(np.intersect1d, (self.tunings[name].rows for name in names))
+        held = {name: self.tunings[name].scores_of(rows, versions) for name in names}
+        return rows, self.ensemble.fuse(held) if system == FUSION else held[system]
+
     def held_out_with_copies(self) -> Scores | None:
         """Return the answers to held-out clips and to their copies, unless a member has none."""
-        tunings = {name: self.tunings[name] for name in self.ensemble.weights or self.tunings}
-        if any(len(tuning.scores) == 1 for tuning in tunings.values()):
+        if any(len(self.tunings[n].scores) == 1 for n in self.ensemble.weights or self.tunings):
             return None
-        rows = reduce(np.intersect1d, (tuning.rows for tuning in tunings.values()))
-        held = {name: tuning.scores_of(rows, versions=2) for name, tuning in tunings.items()}
-        return self.ensemble.fuse(held) if self.ensemble.weights else held.popitem()[1]
+        return self.held_out(self.ensemble.output, versions=2)[1]
 
 
 def fit(
@@ -76,7 +82,10 @@ def fit(
         for (system, part), tuning in zip(cases, tunings, strict=True)
     ]
     refitted = iter(zip(tunings, run_jobs("Refitting (2 of 2)", refits, runtime), strict=True))
-    return [_join(recipe, dataset, part, islice(refitted, len(recipe.systems))) for part in parts]
+    fits = [_join(recipe, dataset, part, islice(refitted, len(recipe.systems))) for part in parts]
+    if recipe.false_alarms:
+        return _with_operating_points(recipe.false_alarms, fits, dataset)
+    return fits
 
 
 def _join(
@@ -103,6 +112,24 @@ def _join(
     if recipe.fusion.calibrate:
         ensemble = replace(ensemble, temperature=fit_temperature(ensemble.fuse(held), y, counts))
     return FitResult(ensemble, tunings)
+
+
+def _with_operating_points(
+    false_alarms: FalseAlarms, fits: Sequence[FitResult], dataset: Dataset
+) -> list[FitResult]:
+    results, cautions = [], set()
+    for one in fits:
+        points, tunings = {}, dict(one.tunings)
+        for name in {*tunings, one.ensemble.output}:
+            rows, scores = one.held_out(name)
+            points[name] = false_alarms.operating_point(scores, dataset.y(rows))
+            cautions.update(own := false_alarms.cautions(dataset.y(rows)))
+            if name in tunings:
+                tunings[name] = replace(tunings[name], notes=[*tunings[name].notes, *own])
+        results.append(FitResult(replace(one.ensemble, operating_points=points), tunings))
+    for caution in cautions:
+        logger.warning("%s", caution)
+    return results
 
 
 def _announce(sweeps_s: float, runtime: Runtime) -> None:

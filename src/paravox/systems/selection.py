@@ -7,9 +7,10 @@ from paravox import features
 from paravox.corpus.task import Task
 from paravox.errors import InputError, require, unknown
 from paravox.features import Feature, registry
-from paravox.options import VoiceOptions
+from paravox.options import TrainOptions, VoiceOptions
 from paravox.systems.catalog import DEFAULT, PRESETS, SYSTEMS
 from paravox.systems.fusion import FUSION
+from paravox.systems.operating_point import FalseAlarms
 from paravox.systems.settings import settings_of, with_overrides
 from paravox.systems.system import Recipe, System
 
@@ -83,6 +84,13 @@ def check_task(recipe: Recipe, task: Task) -> Recipe:
     if recipe.fusion.rule == "vote":
         raise InputError("Ratings cannot be fused by vote. Use the rule 'sum'.")
     return replace(recipe, fusion=replace(recipe.fusion, rule="sum", calibrate=False))
+
+
+def with_false_alarms(recipe: Recipe, task: Task, options: TrainOptions) -> Recipe:
+    false_alarms = FalseAlarms.of(task, options)
+    if false_alarms and recipe.fused and recipe.fusion.rule == "vote":
+        raise InputError("A vote has no score for --false-alarms. Use --set fusion.rule=sum.")
+    return replace(recipe, false_alarms=false_alarms)
 
 
 def _named(name: str) -> Recipe:

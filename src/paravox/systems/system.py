@@ -8,6 +8,7 @@ from paravox.errors import InputError, unknown
 from paravox.features import FeatureSpec, registry
 from paravox.learners.base import Learner, Params
 from paravox.systems.fusion import FUSION, Fusion
+from paravox.systems.operating_point import FalseAlarms
 from paravox.systems.robustness import Robustness
 from paravox.systems.settings import settings_of, with_overrides
 from paravox.text import listing
@@ -62,6 +63,7 @@ class Recipe:
     systems: tuple[System, ...]
     fused: tuple[str, ...] = ()
     fusion: Fusion = field(default_factory=Fusion)
+    false_alarms: FalseAlarms | None = None
 
     @property
     def output(self) -> str | None:

@@ -42,14 +42,16 @@ def to_onnx(model: SavedModel) -> bytes:
     elif member.rating_range:
         outputs = op.Clip(outputs, *member.rating_range)
     op.output("scores", op.Where(answerable, outputs, np.nan), np.float32, [model.width])
-    return op.to_bytes(
-        {
-            "classes": json.dumps(model.task.classes, ensure_ascii=False),
-            "label": model.task.label,
-            "sample_rate": str(RATE),
-            "paravox": __version__,
-        }
-    )
+    metadata = {
+        "classes": json.dumps(model.task.classes, ensure_ascii=False),
+        "label": model.task.label,
+        "sample_rate": str(RATE),
+        "paravox": __version__,
+    }
+    if point := model.ensemble.operating_point:
+        metadata["positive"] = model.task.classes[point.positive]
+        metadata["threshold"] = repr(point.threshold)
+    return op.to_bytes(metadata)
 
 
 def is_export(path: Path) -> bool:

@@ -22,8 +22,10 @@ from .demo import run_demo as run_demo
 from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import SilentAudioError as SilentAudioError
+from .errors import TooLongError as TooLongError
 from .errors import TooShortError as TooShortError
 from .errors import UnreadableAudioError as UnreadableAudioError
+from .evaluation.results import AuditIssue as AuditIssue
 from .features.extraction import FeatureRows as FeatureRows
 from .inference.input_checks import WarningCode as WarningCode
 from .inference.prediction import Prediction as Prediction

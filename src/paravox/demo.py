@@ -56,7 +56,12 @@ class _Demo(DemoOptions, OutputOptions, RunOptions): ...
 def run_demo(
     output: str | PathLike[str], *, command: str | None = None, **options: Unpack[_Demo]
 ) -> "paravox.Result":
-    """Make a synthetic corpus in the folder `output`, evaluate it, and save the result there."""
+    """Make a synthetic corpus, evaluate it, and save the result.
+
+    Args:
+        output: The folder for the corpus and the report.
+        command: What the report gives as the way to repeat the run. Default: this call.
+    """
     folder, force = from_home(output), options.get("force", False)
     check_folder(folder, (), force=force)
     table = write_corpus(folder / "synthetic", seed=options.get("seed", 0), force=force)

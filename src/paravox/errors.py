@@ -27,18 +27,26 @@ class InputError(Exception):
 
 
 class UnreadableAudioError(InputError):
+    """A recording is missing, damaged or in a format that cannot be read."""
+
     code = "unreadable"
 
 
 class TooLongError(InputError):
+    """A recording lasts longer than a stated limit."""
+
     code = "too_long"
 
 
 class TooShortError(InputError):
+    """A clip is shorter than one frame of its features."""
+
     code = "too_short"
 
 
 class SilentAudioError(InputError):
+    """A clip holds only digital silence."""
+
     code = "silent"
 
 
@@ -51,6 +59,8 @@ class NoSpeechError(InputError):
 
 
 class MissingExtraError(InputError):
+    """An optional package is not installed. The message gives the command that installs it."""
+
     code = "missing_extra"
 
 

@@ -73,7 +73,7 @@ class ReadOptions(TypedDict, total=False):
         str | None, Option("Read a folder's file names, such as '{speaker}_{label}_{}.wav'.")
     ]
     encoding: Annotated[str, Option("The text encoding of tables.", default="utf-8")]
-    sheet: Annotated[str | None, Option("The sheet of a workbook.", "NAME")]
+    sheet: Annotated[str | None, Option("The sheet to read, in a workbook.", "NAME")]
     tables: Annotated[
         str | Sequence[str] | None,
         Option("The tables of a folder, such as one per partition.", "A,B", typed=str),
@@ -83,7 +83,7 @@ class ReadOptions(TypedDict, total=False):
     ]
     end: Annotated[str | None, Option("The column where segments end, or 'none'.", "COL")]
     duration: Annotated[str | None, Option("The column of the segments' lengths.", "COL")]
-    time_unit: Annotated[str | None, Option("The unit of those columns.", "s|ms|samples")]
+    time_unit: Annotated[str | None, Option("The unit of the segments' times.", "s|ms|samples")]
     channel: Annotated[
         int | str | None,
         Option(
@@ -134,19 +134,19 @@ class MessageOptions(TypedDict, total=False):
 class RunOptions(MessageOptions, total=False):
     """How work runs. None of these changes a result."""
 
-    jobs: Annotated[int | None, Option("Threads in all. Default: every core.", "N")]
+    jobs: Annotated[int | None, Option("The number of threads. Default: every core.", "N")]
     cache: Annotated[
         str | PathLike[str] | bool,
         Option(
-            "Where to keep finished work.",
+            "The folder that keeps finished features and fits. Default: the user's cache.",
             "DIR",
             default=True,
             typed=Path,
             off="Neither read nor keep finished work.",
         ),
     ]
-    device: Annotated[str, Option("cpu or cuda, for networks and encoders.", default="cpu")]
-    scheduler: Annotated[str | None, Option("Run on a Dask cluster.", "ADDRESS")]
+    device: Annotated[str, Option("Where networks and encoders run.", "cpu|cuda", "cpu")]
+    scheduler: Annotated[str | None, Option("Run on the Dask cluster at this address.", "ADDRESS")]
 
 
 class OutputOptions(TypedDict, total=False):
@@ -161,7 +161,7 @@ class OutputOptions(TypedDict, total=False):
 class WindowOptions(TypedDict, total=False):
     """Rows along a recording."""
 
-    window: Annotated[float | None, Option("Give a row per window of S seconds.", "S")]
+    window: Annotated[float | None, Option("Give a row per window of so many seconds.", "S")]
     hop: Annotated[float | None, Option("Seconds from window to window. Default: the window.", "S")]
     split: Annotated[bool, Option("Give a row per utterance.", default=False)]
 
@@ -171,10 +171,15 @@ class VoiceOptions(TypedDict, total=False):
 
     pitch_range: Annotated[
         str | Sequence[float] | None,
-        Option("For voice, in Hz. Default: found from the voice.", "LOW,HIGH|infant", typed=str),
+        Option(
+            "Where the set voice seeks the pitch, in Hz. Default: found from the voice.",
+            "LOW,HIGH|infant",
+            typed=str,
+        ),
     ]
     formant_ceiling: Annotated[
-        int | None, Option("For voice: five formants lie below it. Default: by the pitch.", "HZ")
+        int | None,
+        Option("The set voice seeks five formants below this. Default: by the pitch.", "HZ"),
     ]
 
 
@@ -182,7 +187,7 @@ class DecisionOptions(TypedDict, total=False):
     """From a row's scores to its class."""
 
     threshold: Annotated[
-        float | None, Option("Give no class where the highest score is below P.", "P")
+        float | None, Option("Give no class where the highest score is below this.", "P")
     ]
     priors: Annotated[
         str | Mapping[Any, float] | None,
@@ -204,7 +209,7 @@ class FeatureOptions(WindowOptions, VoiceOptions, total=False):
     features: Annotated[
         str | Iterable[str],
         Option(
-            "compare, egemaps, gemaps, voc, voice, lin, mel or a pretrained encoder.",
+            "The sets: compare, egemaps, gemaps, voc, voice, lin, mel or a pretrained encoder.",
             "A,B",
             default="compare",
             typed=str,
@@ -213,16 +218,19 @@ class FeatureOptions(WindowOptions, VoiceOptions, total=False):
     level: Annotated[
         str | None,
         Option(
-            "Default: functionals, a row per clip, where the set has them.",
+            "A row per clip (functionals) or per frame. Default: functionals, if the set has them.",
             "functionals|frames|deltas",
         ),
     ]
     sample_rate: Annotated[
         int | str,
-        Option("'native' leaves each file at its own rate.", "16000|native", 16000, typed=str),
+        Option(
+            "The rate to analyse at; 'native' is each file's own.", "16000|native", 16000, typed=str
+        ),
     ]
     precision: Annotated[
-        str | None, Option("Of Whisper's products. Default: float32.", "float32|int8")
+        str | None,
+        Option("Whisper's arithmetic; int8 is faster. Default: float32.", "float32|int8"),
     ]
 
 
@@ -276,7 +284,7 @@ class TrainOptions(
     settings: Annotated[
         Mapping[str, object] | None,
         Option(
-            "Change a setting. May be repeated.",
+            "Change a system's setting, such as all.copies. May be repeated.",
             "SYSTEM.SETTING=VALUE",
             flag="--set",
             typed=list[str],
@@ -285,14 +293,22 @@ class TrainOptions(
     ]
     noise: Annotated[
         Paths | None,
-        Option("Your own noises, for the training copies.", "INPUT", typed=list[str]),
+        Option(
+            "Recordings of your own noises, to mix into the training copies.",
+            "INPUT",
+            typed=list[str],
+        ),
     ]
     precision: Annotated[
         str | None,
-        Option("Of Whisper's products. Default: int8, but float32 on a GPU.", "float32|int8"),
+        Option(
+            "Whisper's arithmetic. Default: int8, which is faster, but float32 on a GPU.",
+            "float32|int8",
+        ),
     ]
     unlabelled: Annotated[
-        Paths | None, Option("More audio, for systems that pre-train.", "INPUT", typed=list[str])
+        Paths | None,
+        Option("Audio without labels, for systems that pre-train.", "INPUT", typed=list[str]),
     ]
 
 
@@ -314,13 +330,14 @@ class EvaluateOptions(TrainOptions, ScoreOptions, total=False):
     folds: Annotated[
         int | str | None,
         Option(
-            "corpus: each of several in turn. Default: whatever suits the speakers and partitions.",
+            "What is held out: so many folds, each speaker (loso), each corpus, or each value of "
+            "a column. Default: whatever suits the speakers and partitions.",
             "N|loso|corpus|COL",
             typed=str,
         ),
     ]
     scale_per_speaker: Annotated[
-        bool, Option("Standardise within each speaker: another protocol.", default=False)
+        bool, Option("Standardise features within each speaker, test speakers too.", default=False)
     ]
     stress: Annotated[
         bool, Option("Also score the test clips with noise, in rooms and so on.", default=False)
@@ -331,7 +348,10 @@ class FuseOptions(ScoreOptions, total=False):
     """How prediction files are joined."""
 
     rule: Annotated[
-        str | None, Option("Default: sum, if every file has scores.", "sum|vote|product")
+        str | None,
+        Option(
+            "How to fuse. Default: sum if every file has scores, else vote.", "sum|vote|product"
+        ),
     ]
     subsets: Annotated[
         bool, Option("Also rank the fusion of every subset (optimistic).", default=False)
@@ -358,17 +378,22 @@ class ServeOptions(TypedDict, total=False):
     """Where the service listens, and its limits."""
 
     host: Annotated[
-        str, Option("Any address but loopback needs a token.", "ADDRESS", default="127.0.0.1")
+        str,
+        Option("Where to listen. All but loopback need a token.", "ADDRESS", default="127.0.0.1"),
     ]
-    port: Annotated[int, Option("0 takes a free one.", "N", default=8000, least=0)]
+    port: Annotated[int, Option("The port; 0 takes a free one.", "N", default=8000, least=0)]
     token: Annotated[
         str | None, Option("The secret that clients send. Default: $PARAVOX_TOKEN.", "TEXT")
     ]
-    max_megabytes: Annotated[int, Option("The largest file.", "N", default=50, least=1)]
-    max_seconds: Annotated[int, Option("The longest file.", "S", default=1800, least=1)]
-    max_clients: Annotated[int, Option("Uploads and streams at once.", "N", default=64, least=1)]
+    max_megabytes: Annotated[int, Option("The largest upload, in MB.", "N", default=50, least=1)]
+    max_seconds: Annotated[
+        int, Option("The longest upload, in seconds.", "S", default=1800, least=1)
+    ]
+    max_clients: Annotated[
+        int, Option("The most uploads and streams at once.", "N", default=64, least=1)
+    ]
     max_idle: Annotated[int, Option("Seconds to wait for a client.", "S", default=30, least=1)]
-    device: Annotated[str, Option("cpu or cuda, for networks and encoders.", default="cpu")]
+    device: Annotated[str, Option("Where an encoder runs.", "cpu|cuda", "cpu")]
 
 
 @cache
@@ -401,9 +426,10 @@ def keywords(function: Callable[P, T]) -> Callable[P, T]:
     """Spell out `**options: Unpack[Group]` for `help` and notebooks, and refuse other keywords."""
     signature = inspect.signature(function)
     *own, options = signature.parameters.values()
+    group = declared(*get_args(options.annotation))
     shared = [
         inspect.Parameter(name, options.KEYWORD_ONLY, default=option.default, annotation=hint)
-        for name, (hint, option) in declared(*get_args(options.annotation)).items()
+        for name, (hint, option) in group.items()
     ]
     signature = signature.replace(parameters=[*own, *shared])
     known = set(signature.parameters)
@@ -417,4 +443,6 @@ def keywords(function: Callable[P, T]) -> Callable[P, T]:
         return function(*args, **kwargs)
 
     cast(Any, checked).__signature__ = signature
+    described = (f"    {name}: {option.help}" for name, (_, option) in group.items())
+    checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Keyword Args:", *described])
     return checked

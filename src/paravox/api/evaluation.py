@@ -48,7 +48,11 @@ class _Fuse(FuseOptions, OutputOptions): ...
 
 @keywords
 def check(corpus: Corpora, **options: Unpack[_Check]) -> list[AuditIssue]:
-    """Return what would make a result on one corpus or several untrustworthy, faults first."""
+    """Return what would make a result on a corpus untrustworthy, faults first.
+
+    Args:
+        corpus: A corpus from `load_corpus`, or a list of them.
+    """
     return prepare.check(_corpora(corpus), pick(JoinOptions, options), Runtime.of(options))
 
 
@@ -64,10 +68,12 @@ def evaluate(
 ) -> Result:
     """Score systems on speakers that they were neither trained nor tuned on.
 
-    `corpus` is one corpus or a list of them, and so is `test`, which is only predicted.
-    `systems` names systems and presets; the default is "standard".
-    `settings` looks like {"compare-svm.C": [0.01, 0.1]}. The result is saved in the folder
-    `output`, if one is given, and records `command` as the way to repeat it, or else this call.
+    Args:
+        corpus: A corpus from `load_corpus`, or a list of them.
+        systems: Names of systems and presets, from `list_systems`. Default: "standard".
+        test: A corpus, or a list of them, that is predicted and never learnt from.
+        output: A folder in which to save the report and its tables.
+        command: What the report gives as the way to repeat the run. Default: this call.
     """
     corpora, tests = _corpora(corpus), _corpora(test) if test else []
     inputs, force = _files_read([*corpora, *tests], options), options.get("force", False)
@@ -92,7 +98,10 @@ def train(
 ) -> Model:
     """Fit one system, or a fusion, exactly as `evaluate` fits it in a fold.
 
-    A test partition is left out. The model is saved as `output`, if that is given.
+    Args:
+        corpus: A corpus from `load_corpus`, or a list of them. A test partition is left out.
+        systems: Names of systems and presets, from `list_systems`. Default: "standard".
+        output: A file in which to save the model.
     """
     corpora, given = _corpora(corpus), pick(TrainOptions, options)
     how = Runtime.of(options)
@@ -117,7 +126,12 @@ def fuse(
 ) -> Result:
     """Score prediction files, ours or anyone's, and their fusion.
 
-    A tied vote goes to the file named first. `output` and `command` are as for `evaluate`.
+    Args:
+        predictions: The paths of the files. A tied vote goes to the one named first.
+        corpus: The corpus that holds the true labels. Its audio is not read.
+        encoding: The text encoding of the prediction files.
+        output: A folder in which to save the report and its tables.
+        command: What the report gives as the way to repeat the run. Default: this call.
     """
     paths = [fspath(path) for path in path_list(predictions)]
     inputs = [*_files_read([_checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]

@@ -42,19 +42,21 @@ _PICTURES = ".png", ".svg", ".pdf"
 def extract(
     source: Any, sampling_rate: int | None = None, **options: Unpack[ExtractOptions]
 ) -> "pd.DataFrame":
-    """Return features under openSMILE's names, indexed by file, start and end in seconds.
-
-    `source` is a signal with its `sampling_rate`, a path (of audio, a folder or a table), an open
-    file or its bytes, a dict with "array" and "sampling_rate", a list of these, or a corpus.
-    `level` defaults to functionals where the sets have them; `window` and `hop`, in seconds, give
-    them along each recording, and `split` for each utterance. `label` adds that column of a
-    corpus as the last.
+    """Return a table of features, indexed by file, start and end in seconds.
 
     Audio is analysed as the mean of its channels at 16 kHz, unless `channel` or
-    `sample_rate="native"` say otherwise. The set `voice` always reads the original rate.
+    `sample_rate="native"` say otherwise. The set `voice` always reads the original rate. `label`
+    adds that column of a corpus as the last.
 
-    A lone file or signal that cannot be analysed raises `InputError`. In a list or a corpus it
-    costs one row of NaN, and a warning is logged.
+    Args:
+        source: A signal, a path (of audio, a folder or a table), an open file or its bytes, a dict
+            with "array" and "sampling_rate", a list of these, a corpus, or a DataFrame that lists
+            files.
+        sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+
+    Raises:
+        InputError: If a lone file or signal cannot be analysed. In a list or a corpus it costs one
+            row of NaN, and a warning is logged.
 
     >>> import numpy as np
     >>> tone = np.sin(2 * np.pi * 220 * np.arange(16000) / 16000) / 2
@@ -71,7 +73,12 @@ def extract(
 def iter_extract(
     source: Any, sampling_rate: int | None = None, **options: Unpack[ExtractOptions]
 ) -> Iterator[FeatureRows]:
-    """Yield the rows of `extract` as they come, as arrays: each clip's, or a part of them."""
+    """Yield the rows of `extract` as they come, as arrays: each clip's, or a part of them.
+
+    Args:
+        source: The audio, in any form that `extract` takes.
+        sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+    """
     config, sources, run = _prepare(source, sampling_rate, options)
     return _logged(config, sources, run)
 
@@ -89,11 +96,18 @@ def extract_to(
 ) -> list[str]:
     """Write the rows of `extract` as they come, so that their number is not bounded by memory.
 
-    The extension of `output` picks the format, unless `format` names it; None is standard output.
-    For one clip's `voice` it may be a picture: .png, .svg or .pdf.
-    A corpus's label, if it has one, is the last column: classes, or numbers if `task` is
-    "regression". An earlier table of features is replaced, and any other file only with `force`.
-    Returns why each input that has an empty row could not be analysed.
+    Args:
+        output: A .csv, .tsv, .parquet, .npz or .arff file; for one clip's `voice`, a picture (.png,
+            .svg, .pdf); or None for CSV on standard output. An earlier table of features is
+            replaced.
+        source: The audio, in any form that `extract` takes.
+        sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+        format: The format, whatever the extension; "opensmile" is its CSV with semicolons.
+        task: "regression" writes the label, which is the last column, as numbers.
+        force: Replace a file that Paravox did not write, but never an input.
+
+    Returns:
+        Why each input that has an empty row could not be analysed.
     """
     config, sources, run = _prepare(source, sampling_rate, options)
     path = output_path(output)

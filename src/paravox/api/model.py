@@ -33,7 +33,10 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A trained model. It never changes, so any number of threads may call it at once."""
+    """A trained model, from `train` or `load_model`.
+
+    It never changes, so any number of threads may call it at once.
+    """
 
     saved: SavedModel
     path: Path | None = None  # Where it was loaded from.
@@ -71,14 +74,16 @@ class Model:
     ) -> "pd.DataFrame":
         """Return file, start, end, prediction, warning and a score per class, a row per clip.
 
-        `source` is anything that `extract` takes. `window` and `hop`, in seconds, give rows along
-        each recording, and `split` gives a row per utterance.
-
-        A clip that is unreadable, too short or digitally silent has a row without a prediction.
-        Only a lone file or signal that is unreadable raises `InputError`, as in `extract`.
-
-        If a corpus has labels (its own, the model's column, or the column `label`), the table's
+        A clip that is unreadable, too short or digitally silent has a row without a prediction. If
+        a corpus has labels (its own, the model's column, or the column `label`), the table's
         `attrs["assessment"]` holds the score and its interval.
+
+        Args:
+            source: The audio, in any form that `extract` takes.
+            sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+
+        Raises:
+            InputError: If a lone file or signal is unreadable.
         """
         sources = Sources.of(source, sampling_rate, options)
         rows = list(predictions := Predictions(self.saved, sources, options))
@@ -101,16 +106,27 @@ class Model:
         max_seconds: float | None = None,
         **options: Unpack[PredictOptions],
     ) -> Predictions:
-        """Yield the rows of `predict` as they come. A bad input's row has its `error`.
+        """Yield the rows of `predict` as they come, each a `Prediction`.
 
-        A recording that lasts over `max_seconds` is a bad input, and is not decoded to its end.
+        Args:
+            source: The audio, in any form that `extract` takes.
+            sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+            max_seconds: A longer recording gets a row with an `error`, and is not decoded to its
+                end.
+
+        Returns:
+            An iterator. Once it is spent, its `summary` is what `predict_to` returns.
         """
         sources = Sources.of(source, sampling_rate, options)
         limited = [replace(one, max_seconds=max_seconds) for one in sources.recordings]
         return Predictions(self.saved, replace(sources, recordings=limited), options)
 
     def records(self, rows: Sequence[Prediction]) -> list[dict[str, Any]]:
-        """Return rows of `iter_predict` or `stream` with the columns of `predict`, fit for JSON."""
+        """Return rows as dicts with the columns of `predict`, fit for JSON.
+
+        Args:
+            rows: Predictions from `iter_predict` or from a stream.
+        """
         return records(self.saved.task, rows, by_channel=len({row.channel for row in rows}) > 1)
 
     @keywords
@@ -125,9 +141,16 @@ class Model:
     ) -> Summary:
         """Write the rows of `predict` as they come, so that memory does not bound their number.
 
-        The extension of `output` picks a table, Audacity's labels (.txt), a TextGrid or a picture.
-        None is CSV on standard output. An earlier table of predictions is replaced, and any other
-        file only with `force`.
+        Args:
+            output: A table, Audacity's labels (.txt), a .TextGrid or a picture, by its extension;
+                or None for CSV on standard output. An earlier table of predictions is replaced.
+            source: The audio, in any form that `extract` takes.
+            sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+            force: Replace a file that Paravox did not write, but never an input.
+
+        Returns:
+            A summary: the number of `rows`, the `problems` of bad inputs, a count of each of the
+            `warnings` and, if there were labels, the `assessment`.
         """
         sources = Sources.of(source, sampling_rate, options)
         path, task = output_path(output), self.saved.task
@@ -155,6 +178,11 @@ class Model:
 
         A row is an utterance, unless `window` is given. The rows equal those of `predict` on the
         whole recording.
+
+        Args:
+            sampling_rate: The rate of the blocks, in Hz.
+            channel: The channel to listen to, counted from 0. Default: the mean of all.
+            device: Where an encoder runs: "cpu" or "cuda".
         """
         if options.get("window") is None:
             options["split"] = True
@@ -168,8 +196,12 @@ class Model:
     ) -> "Model":
         """Return a new model for recordings like these: another language, room or microphone.
 
-        `source` is anything that `predict` takes. Labels are used if a corpus was loaded with
-        them, or if `label` names their column. Adapting again starts from the trained systems.
+        Labels are used if a corpus was loaded with them, or if `label` names their column. Adapting
+        again starts from the trained systems.
+
+        Args:
+            source: The audio, in any form that `extract` takes.
+            sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
         """
         sources = Sources.of(source, sampling_rate, options)
         run = sources.runtime(options)
@@ -179,7 +211,9 @@ class Model:
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the model as one file, which appears whole or not at all.
 
-        An earlier model is replaced, and any other file only with `force`.
+        Args:
+            path: The file to write. An earlier model there is replaced.
+            force: Replace a file that Paravox did not write, but never an input.
         """
         check_output(path := from_home(path), self.inputs, file.is_model, force=force)
         with destination(path) as output:
@@ -189,7 +223,9 @@ class Model:
     def export(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write a Whisper discriminant as one ONNX graph, from 16 kHz `samples` to `scores`.
 
-        An earlier export is replaced, and any other file only with `force`.
+        Args:
+            path: The file to write. An earlier export there is replaced.
+            force: Replace a file that Paravox did not write, but never an input.
         """
         from paravox.inference.export import is_export, to_onnx
 
@@ -201,7 +237,11 @@ class Model:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Read a model that `train` saved. Nothing in the file can run code."""
+    """Read a saved model. Nothing in the file can run code.
+
+    Args:
+        path: A file that `train` or `adapt` saved.
+    """
     path = from_home(path)
     saved = with_moved_encoders(file.read(path), path)
     validate_model(saved, path)
@@ -218,7 +258,15 @@ def adapt(
     force: bool = False,
     **options: Unpack[AdaptOptions],
 ) -> Model:
-    """Adapt a model, or the one saved at a path, and save it as `output`. See `Model.adapt`."""
+    """Carry a model over to another language, room or microphone, as `Model.adapt` does.
+
+    Args:
+        model: A model, or the path of a saved one.
+        source: The audio, in any form that `extract` takes.
+        sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+        output: A file in which to save the new model.
+        force: Replace a file that Paravox did not write, but never an input.
+    """
     model = model if isinstance(model, Model) else load_model(model)
     if output is not None:
         check_output(from_home(output), model._files, file.is_model, force=force)
@@ -231,10 +279,20 @@ def adapt(
 def export(
     model: Model | str | os.PathLike[str], output: str | os.PathLike[str], *, force: bool = False
 ) -> Path:
-    """Write a model, or the one saved at a path, as ONNX. See `Model.export`."""
+    """Write a model as one ONNX graph, as `Model.export` does.
+
+    Args:
+        model: A model, or the path of a saved one.
+        output: The .onnx file to write.
+        force: Replace a file that Paravox did not write, but never an input.
+    """
     return (model if isinstance(model, Model) else load_model(model)).export(output, force=force)
 
 
 def info(path: str | os.PathLike[str]) -> str:
-    """Describe a saved model. Unlike `load_model`, this needs no extra and downloads nothing."""
+    """Describe a saved model. Unlike `load_model`, this needs no extra and downloads nothing.
+
+    Args:
+        path: A file that `train` or `adapt` saved.
+    """
     return describe(file.read(from_home(path)))

@@ -81,9 +81,11 @@ class Result:
             writer.append(list((table | texts).values()))
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
-        """Write the report, its figures and its tables into `folder`. Return the report's path.
+        """Write the report, its figures and its tables, and return the report's path.
 
-        Earlier results there are replaced, other files only with `force`, and inputs never.
+        Args:
+            folder: Where they go. Earlier results there are replaced.
+            force: Replace a file that Paravox did not write, but never an input.
         """
         return save(self._evaluation, from_home(folder), self._inputs, force=force)
 

@@ -28,8 +28,14 @@ def segment(
 ) -> "pd.DataFrame":
     """Return file, start and end in seconds, a row for each stretch of speech.
 
-    `source` is anything that `extract` takes. A recording without speech has no row. A lone file
-    or signal that is unreadable raises `InputError`; in a list it has one row without times.
+    A recording without speech has no row.
+
+    Args:
+        source: The audio, in any form that `extract` takes.
+        sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+
+    Raises:
+        InputError: If a lone file or signal is unreadable. In a list it has one row without times.
     """
     sources = Sources.of(source, sampling_rate, options)
     return speech_table.data_frame(_found(sources, options, []), by_channel=sources.by_channel)
@@ -46,9 +52,12 @@ def segment_to(
 ) -> list[str]:
     """Write the rows of `segment`, and return why each bad input could not be read.
 
-    The extension of `output` picks a table, Audacity's labels (.txt), a TextGrid or a picture.
-    None is CSV on standard output. An earlier table of speech is replaced, and any other file only
-    with `force`.
+    Args:
+        output: A table, Audacity's labels (.txt), a .TextGrid or a picture, by its extension; or
+            None for CSV on standard output. An earlier table of speech is replaced.
+        source: The audio, in any form that `extract` takes.
+        sampling_rate: The rate in Hz of the signals in `source`. Files know their own.
+        force: Replace a file that Paravox did not write, but never an input.
     """
     sources, path = Sources.of(source, sampling_rate, options), output_path(output)
     check_output(path, sources.files(), is_speech_table, force=force)

@@ -16,11 +16,13 @@ from paravox.text import listing
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):
-    """Turn each recording into one row of functionals. It learns nothing, so it needs no fit.
+    """A scikit-learn transformer from each recording to one row of functionals.
 
-    `X` holds a path or a signal per sample: a list, a Series, a table of one column, an array of
-    shape (clips, samples), or a corpus or its clips. Signals need `sampling_rate`. A recording that
-    cannot be analysed raises `InputError`.
+    Args:
+        features: One feature set or several, as `extract` names them.
+        sampling_rate: The rate in Hz of signals. Files know their own.
+        jobs: The number of threads. Default: every core.
+        cache: The folder that keeps finished features, True for the usual one, or False for none.
 
     >>> noise = np.random.default_rng(0).uniform(-0.5, 0.5, (3, 8000))
     >>> FeatureExtractor("compare", sampling_rate=16000).transform(noise).shape
@@ -41,10 +43,22 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         self.cache = cache
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
+        """Check the settings. Nothing is learnt, so `transform` also works without this.
+
+        Args:
+            X: Ignored.
+            y: Ignored.
+        """
         self._config()
         return self
 
     def transform(self, X: Any) -> np.ndarray:  # noqa: N803
+        """Return the features, or raise `InputError` if a recording cannot be analysed.
+
+        Args:
+            X: A path or a signal per sample: a list, a Series, a table of one column, an array of
+                shape (clips, samples), or a corpus or its clips.
+        """
         config = self._config()
         items = _samples(X)
         sources = [recording(item, i, self.sampling_rate) for i, item in enumerate(items)]
@@ -60,6 +74,11 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         return values
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the columns.
+
+        Args:
+            input_features: Ignored.
+        """
         return np.array(self._config().columns, object)
 
     def __sklearn_tags__(self) -> Tags:

@@ -25,10 +25,18 @@ class Challenge:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Clips in the order given. Either every clip has a speaker or none has; so too a partition."""
+    """Clips in the order given, from `load_corpus`.
+
+    Either every clip has a speaker or none has; so too a partition.
+
+    Attributes:
+        clips: Each has a `file`, `start`, `end`, `speaker`, `partition` and `label`.
+        source: The table or folder, as the user spelled it.
+        label_name: The column that the labels came from.
+    """
 
     clips: tuple[Clip, ...]
-    source: str  # The table or folder, as the user spelled it.
+    source: str
     label_name: str | None = None
     challenge: Challenge | None = None
     tables: tuple[Path, ...] = ()  # The files that describe it, which no output may replace.
@@ -48,13 +56,27 @@ class Corpus:
         return len(self.clips)
 
     def take(self, rows: Iterable[int]) -> "Corpus":
+        """Return a corpus of some of the clips.
+
+        Args:
+            rows: Their positions, counted from 0.
+        """
         return self.with_clips(self.clips[row] for row in rows)
 
     def with_clips(self, clips: Iterable[Clip]) -> "Corpus":
+        """Return the same corpus with other clips.
+
+        Args:
+            clips: Those to hold, such as a selection from this corpus's own.
+        """
         return replace(self, clips=tuple(clips))
 
     def column(self, name: str) -> list[str]:
-        """Return a column by its name in any letter case, with one spelling for each value."""
+        """Return each clip's cell in a column of the table, with one spelling for each value.
+
+        Args:
+            name: The column, in any letter case.
+        """
         known = dict.fromkeys(column for clip in self.clips for column in clip.columns)
         cells = {
             column: [clip.columns.get(column, "") for clip in self.clips]

@@ -63,13 +63,15 @@ def load_corpus(
     keep_missing: KeepMissing = False,
     **options: Unpack[ReadOptions],
 ) -> Corpus:
-    """Read a table, a manifest, an annotation file, a DataFrame, or a folder in a known layout.
+    """Read a list of labelled recordings. No audio is decoded yet.
 
-    `label` may list a column for each rater.
-    `options` are those of the commands. `only` and `drop` also take `{"column": [values]}`, and
-    `map` takes `{"old": "new"}`. Files that do not exist are an error, unless `keep_missing` is
-    set: then `check` lists them, and `skip_unreadable` leaves them out. With
-    `keep_missing="some"`, it is still an error if none exists.
+    `only` and `drop` also take `{"column": [values]}`, and `map` takes `{"old": "new"}`.
+
+    Args:
+        source: A table, a manifest, an annotation file, a DataFrame, or a folder in a known layout.
+        label: The column or tier that holds the label, or a list with a column for each rater.
+        keep_missing: Keep the rows whose files do not exist, for `check` to list and
+            `skip_unreadable` to leave out. With "some", it is still an error if none exists.
     """
     label = label if label is None or isinstance(label, str) else ",".join(label)
     return load_corpora([source], keep_missing=keep_missing, label=label, **options)[0]
@@ -82,10 +84,16 @@ def load_corpora(
     keep_missing: KeepMissing = False,
     **options: Unpack[CorpusOptions],
 ) -> list[Corpus]:
-    """Read several corpora, and then `tests`, which may lack the label.
+    """Read several corpora with the same options, and return them with `tests` at the end.
 
-    A path may be followed by options of its own: "b/labels.csv --label mood --map calm=neutral".
     A value of `only`, `drop` or `map` that all share need only match in one of them.
+
+    Args:
+        sources: What `load_corpus` takes, for each. A path may be followed by options of its own,
+            as in "b/labels.csv --label mood --map calm=neutral".
+        tests: More corpora, which may lack the label.
+        keep_missing: Keep the rows whose files do not exist, for `check` to list and
+            `skip_unreadable` to leave out. With "some", it is still an error if none exists.
     """
     corpora, curators = [], []
     for number, named in enumerate([*sources, *tests]):
@@ -113,9 +121,12 @@ def load_corpora(
 
 
 def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> Corpus:
-    """Read audio files, folders and corpora into one list, with `load_corpus`'s options.
+    """Read audio files, folders and corpora into one corpus, as `predict` and `extract` do.
 
     A missing file stays in as a clip, and there are labels only if an option asks for them.
+
+    Args:
+        inputs: Paths of recordings, and anything that `load_corpus` takes.
     """
     if not inputs:
         raise InputError("No input is given. Name audio files, folders or a table.")

@@ -20,15 +20,26 @@ Setting = bool | int | float | str
 
 @dataclass(frozen=True)
 class AuditIssue:
-    """One result of the corpus audit. A fault stops an evaluation; a caution does not."""
+    """One result of the corpus audit.
+
+    Attributes:
+        severity: A "fault" stops an evaluation, and a "caution" does not.
+        kind: Such as "duplicates" or "few speakers".
+        message: Whole sentences: what was found, why it matters, what to do.
+        clips: Every clip concerned, with its detail.
+    """
 
     severity: Literal["fault", "caution"]
-    kind: str  # Such as "duplicates" or "few speakers".
-    message: str  # Whole sentences: what was found, why it matters, what to do.
-    clips: list[str] = field(default_factory=list)  # Every clip concerned, with its detail.
+    kind: str
+    message: str
+    clips: list[str] = field(default_factory=list)
 
     def text(self, most: int | None = None) -> str:
-        """Return the issue for a terminal, with at most so many of its clips."""
+        """Return the issue as a terminal shows it.
+
+        Args:
+            most: How many of its clips to list. Default: all.
+        """
         lines = [f"{self.severity.capitalize()}: {self.message}", *self.clips[:most]]
         if most is not None and len(self.clips) > most:
             lines.append(f"and {len(self.clips) - most:,} more")

@@ -25,14 +25,24 @@ from paravox.runtime import Runtime
 
 
 class FeatureRows(NamedTuple):
-    """Successive rows of one recording. Times are seconds from the start of its file."""
+    """Successive rows of one recording, from `iter_extract`.
+
+    Attributes:
+        recording: Where they come from. Its `file` is the name that was given.
+        starts: Where each row starts, in seconds from the start of the file.
+        ends: Where each ends.
+        values: The features, of shape (rows, columns).
+        columns: Their names.
+        error: Why this is one empty row, if it is.
+        cautions: Why some of the values are no measurements.
+    """
 
     recording: Recording
     starts: np.ndarray
     ends: np.ndarray
-    values: np.ndarray  # (rows, columns).
+    values: np.ndarray
     columns: Sequence[str]
-    error: InputError | None = None  # Why this is one empty row.
+    error: InputError | None = None
     cautions: frozenset[str] = frozenset()
 
 

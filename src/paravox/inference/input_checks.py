@@ -36,7 +36,7 @@ _LISTENED_S = 5
 
 
 class WarningCode(StrEnum):
-    """The name is for programs, and the value is the text in a row."""
+    """What is unusual about a clip. The name is for programs, and the value is a row's text."""
 
     # Why a row has no scores.
     UNREADABLE = "unreadable"

@@ -17,7 +17,10 @@ from paravox.runtime.blas import one_blas_thread
 
 
 class Stream:
-    """One live recording, for one thread at a time. It keeps only the audio of unfinished rows."""
+    """One live recording, from `Model.stream`, for one thread at a time.
+
+    It keeps only the audio of unfinished rows.
+    """
 
     def __init__(
         self, predictor: Predictor, sampling_rate: int, channel: int | None, device: str
@@ -33,8 +36,10 @@ class Stream:
     def feed(self, block: ArrayLike) -> list[Prediction]:
         """Take the next samples, and return the rows that they complete.
 
-        `block` has any length, and the shape (samples,) or (samples, channels). Floats have full
-        scale at 1, and integers are scaled by their type. The caller may then reuse it.
+        Args:
+            block: Any number of samples, of shape (samples,) or (samples, channels). Floats have
+                full scale at 1, and integers are scaled by their type. The caller may then reuse
+                it.
         """
         if self._ended:
             raise InputError("This stream has been flushed. Start another with Model.stream.")

@@ -10,9 +10,12 @@ from paravox.options import ServeOptions, keywords, pick
 
 @keywords
 def serve(model: "paravox.Model | str | os.PathLike[str]", **options: Unpack[ServeOptions]) -> None:
-    """Answer over HTTP with a model, or the one saved at a path, until Ctrl-C or SIGTERM.
+    """Answer over HTTP with a model, until Ctrl-C or SIGTERM.
 
-    It has a page at `/`, and describes its interface at `/docs`.
+    The service has a page at `/`, and describes its interface at `/docs`.
+
+    Args:
+        model: A model, or the path of a saved one.
     """
     for module in ("fastapi", "uvicorn", "websockets"):
         require(module, "The service")

@@ -342,6 +342,12 @@ class EvaluateOptions(TrainOptions, ScoreOptions, total=False):
     stress: Annotated[
         bool, Option("Also score the test clips with noise, in rooms and so on.", default=False)
     ]
+    repeats: Annotated[
+        int, Option("Run with N seeds, which also draw other folds.", "N", default=1, least=1)
+    ]
+    learning_curve: Annotated[
+        bool, Option("Also score systems that learn from fewer speakers.", default=False)
+    ]
 
 
 class FuseOptions(ScoreOptions, total=False):

@@ -78,22 +78,25 @@ def speakers_in_rarest_class(counts: np.ndarray) -> int:
 
 
 def stratified_folds(
-    groups: np.ndarray, y: np.ndarray, classes: int, *, count: int, seed: int
+    groups: np.ndarray, y: np.ndarray, classes: int, *, count: int, seed: int, vary: bool = False
 ) -> np.ndarray:
     """Return each clip's fold, so that every fold gets an even share of every class.
 
-    The shares are of speakers if most have one label, and otherwise of clips.
+    The shares are of speakers if most have one label, and otherwise of clips. The seed only breaks
+    ties, of which speakers of unequal size have none, unless it may `vary` their order too.
     """
     counts = class_counts(groups, y, classes)
     if mostly_one_label(counts):
         counts = np.sign(counts)
     shares = counts / counts.sum(axis=0)
     count = min(count, len(shares))
-    shuffled = np.random.default_rng(seed).permutation(len(shares))
+    rng = np.random.default_rng(seed)
+    shuffled = rng.permutation(len(shares))
+    sizes = shares[shuffled].max(axis=1) * (2 ** rng.uniform(-1, 1, len(shares)) if vary else 1)
     loads, members = np.zeros((count, shares.shape[1])), np.zeros(count)
     fold_of_group = np.empty(len(shares), np.int64)
     # Those who hold most of a class go first, each to the fold that has least of what they bring.
-    for group in shuffled[np.argsort(-shares[shuffled].max(axis=1), kind="stable")]:
+    for group in shuffled[np.argsort(-sizes, kind="stable")]:
         fold = np.lexsort((members, (loads @ shares[group]).round(12)))[0]
         loads[fold] += shares[group]
         members[fold] += 1

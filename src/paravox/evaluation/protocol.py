@@ -46,6 +46,10 @@ class Protocol:
     def answers(self, fold: Fold) -> bool:
         return self.primary is not None and fold.name in self.primary.folds
 
+    @property
+    def answering(self) -> list[Fold]:
+        return list(filter(self.answers, self.folds))
+
 
 def plan(audited: AuditedCorpus, folds: int | str | None, seed: int) -> Protocol:
     """Return the protocol that suits a corpus's partitions and speakers."""
@@ -239,7 +243,9 @@ def _fold_names(
             f"that can be held apart. Give a number from 2 to {count}."
         )
     y, classes = audited.task.targets(audited.truth[rows]), len(audited.task.classes)
-    numbers = splits.stratified_folds(groups, y, classes, count=int(wanted), seed=seed)
+    numbers = splits.stratified_folds(
+        groups, y, classes, count=int(wanted), seed=seed, vary=seed > 0
+    )
     sizes = " to ".join(f"{size:,}" for size in sorted({*np.sort(np.bincount(numbers))[[0, -1]]}))
     return (numbers + 1).astype(str), (
         f"The {count:,} {people}s were dealt into {wanted} folds of {sizes} clips, stratified by "

@@ -47,6 +47,7 @@ class Evaluation:
     predictions: SystemPredictions
     attention: list[AttentionExample] = field(default_factory=list)
     filters: dict[str, np.ndarray] = field(default_factory=dict)  # By system: (filters, taps).
+    repeats: Mapping[int, SystemPredictions] = field(default_factory=dict)  # Of the later seeds.
 
 
 def results(

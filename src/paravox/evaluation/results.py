@@ -165,6 +165,37 @@ class Stress:
 
 
 @dataclass(frozen=True)
+class RepeatedRow:
+    system: str
+    scores: list[float]  # By seed.
+    deviation: float  # Their standard deviation: what another seed changes.
+    mean: Estimate  # Its interval is over speakers, who count once however many the repeats.
+    behind_headline: Estimate | None  # Of the means, paired by speaker.
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """The primary scoreboard under several seeds. All else in the results is of the first."""
+
+    seeds: list[int]
+    folds_differ: bool  # If not, the seeds changed only tuning and training.
+    rows: list[RepeatedRow]
+
+    def row(self, system: str) -> RepeatedRow:
+        return next(row for row in self.rows if row.system == system)
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """The primary scoreboard's clips, predicted from some of each fold's training speakers."""
+
+    speakers: float  # Learnt from, as a mean over fits. Recordings, if the speakers are unknown.
+    clips: float
+    scores: dict[str, Estimate]  # By system.
+    gain: Estimate | None  # The headline's, from here to all speakers, paired. None at the end.
+
+
+@dataclass(frozen=True)
 class Measure:
     name: str  # It ends in its unit.
     shift: float  # The mean change of a held-out score when it is held at its mean.
@@ -221,6 +252,8 @@ class EvaluationResults:
     importance: Importance | None = None
     decisive: DecisiveMeasures | None = None
     stress: Stress | None = None
+    repeats: Repeats | None = None
+    learning_curve: list[CurvePoint] = field(default_factory=list)  # It ends with all speakers.
     subsets: list[Subset] = field(default_factory=list)  # Best first.
     seed: int | None = None
     changed_settings: dict[str, str] = field(default_factory=dict)  # By --epochs and --set.

@@ -11,12 +11,20 @@ from paravox.evaluation.adapted import adapted_scores
 from paravox.evaluation.dataset import build_dataset
 from paravox.evaluation.demographics import with_demographics
 from paravox.evaluation.importance import importance, probe_extras
+from paravox.evaluation.learning_curve import Curve
 from paravox.evaluation.measures import decisive_measures
 from paravox.evaluation.prepare import prepare
 from paravox.evaluation.protocol import Fold, Protocol, leaves_corpora_out, plan, training_split
 from paravox.evaluation.record import Evaluation
+from paravox.evaluation.repeats import over_repeats, repeated_folds
 from paravox.evaluation.results import BASELINES, Scoreboard
-from paravox.evaluation.scoring import FoldPredictions, FoldScores, Scorer, joined
+from paravox.evaluation.scoring import (
+    FoldPredictions,
+    FoldScores,
+    Scorer,
+    SystemPredictions,
+    joined,
+)
 from paravox.evaluation.shortcut import with_shortcut
 from paravox.evaluation.stress import stress_test, stressed_folds
 from paravox.inference.input_checks import InputChecks, features_for
@@ -27,6 +35,7 @@ from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble
 from paravox.systems.fitting import FitResult, fit
 from paravox.systems.fusion import FUSION
+from paravox.systems.system import Recipe
 
 CLIPS_PER_JOB = 256
 
@@ -73,7 +82,11 @@ def evaluate(
     stressed = stressed_folds(protocol, options)
     folds = [*protocol.folds, *stressed, *(protocol.within.folds if protocol.within else ())]
     splits = list(dict.fromkeys(fold.train for fold in folds))  # Folds may share a fit.
-    dataset = build_dataset(audited, recipe, splits, options, runtime, probe_extras(recipe))
+    repeats = repeated_folds(audited, protocol, options)
+    curve = Curve.of(audited, protocol, options)
+    further = [fold.train for folds in (*repeats.values(), curve.folds) for fold in folds]
+    extras = probe_extras(recipe)
+    dataset = build_dataset(audited, recipe, [*splits, *further], options, runtime, extras)
     compared, dataset = with_demographics(recipe, dataset, audited.corpus.clips)
     compared, dataset = with_shortcut(compared, dataset, audited)
     if options["scale_per_speaker"]:
@@ -100,8 +113,13 @@ def evaluate(
     refitted = {fold: one for fold, one in fits.items() if not fold.from_tuning}
     answering = {fold: one for fold, one in refitted.items() if protocol.answers(fold)}
     unheard = {fold: by_split[fold.train].ensemble.without(*BASELINES) for fold in stressed}
+    repeated = {own: _run(compared, dataset, runtime, own, repeats[own]) for own in repeats}
     results = replace(
         results,
+        repeats=over_repeats({seed: outputs, **repeated}, protocol, headline, scorer),
+        learning_curve=curve.points(
+            partial(_run, recipe, dataset, runtime, seed), outputs, headline, scorer
+        ),
         within=_within(protocol.within, by_split, headline, scorer, dataset, runtime),
         adapted=adapted_scores(protocol, fits, headline, scorer, dataset),
         stress=stress_test(protocol, unheard, headline, scorer, dataset, seed, runtime),
@@ -110,7 +128,16 @@ def evaluate(
     )
     attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
     filters = explanations.learnt_filters([*fits.values()][-1])
-    return Evaluation(results, scorer, outputs, attention, filters)
+    return Evaluation(results, scorer, outputs, attention, filters, repeats=repeated)
+
+
+def _run(
+    recipe: Recipe, dataset: Dataset, runtime: Runtime, seed: int, folds: Sequence[Fold]
+) -> SystemPredictions:
+    """Fit some further folds, and keep only their predictions."""
+    splits = list(dict.fromkeys(fold.train for fold in folds))
+    fits = dict(zip(splits, fit(recipe, dataset, splits, seed, runtime), strict=True))
+    return _held_out({fold: fits[fold.train] for fold in folds}, dataset, runtime)
 
 
 def _within(

@@ -1,7 +1,7 @@
 """From predictions to scoreboards: the one place where anything is scored."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -96,6 +96,12 @@ class ScoredUnits:
     groups: np.ndarray
     classes: int
     averaged: bool = False
+    repeats: Sequence["ScoredUnits"] = ()  # The same units, as other fits predicted them.
+
+    @classmethod
+    def mean(cls, repeats: Sequence["ScoredUnits"]) -> "ScoredUnits":
+        """Return units whose `score` is the mean. A speaker is left out of all repeats at once."""
+        return replace(repeats[0], repeats=repeats[1:])
 
     @cached_property
     def tallies(self) -> np.ndarray:
@@ -116,7 +122,8 @@ class ScoredUnits:
     @cached_property
     def score(self) -> Jackknife:
         metric = metrics.score_of(self.classes)
-        return jackknife(lambda tallies: metric(tallies).mean(axis=-1), self._set_tallies)
+        sets = np.concatenate([one._set_tallies for one in (self, *self.repeats)], axis=1)
+        return jackknife(lambda tallies: metric(tallies).mean(axis=-1), sets)
 
     @property
     def chance(self) -> float:
@@ -127,7 +134,7 @@ class ScoredUnits:
     def estimate(self) -> Estimate:
         if not self.classes:
             return self.score.estimate(-1, 1)
-        confusions = self._set_tallies.sum(axis=0)
+        confusions = np.mean([one._set_tallies.sum(axis=0) for one in (self, *self.repeats)], 0)
         right, counts = confusions.diagonal(axis1=1, axis2=2), confusions.sum(axis=2)
         return widen_to_binomial(self.score.estimate(0, 1), right.ravel(), counts.ravel())
 

@@ -40,7 +40,7 @@ def stressed_folds(protocol: Protocol, options: EvaluateOptions) -> list[Fold]:
         Fold(fold.name, TrainSplit(np.setdiff1d(fold.train.rows, fold.test)), fold.test)
         if fold.from_tuning
         else fold
-        for fold in filter(protocol.answers, protocol.folds)
+        for fold in protocol.answering
     ]
 
 

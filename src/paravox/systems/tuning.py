@@ -55,7 +55,7 @@ def held_out_masks(
     if mostly_one_label(counts):
         # A fold that lacks a class leaves its training part leaning the other way.
         count = min(count, max(2, speakers_in_rarest_class(counts)))
-    folds = stratified_folds(groups, y, classes, count=count, seed=seed)
+    folds = stratified_folds(groups, y, classes, count=count, seed=seed, vary=seed > 0)
     masks = [folds == fold for fold in range(folds.max() + 1)]
     if learner.held_out == "folds":
         return masks

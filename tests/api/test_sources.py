@@ -70,6 +70,9 @@ def test_an_open_file_gives_its_name_to_its_row(wav):
         (b"RIFF", {"label": "style"}, "names a column"),
         (b"RIFF", {"features": "emobase"}, "no older set. The nearest is 'compare'"),
         (b"RIFF", {"features": "IS09_emotion"}, "no older set"),
+        (b"RIFF", {"features": "config/is09-13/IS13_ComParE.conf"}, "The nearest is 'compare'"),
+        (b"RIFF", {"features": "ComParE_2016"}, "The nearest is 'compare'"),
+        (b"RIFF", {"features": "FeatureSet.GeMAPSv01b"}, "The nearest is 'gemaps'"),
         (b"RIFF", {"features": "eGeMAPSv01a"}, "The nearest is 'egemaps'"),
     ],
 )

@@ -35,10 +35,11 @@ FEATURE_SETS: dict[str, FeatureSet] = {
     )
 }
 OFFERED = tuple(name for name, row in FEATURE_SETS.items() if row.offered)
-_OTHER_OPENSMILE_SETS = {
-    r"emo_?(base|large).*|is_?(09|1[0-3]).*|avec_?\d*|compare_?2013|mediaeval.*": "compare",
-    r"egemaps_?v01.*": "egemaps",
-    r"gemaps_?v01a": "gemaps",
+# The nearest to each of openSMILE's sets, whose names are in lower case and without punctuation.
+_NEAREST_TO_OPENSMILE = {
+    r"(emobase|emolarge|(is|interspeech)(20)?(09|1[0-3])|avec|compare(20)?1[36]|mediaeval).*": "compare",
+    r"egemapsv?\d.*|prosody(acf|shs).*": "egemaps",
+    r"gemapsv?\d.*": "gemaps",
 }
 VERSION = max(row.version for row in FEATURE_SETS.values())
 
@@ -51,19 +52,25 @@ def feature_set(name: str) -> FeatureSet:
     base, _, suffix = name.partition(":")
     if base in FEATURE_SETS and (variant := FEATURE_SETS[base].variant(suffix)):
         return variant
-    if encoders.claims(name):
+    if encoders.claims(name) and not name.endswith(".conf"):
         return encoders.Encoder(name)
     raise unknown_set(name)
 
 
 def unknown_set(name: str) -> InputError:
-    for pattern, nearest in _OTHER_OPENSMILE_SETS.items():
-        if re.fullmatch(pattern, name, re.IGNORECASE):
-            return InputError(
-                f"{name} is one of openSMILE's sets that Paravox does not offer: it has ComParE "
-                f"2016, eGeMAPS v02 and GeMAPS v01b, but no older set. The nearest is {nearest!r}."
-            )
+    if nearest := nearest_to_opensmile(name):
+        return InputError(
+            f"There is no feature set {name!r}. Of openSMILE's, Paravox has ComParE 2016, "
+            f"eGeMAPS v02 and GeMAPS v01b, but no older set. The nearest is {nearest!r}."
+        )
     return unknown("feature set", name, [*OFFERED, *encoders.NAMES])
+
+
+def nearest_to_opensmile(name: str) -> str | None:
+    """Return the set to take in its place, if `name` is a set or configuration of openSMILE's."""
+    plain = re.sub(r"^.*[/\\]|(opensmile\.)?featureset\.|[\W_]", "", name.casefold())
+    found = (own for names, own in _NEAREST_TO_OPENSMILE.items() if re.fullmatch(names, plain))
+    return next(found, None)
 
 
 def resolve(feature: Feature, precision: str | None = None) -> Feature:

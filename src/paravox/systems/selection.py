@@ -96,9 +96,15 @@ def with_false_alarms(recipe: Recipe, task: Task, options: TrainOptions) -> Reci
 def _named(name: str) -> Recipe:
     if name in SYSTEMS:
         return Recipe((SYSTEMS[name],))
-    if name not in PRESETS:
-        raise unknown("system or preset", name, [*PRESETS, *SYSTEMS])
-    return PRESETS[name].recipe
+    if name in PRESETS:
+        return PRESETS[name].recipe
+    if nearest := registry.nearest_to_opensmile(name):
+        system = "compare-svm" if nearest == "compare" else "egemaps-svm"
+        raise InputError(
+            f"There is no system {name!r}. The nearest feature set is {nearest!r}: "
+            f"try --systems {system}."
+        )
+    raise unknown("system or preset", name, [*PRESETS, *SYSTEMS])
 
 
 def _ready(system: System, changes: dict[str, object], precision: str | None) -> System:

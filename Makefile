@@ -12,7 +12,7 @@ NO_TORCH := torch; sys_platform == "none"
 KERNEL_TESTS := $(wildcard tests/simd tests/features/acoustic tests/features/voice \
 	tests/learners/test_svm.py tests/learners/test_boaw.py tests/learners/networks/test_recurrent.py)
 
-.PHONY: demo test test-kernels test-newest test-lowest fuzz benchmarks
+.PHONY: demo docs test test-kernels test-newest test-lowest fuzz benchmarks
 
 demo: .venv/.demo
 	$(BIN)/paravox demo
@@ -23,6 +23,10 @@ test: .venv/.test
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/pytest $(PYTEST_ARGS)
+
+# The manual as a site. A broken link or anchor, or a page outside the contents, is an error.
+docs: .venv/.test
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir site/.doctrees docs site
 
 # The suite checks every index in the kernels. This runs the machine code that users get.
 test-kernels: .venv/.test

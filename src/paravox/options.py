@@ -34,6 +34,12 @@ class Option:
     least: int | None = None
     off: str | None = None  # The help of a second flag, --no-NAME, which passes False.
 
+    @property
+    def values(self) -> str:
+        """The metavar's choices, for those who do not see it."""
+        *others, last = (self.metavar or "").split("|")
+        return f" Give {', '.join(others)} or {last}." if others else ""
+
 
 def assignments(flag: str, form: str) -> Callable[[list[str]], dict[str, str]]:
     """Return the parser of a repeated option whose values look like NAME=VALUE."""
@@ -449,6 +455,6 @@ def keywords(function: Callable[P, T]) -> Callable[P, T]:
         return function(*args, **kwargs)
 
     cast(Any, checked).__signature__ = signature
-    described = (f"    {name}: {option.help}" for name, (_, option) in group.items())
+    described = (f"    {name}: {option.help}{option.values}" for name, (_, option) in group.items())
     checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Keyword Args:", *described])
     return checked

@@ -77,6 +77,7 @@ def load_corpus(
     return load_corpora([source], keep_missing=keep_missing, label=label, **options)[0]
 
 
+@keywords
 def load_corpora(
     sources: Sequence[Source],
     tests: Sequence[Source] = (),
@@ -120,6 +121,7 @@ def load_corpora(
     return corpora
 
 
+@keywords
 def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> Corpus:
     """Read audio files, folders and corpora into one corpus, as `predict` and `extract` do.
 

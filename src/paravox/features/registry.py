@@ -35,9 +35,10 @@ FEATURE_SETS: dict[str, FeatureSet] = {
     )
 }
 OFFERED = tuple(name for name, row in FEATURE_SETS.items() if row.offered)
-# The nearest to each of openSMILE's sets, whose names are in lower case and without punctuation.
+# Our nearest to openSMILE's sets, by their names in lower case and without punctuation.
 _NEAREST_TO_OPENSMILE = {
-    r"(emobase|emolarge|(is|interspeech)(20)?(09|1[0-3])|avec|compare(20)?1[36]|mediaeval).*": "compare",
+    r"(emobase|emolarge|avec|mediaeval|compare(20)?1[36]).*": "compare",
+    r"(is|interspeech)(20)?(09|1[0-3]).*": "compare",
     r"egemapsv?\d.*|prosody(acf|shs).*": "egemaps",
     r"gemapsv?\d.*": "gemaps",
 }

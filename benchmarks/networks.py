@@ -1,4 +1,4 @@
-"""Training time of each recurrent family on one core, beside its plain PyTorch version.
+"""Training time of each family of networks on one core, beside its plain PyTorch version.
 
     python -m benchmarks.networks [SYSTEM...]
 
@@ -20,7 +20,14 @@ from paravox.learners.base import Context, Examples
 from paravox.learners.networks.audeep import Autoencoder
 from paravox.learners.networks.base import create, one_thread, train_epochs
 from paravox.learners.networks.batches import Clips
-from paravox.learners.networks.config import AttentionRnn, CnnLstm, End2You, FrameGru, RawGru
+from paravox.learners.networks.config import (
+    AttentionRnn,
+    CnnLstm,
+    End2You,
+    FrameGru,
+    RawGru,
+    RawResNet,
+)
 from paravox.learners.networks.supervised import Training
 from paravox.learners.networks.two_stage import AuDeep
 
@@ -34,6 +41,9 @@ SYSTEMS = {
     "mel-gru": (FrameGru(frames_per_second=50), plain.Frames, 50, 64, 128),
     "compare-gru": (FrameGru(), plain.Frames, 100, 65, 128),
     "raw-gru": (RawGru(), plain.Raw, 16000, 1, 32),
+    "raw-gru.gammatone": (RawGru(gammatone=True), plain.Raw, 16000, 1, 32),
+    "m34-res": (RawResNet(part_seconds=6), plain.Residual, 16000, 1, 16),
+    "m34-res.unmasked": (RawResNet(part_seconds=6), plain.UnmaskedResidual, 16000, 1, 16),
     "end2you": (End2You(), plain.End2You, 16000, 1, 8),
     "cnn-lstm": (CnnLstm(), plain.CnnLstm, 16000, 1, 8),
     "audeep-svm": (AuDeep(), plain.Autoencoder, None, 128, 256),

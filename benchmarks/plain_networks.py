@@ -1,4 +1,4 @@
-"""The recurrent families written plainly: whole padded batches through PyTorch's own layers.
+"""The networks written plainly: whole padded batches through PyTorch's own layers.
 
 Each wraps one of our networks and computes with the same weights, so outputs and gradients can be
 compared. They take a list of (rows, width) tensors.
@@ -88,6 +88,44 @@ class Raw(Frames):
             x = functional.batch_norm(x, *moments, block.gain, block.shift, self.training)
             x = functional.max_pool1d(x.relu(), 4)
         return x
+
+
+class Residual(Plain):
+    """The steps after a clip's end are kept at 0, and out of the batch norms' moments."""
+
+    def forward(self, clips):
+        ours = self.ours
+        samples = torch.tensor([1024 * max(2, -(-len(clip) // 1024)) for clip in clips])
+        x = pad_sequence([(clip - ours.scale.centre) * ours.scale.gain for clip in clips])
+        x = functional.pad(x.permute(1, 2, 0), (0, samples.max() - len(x)))
+        lengths = samples // 4
+        x = functional.conv1d(x, ours.first.convolution.weight, stride=4, padding=38)
+        x = self.norm(x, ours.first, lengths).relu()
+        for group in ours.groups:
+            x, lengths = functional.max_pool1d(x, 4), lengths // 4
+            for block in group:
+                y = functional.conv1d(x, block.first.kernels, padding=1)
+                y = self.norm(y, block.first, lengths).relu()
+                y = functional.conv1d(y, block.second.kernels, padding=1)
+                y = self.norm(y, block.second, lengths)
+                x = (y + functional.pad(x, (0, 0, 0, y.shape[1] - x.shape[1]))).relu()
+        return ours.head(x.sum(2) / lengths[:, None])
+
+    def norm(self, x, layer, lengths):
+        real = torch.arange(x.shape[2]) < lengths[:, None, None]
+        mean, variance = layer.mean[:, None], layer.variance[:, None]
+        if self.training:
+            mean = (x * real).sum((0, 2))[:, None] / lengths.sum()
+            variance = ((x - mean) * real).square().sum((0, 2))[:, None] / lengths.sum()
+        gain = layer.gain[:, None] * (variance + 1e-5).rsqrt()
+        return ((x - mean) * gain + layer.shift[:, None]) * real
+
+
+class UnmaskedResidual(Residual):
+    """Faster, with PyTorch's own batch norm, but a clip's outputs depend on the padding."""
+
+    def norm(self, x, layer, lengths):
+        return functional.batch_norm(x, None, None, layer.gain, layer.shift, training=True)
 
 
 class Chunks(Plain):

@@ -13,7 +13,7 @@ from paravox.systems.catalog import PRESETS, SYSTEMS
 from tests.features.encoders import tiny
 
 SMALL = {"cells": 4, "dense": 8, "frames": 30, "words": 16, "C": 0.01, "max_seconds": 0.3}
-SMALL |= {"floors_db": -45, "neighbours": 1}
+SMALL |= {"floors_db": -45, "neighbours": 1, "channels": 2}
 ENCODERS = {"whisper": "whisper", "wav2vec2": "wav2vec2", "deepspectrum": "resnet"}
 
 

@@ -34,6 +34,7 @@ ADDED_SETTINGS: dict[str, object] = {
     "BagOfWords.recentre": False,
     "Fusion.calibrate": False,
     "PosteriorSvm.recentre": False,
+    "RawGru.gammatone": False,
     "Robustness.changes": CHANGES,
     "Robustness.copies": 0,
     "Robustness.normalise": False,

@@ -12,6 +12,7 @@ from paravox.learners.networks.config import (
     End2You,
     FrameGru,
     RawGru,
+    RawResNet,
     WindowCnn,
 )
 from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
@@ -100,6 +101,9 @@ _ROWS = (
     System("cnn-lstm", WAVEFORM, CnnLstm(),
            "two convolutions and two LSTM layers on the waveform, averaged over the clip",
            "Trigeorgis et al. 2016", cost=70),
+    System("m34-res", WAVEFORM, RawResNet(),
+           "a residual network of 34 layers on the waveform",
+           "Dai et al. 2017, M34-res", cost=30),
     System("posterior-svm", _frames("mfcc"), PosteriorSvm(),
            "a linear SVM on the statistics of a frame classifier's posteriors",
            "Gosztolya et al. 2017", cost=30),

@@ -15,6 +15,7 @@ from paravox.learners.networks.config import (
     End2You,
     FrameGru,
     RawGru,
+    RawResNet,
     WindowCnn,
 )
 from paravox.learners.networks.recurrent import Recurrent
@@ -24,6 +25,7 @@ CASES = [
     (AttentionRnn(epochs=1, modified=True), (14, 5)),
     (FrameGru(epochs=1, max_seconds=0.2), (14, 5)),
     (RawGru(epochs=1, max_seconds=0.4), (1400, 1)),
+    (RawResNet(epochs=1, channels=2), (1400, 1)),
     (End2You(epochs=1, cells=4), (1400, 1)),
     (CnnLstm(epochs=1, cells=4), (1400, 1)),
     (WindowCnn(epochs=1, dense=8), (14, 40)),

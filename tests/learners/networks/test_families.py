@@ -11,11 +11,18 @@ from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context
 from paravox.learners.networks import end2you
 from paravox.learners.networks.audeep import Autoencoder
-from paravox.learners.networks.base import create
+from paravox.learners.networks.base import create, state_of
 from paravox.learners.networks.batches import Clips
-from paravox.learners.networks.config import AttentionRnn, CnnLstm, End2You, FrameGru, RawGru
+from paravox.learners.networks.config import (
+    AttentionRnn,
+    CnnLstm,
+    End2You,
+    FrameGru,
+    RawGru,
+    RawResNet,
+)
 from paravox.learners.networks.two_stage import AuDeep
-from paravox.learners.networks.wagner2018 import mel_target
+from paravox.learners.networks.wagner2018 import GAMMATONE_TAPS, mel_target
 
 FRAMES = [7, 30, 1, 18, 30]
 # Around the 5 steps of silence that are kept: none, fewer, exactly those, one skipped, many.
@@ -32,6 +39,7 @@ FAMILIES = {
     "frames-gru, all cut": (FrameGru(max_seconds=0.05), plain.Frames, [5, 9], 5),
     "raw-gru": (RawGru(max_seconds=0.496), plain.Raw, RAW, 1),
     "raw-gru, all cut": (RawGru(max_seconds=0.1), plain.Raw, [1900, 3000], 1),
+    "raw-gru, gammatone": (RawGru(max_seconds=0.496, gammatone=True), plain.Raw, RAW, 1),
     "end2you": (End2You(dropout=0), plain.End2You, CHUNKED, 1),
     "cnn-lstm": (CnnLstm(cells=16, dropout=0), plain.CnnLstm, CHUNKED, 1),
 }
@@ -51,6 +59,8 @@ def made(learner, x):
         if name.endswith(("gain", "shift", "biases")):
             largest = 1.5 if name.endswith("gain") else 0.1
             weights.view(-1).copy_(torch.linspace(-largest, largest, weights.numel()))
+        elif weights.shape[-1] == GAMMATONE_TAPS:  # Its tails of zeros would tie in the pooling.
+            weights += 0.01 * torch.arange(weights.numel()).square().sin().view_as(weights)
     return network
 
 
@@ -84,6 +94,18 @@ def test_outputs_and_gradients_are_those_of_the_plain_version(family, training):
     assert_agree(network, network(clips), reference(tensors(x)))
 
 
+@pytest.mark.parametrize("training", [True, False])
+def test_m34_res_has_the_outputs_and_gradients_of_its_plain_version(training):
+    x = noise([5000, 1, 3072, 2500], 1)
+    # In single precision, rounding tips a few of so many ReLUs, and the gradients with them.
+    network = made(RawResNet(channels=4), x).double()
+    clips = Clips(x.values.astype(np.float64), x.spans, torch.device("cpu"))
+    network(clips)
+    reference = plain.Residual(network).train(training)
+
+    assert_agree(network, network(clips), reference([clip.double() for clip in tensors(x)]))
+
+
 def test_the_long_filters_of_the_papers_cnn_lstm_equal_direct_convolution():
     x = noise([1300, 600], 1)
     network = made(CnnLstm(variant="paper", cells=8), x).eval()
@@ -111,6 +133,28 @@ def test_batch_norms_remember_the_moments_of_the_whole_padded_batch():
     in_training = network(clips)
 
     torch.testing.assert_close(network.eval()(clips), in_training, atol=1e-5, rtol=1e-4)
+
+
+def test_the_gammatone_layer_starts_as_auditory_filters_evenly_spaced_in_mel():
+    learner = RawGru(gammatone=True)
+    network = create(partial(learner.network, 1, 3), noise([9], 1), Context())
+    kernels = learner.filters(state_of(network))
+
+    power = np.abs(np.fft.rfft(kernels, 16000)) ** 2  # A bin is 1 Hz.
+
+    centres_hz = 700 * ((1 + 8000 / 700) ** (np.arange(1, 17) / 17) - 1)
+    np.testing.assert_allclose(power.argmax(axis=1), centres_hz, rtol=0.01)
+    # Glasberg and Moore's equivalent rectangular bandwidths. 25 ms widen the lowest filters.
+    widths_hz = power.sum(axis=1) / power.max(axis=1)
+    np.testing.assert_allclose(widths_hz[2:], 24.7 + 0.108 * centres_hz[2:], rtol=0.05)
+    assert (np.abs(kernels[4:]).argmax(axis=1) > 300).all()  # The latest samples weigh most.
+
+
+def test_m34_res_has_34_layers_and_four_million_weights():
+    weights = list(made(RawResNet(), noise([9], 1)).parameters())
+
+    assert sum(layer.dim() > 1 for layer in weights) == 34
+    assert sum(layer.numel() for layer in weights) == pytest.approx(4e6, rel=0.01)
 
 
 def test_the_pretraining_loss_counts_the_silence_that_is_skipped():

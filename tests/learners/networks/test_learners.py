@@ -19,9 +19,11 @@ from paravox.learners.networks.config import (
     End2You,
     FrameGru,
     RawGru,
+    RawResNet,
     WindowCnn,
 )
 from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
+from paravox.learners.networks.wagner2018 import gammatone_bank
 from paravox.runtime import Part
 
 QUICK = {"batch": 8, "learning_rate": 0.01}
@@ -34,6 +36,7 @@ LEARNERS = {
     "frames-gru": (FrameGru(epochs=10, max_seconds=0.25, **QUICK), 12),
     "raw-gru": (RawGru(epochs=8, max_seconds=0.3, **QUICK), 1),
     "raw-pretrained-gru": (RawGru(epochs=8, max_seconds=0.3, pretrained=True, **QUICK), 1),
+    "m34-res": (RawResNet(epochs=10, channels=8, batch=8, learning_rate=0.002), 1),
     "end2you": (End2You(epochs=8, cells=16, dropout=0.05, batch=4, learning_rate=0.0005), 1),
     "cnn-lstm": (CnnLstm(epochs=14, cells=16, dropout=0.05, batch=4, learning_rate=0.0005,
                          part_seconds=0.08), 1),
@@ -197,6 +200,16 @@ def test_the_filters_of_the_raw_network_turn_to_the_planted_tones():
     assert filters.shape == (16, 64)
     peaks_hz = np.abs(np.fft.rfft(filters, 512)).argmax(axis=1) * 16000 / 512
     assert np.mean((peaks_hz > 400) & (peaks_hz < 1700)) > 0.6  # By chance, 0.16.
+
+
+def test_the_gammatone_layer_learns_the_planted_tones_and_stays_a_filter_bank():
+    learner, held = RawGru(epochs=8, batch=4, max_seconds=0.13, gammatone=True), classes(1, 1)
+
+    state = learner.fit(classes(1, 0), (), Context())
+
+    assert np.mean(learner.load(state)(held.x).argmax(axis=1) == held.y) >= 0.9
+    moved = np.abs(learner.filters(state) - gammatone_bank(16, 400)).max()
+    assert 0.005 < moved < 0.2
 
 
 def test_only_the_first_seconds_of_a_long_clip_count():

@@ -130,6 +130,8 @@ class RawGru(WagnerGru):
 
     # Their raw*: the convolutions first learn the spectrogram, of unlabelled audio if there is any.
     pretrained: bool = False
+    # Hoshen et al. (2015): the first layer starts as a mel-spaced bank of gammatone filters.
+    gammatone: bool = False
 
     @property
     def pretrains(self) -> bool:
@@ -137,6 +139,23 @@ class RawGru(WagnerGru):
 
     def filters(self, state: State) -> np.ndarray:
         return state["blocks.0.convolution.weight"][:, 0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RawResNet(NetworkLearner):
+    """M34-res of Dai et al. (2017) on the waveform."""
+
+    architecture = "dai2017:ResidualNetwork"
+
+    epochs: int = 50
+    batch: int = 16
+    learning_rate: float = 1e-3
+    upsample: bool = True
+    channels: Annotated[int, Bounds(most=256)] = 48  # Of the first group. Each next has twice.
+    part_seconds: Seconds = 4.0  # A longer clip is scored in parts.
+
+    def filters(self, state: State) -> np.ndarray:
+        return state["first.convolution.weight"][:, 0]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,6 +31,7 @@ from paravox.learners.networks.layers import UnitPeak, UnitRange
 from paravox.learners.networks.recurrent import Recurrent
 
 BLOCKS = ((1, 16, 64), (16, 32, 32), (32, 64, 16))  # Channels, filters and taps.
+GAMMATONE_TAPS = 400  # 25 ms. The lowest filter's response has hardly begun after 64 taps.
 STRIDE, POOL = 2, 4
 STEP = (STRIDE * POOL) ** len(BLOCKS)  # Samples.
 # Steps 0 and 1 see the edge's padding. Step 2 sees neither that nor anything past step 4.
@@ -80,9 +81,10 @@ class Block(nn.Module):
     as long as the norm's gain is positive, so a negative gain gives its sign to the filter.
     """
 
-    def __init__(self, channels: int, filters: int, taps: int) -> None:
+    def __init__(self, channels: int, filters: int, taps: int, stride: int = STRIDE) -> None:
         super().__init__()
-        self.convolution = nn.Conv1d(channels, filters, taps, STRIDE, bias=False)
+        self.stride = stride
+        self.convolution = nn.Conv1d(channels, filters, taps, stride, bias=False)
         self.gain, self.shift = (nn.Parameter(torch.empty(filters)) for _ in range(2))
         self.mean, self.variance = (nn.Buffer(torch.empty(filters)) for _ in range(2))
         self.batches = 0
@@ -96,11 +98,11 @@ class Block(nn.Module):
         """Map each clip's (channels, time). A step is `per_step` outputs of the convolution."""
         sign = torch.where(self.gain < 0, -1.0, 1.0)
         kernels = self.convolution.weight * sign[:, None, None]
-        first = kernels.shape[1] == 1
-        convolve = SampleFilter(kernels, POOL, STRIDE) if first else ChannelFilter(kernels, STRIDE)
+        first, stride = kernels.shape[1] == 1, self.stride
+        convolve = SampleFilter(kernels, POOL, stride) if first else ChannelFilter(kernels, stride)
         pooled, sums = [], []
         for clip, steps in zip(clips, skipped, strict=True):
-            time = clip.shape[1] // STRIDE
+            time = clip.shape[1] // stride
             outputs = convolve(clip[0] if first else clip)
             pooled.append(in_time_order(max_pool(outputs, 0, POOL))[:, : time // POOL])
             if self.training:
@@ -109,9 +111,9 @@ class Block(nn.Module):
                 counts.view(-1)[STEADY_STEP * per_step : time][:1] += int(steps) * per_step
                 sums.append(_PowerSums.apply(outputs, counts.T.contiguous()[:, None]))
         if self.training:
-            count = sum(clip.shape[1] // STRIDE for clip in clips) + per_step * int(skipped.sum())
+            count = sum(clip.shape[1] // stride for clip in clips) + per_step * int(skipped.sum())
             mean, square = torch.stack(sums).double().sum(0) / count
-            mean, variance = mean.float(), (square - mean**2).clamp(min=0).float()
+            mean, variance = mean.to(kernels), (square - mean**2).clamp(min=0).to(kernels)
             self._remember(sign * mean.detach(), variance.detach())
         else:
             mean, variance = sign * self.mean, self.variance
@@ -150,8 +152,14 @@ class RawNetwork(Network):
         # Whole outputs of the last convolution, and at least one step.
         self.samples = max(STEP, round(settings.max_seconds * RATE * POOL / STEP) * STEP // POOL)
         self.scale = UnitPeak(1)
-        self.blocks = nn.ModuleList(Block(*sizes) for sizes in BLOCKS)
+        first = (*BLOCKS[0][:2], GAMMATONE_TAPS) if settings.gammatone else BLOCKS[0]
+        self.blocks = nn.ModuleList(Block(*sizes) for sizes in (first, *BLOCKS[1:]))
         self.recurrent = LastStep(BLOCKS[-1][1], settings.cells, outputs)
+
+    def initialise(self, x: FeatureBatch, generator: torch.Generator) -> None:
+        if self.settings.gammatone:
+            kernels = self.get_parameter("blocks.0.convolution.weight")[:, 0]
+            kernels.copy_(torch.as_tensor(gammatone_bank(*kernels.shape)))
 
     def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
         return super().examples(beginnings(x, self.samples))
@@ -227,6 +235,19 @@ class RawNetwork(Network):
             values = block(values, per_step, skipped)
             per_step //= STRIDE * POOL
         return [clip.T for clip in values]
+
+
+def gammatone_bank(filters: int, taps: int) -> np.ndarray:
+    """Return fourth-order gammatones at the centres of mel bands, reversed as kernels are.
+
+    Each has a peak of 1. The batch norm cancels that scale, but Adam's steps are small beside it,
+    so training refines the bank and does not overwrite it.
+    """
+    from scipy.signal import gammatone  # Slow to import, and predicting needs none of it.
+
+    centres_hz = spectrograms.mel_corners(filters, 0, RATE / 2)[1:-1]
+    bank = np.array([gammatone(hz, "fir", numtaps=taps, fs=RATE)[0][::-1] for hz in centres_hz])
+    return bank / np.abs(bank).max(axis=1, keepdims=True)
 
 
 _WINDOW = spectrograms.hann(round(spectrograms.WINDOW_S * RATE))

@@ -16,7 +16,7 @@ import paravox
 from paravox.audio import RATE
 from paravox.errors import installed
 from paravox.options import DemoOptions, OutputOptions, RunOptions, keywords
-from paravox.report.folder import check_folder
+from paravox.report.data import RESULTS
 from paravox.runtime.outputs import check_output, destination, from_home
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def run_demo(
         command: What the report gives as the way to repeat the run. Default: this call.
     """
     folder, force = from_home(output), options.get("force", False)
-    check_folder(folder, (), force=force)
+    RESULTS.check(folder, (), force=force)
     table = write_corpus(folder / "synthetic", seed=options.get("seed", 0), force=force)
     if not (deep := installed("torch")):
         logger.warning(

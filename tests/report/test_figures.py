@@ -9,7 +9,7 @@ import pytest
 from paravox.evaluation.explanations import filter_responses
 from paravox.outputs.canvas import styled
 from paravox.report import figures
-from paravox.report.figures import draw
+from paravox.report.page import render
 from tests.report.evaluations import HOSTILE, evaluation, hostile
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -18,21 +18,21 @@ SVG = "{http://www.w3.org/2000/svg}"
 def test_hostile_names_stay_text_in_well_formed_files_without_a_warning():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        drawn = draw(hostile())
+        drawn = render(hostile()).svgs
 
     trees = {name: ElementTree.fromstring(svg) for name, svg in drawn.items()}
     assert not any(list(tree.iter(f"{SVG}script")) for tree in trees.values())
-    for name in ("confusion-cross-validation.svg", "speakers.svg"):
+    for name in ("confusion-cross-validation", "speakers"):
         texts = {text.text for text in trees[name].iter(f"{SVG}text")}
         assert {HOSTILE[3], HOSTILE[5], "<script>wi…1</script>"} <= texts
 
 
 def test_a_host_programs_settings_neither_change_nor_show():
-    plain = draw(evaluation())
+    plain = render(evaluation()).svgs
 
     with matplotlib.rc_context({"text.usetex": True, "axes.grid": True, "font.size": 30}):
         before = dict(matplotlib.rcParams.copy())
-        assert draw(evaluation()) == plain
+        assert render(evaluation()).svgs == plain
         assert dict(matplotlib.rcParams.copy()) == before
 
 
@@ -60,7 +60,7 @@ def test_the_scatter_plot_shows_what_its_scoreboard_scored(monkeypatch):
         return scatter(truth, *rest)
 
     monkeypatch.setattr(figures, "scatter", spy)
-    draw(whole)
+    render(whole)
 
     assert drawn == [list(truth[1:4]), list(truth[4:])]
 

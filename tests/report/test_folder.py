@@ -12,14 +12,14 @@ import pytest
 from paravox.api.result import Result
 from paravox.corpus import Challenge, read_predictions
 from paravox.errors import InputError
-from paravox.report import folder, tables
+from paravox.report import data, folder
 from tests.report.evaluations import HOSTILE, evaluation, hostile
 
 
 @pytest.fixture
 def quick(monkeypatch):
     """Save without drawing, where figures are not the point."""
-    monkeypatch.setattr("paravox.report.page.draw", lambda evaluation: {})
+    monkeypatch.setattr("paravox.report.page.draw", lambda evaluation: ())
 
 
 def contents(path):
@@ -57,7 +57,7 @@ def test_only_the_best_of_several_is_optimistic():
 
 @pytest.mark.parametrize("classes", [("calm", "sad"), ()])
 def test_predictions_csv_holds_every_clip_and_system_exactly(tmp_path, monkeypatch, quick, classes):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 50)
+    monkeypatch.setattr(data, "BATCH_ROWS", 50)
     whole = evaluation(classes, hidden=[0])
     result = Result(whole)
 
@@ -122,8 +122,8 @@ def test_the_submission_has_the_headlines_test_predictions(tmp_path, quick):
 def test_saving_again_removes_our_stale_files_and_nobody_elses(tmp_path):
     Result(as_challenge(evaluation(boards=("test",), epochs=2))).save(tmp_path / "used")
     theirs = {"notes.txt": b"a", "figures/mine.svg": b"b", "figures/attention-1.svg": b"edited"}
-    for name, data in theirs.items():
-        (tmp_path / "used" / name).write_bytes(data)
+    for name, text in theirs.items():
+        (tmp_path / "used" / name).write_bytes(text)
 
     for name in ("used", "fresh"):
         assert Result(evaluation()).save(tmp_path / name) == tmp_path / name / "report.html"
@@ -151,7 +151,7 @@ def test_a_failed_save_leaves_the_earlier_results(tmp_path, monkeypatch, quick):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(folder, "results_json", full_disk)
+    monkeypatch.setattr(folder, "to_json", full_disk)
     with pytest.raises(OSError, match="No space"):
         Result(evaluation(())).save(tmp_path)
 

@@ -27,7 +27,7 @@ from paravox.options import (
     path_list,
     pick,
 )
-from paravox.report.folder import check_folder
+from paravox.report.data import RESULTS
 from paravox.runtime import Runtime
 from paravox.runtime.outputs import check_output, from_home
 
@@ -78,7 +78,7 @@ def evaluate(
     corpora, tests = _corpora(corpus), _corpora(test) if test else []
     inputs, force = _files_read([*corpora, *tests], options), options.get("force", False)
     if output is not None:
-        check_folder(from_home(output), inputs, force=force)
+        RESULTS.check(from_home(output), inputs, force=force)
     command = command or _call_text(
         "evaluate", corpus=corpus, systems=systems, test=test, **options
     )
@@ -137,7 +137,7 @@ def fuse(
     inputs = [*_files_read([_checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]
     force = options.get("force", False)
     if output is not None:
-        check_folder(from_home(output), inputs, force=force)
+        RESULTS.check(from_home(output), inputs, force=force)
     command = command or _call_text(
         "fuse", predictions=predictions, corpus=corpus, encoding=encoding, **options
     )

@@ -13,8 +13,7 @@ from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import EvaluationResults
 from paravox.metrics.wording import number, span
 from paravox.outputs.prediction_table import score_names
-from paravox.report.folder import save
-from paravox.report.tables import prediction_tables, score_table
+from paravox.report.data import prediction_tables, save, score_table
 from paravox.report.verdict import answer
 from paravox.runtime.outputs import from_home
 from paravox.tables.writers import Number, Text, write_table

@@ -1,7 +1,6 @@
 """The figures of a report: how well a system did, and what a network learned."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -32,13 +31,10 @@ SPECTROGRAM_HOP_S, WEIGHT_HOP_S = 0.02, 0.01
 _LINE_COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 
 
-def draw(evaluation: Evaluation) -> dict[str, str]:
-    """Return SVG documents by file name. A name starts with the figure's kind."""
-    with canvas.styled():
-        figures = (*_of_scores(evaluation), *_of_networks(evaluation))
-        return {
-            re.sub(r"[^\w-]", "_", name) + ".svg": canvas.to_svg(figure) for name, figure in figures
-        }
+def draw(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
+    """Yield each figure under its name, which starts with its kind."""
+    yield from _of_scores(evaluation)
+    yield from _of_networks(evaluation)
 
 
 def _of_scores(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:

@@ -1,42 +1,39 @@
-"""The report: one page that needs no other file, no script and no network."""
+"""The report of an evaluation."""
 
-import math
-import re
-from dataclasses import dataclass, replace
-from functools import cache
-
-import jinja2
-from markupsafe import Markup
+from dataclasses import replace
 
 from paravox.evaluation import sweeps
 from paravox.evaluation.audit import ONE_CORPUS
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import BASELINES, CROSS_CORPUS, SHORTCUT, EvaluationResults
-from paravox.metrics import wording
-from paravox.report import methods, verdict
+from paravox.report import document, methods, tables, verdict
 from paravox.report.figures import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES, draw
 from paravox.systems.fusion import FUSION
-from paravox.text import count, printable, shorten, significant
 
-MOST_LISTED = 30  # Longer lists end with a pointer to results.json.
-MOST_SINGLED_OUT = 8
+_KNOWN_TO_TEMPLATES = {
+    "tables": tables,
+    "extent": verdict.extent,
+    "cues": verdict.cues,
+    "size": methods.size,
+    "curation": methods.curation,
+    "FUSION": FUSION,
+    "BASELINES": BASELINES,
+    "SHORTCUT": SHORTCUT,
+    "CROSS_CORPUS": CROSS_CORPUS,
+    "ONE_CORPUS": ONE_CORPUS,
+    "EPOCH": sweeps.EPOCH,
+    "UNSETTLED_SHARE": sweeps.UNSETTLED_SHARE,
+    "MOST_NAMED_SPEAKERS": MOST_NAMED_SPEAKERS,
+    "MOST_NUMBERED_CLASSES": MOST_NUMBERED_CLASSES,
+}
 
 
-@dataclass(frozen=True)
-class Page:
-    html: str
-    figures: dict[str, str]  # SVG documents by file name.
-
-
-def render(evaluation: Evaluation) -> Page:
+def render(evaluation: Evaluation) -> document.Document:
     results = _headline_first(evaluation.results)
     scoreboard = results.primary
-    figures = draw(replace(evaluation, results=results))
-
-    def inline(kind: str) -> dict[str, Markup]:
-        return {name: _inline(name, svg) for name, svg in figures.items() if name.startswith(kind)}
-
-    html = _template().render(
+    return document.render(
+        "report.html",
+        draw(replace(evaluation, results=results)),
         results=results,
         metric=results.metric,
         scoreboard=scoreboard,
@@ -44,9 +41,8 @@ def render(evaluation: Evaluation) -> Page:
         verdict=verdict.verdict(results),
         sweeps=sweeps.sweeps([run for run in results.systems if run.name not in BASELINES]),
         methods=methods.methods(results),
-        figures=inline,
+        **_KNOWN_TO_TEMPLATES,
     )
-    return Page(printable(html), figures)
 
 
 def _headline_first(results: EvaluationResults) -> EvaluationResults:
@@ -58,59 +54,3 @@ def _headline_first(results: EvaluationResults) -> EvaluationResults:
         for scoreboard in results.scoreboards
     ]
     return replace(results, scoreboards=boards)
-
-
-def _inline(name: str, svg: str) -> Markup:
-    """Return a figure as an element whose ids no other figure has.
-
-    Matplotlib has escaped `<` and `>` in all text, so only real tags are matched.
-    """
-    stem = name.removesuffix(".svg")
-
-    def rename(tag: re.Match[str]) -> str:
-        return re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{stem}-", tag[0])
-
-    return Markup(re.sub(r"<[^>]+>", rename, svg[svg.index("<svg") :]))
-
-
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    helpers = (
-        wording.number,
-        wording.score,
-        wording.span,
-        count,
-        wording.in_percent,
-        wording.setting,
-        wording.settings,
-        shorten,
-        verdict.extent,
-        methods.size,
-        verdict.cues,
-        methods.curation,
-    )
-    environment.globals.update(
-        {helper.__name__: helper for helper in helpers},
-        FUSION=FUSION,
-        BASELINES=BASELINES,
-        SHORTCUT=SHORTCUT,
-        significant=significant,
-        CROSS_CORPUS=CROSS_CORPUS,
-        ONE_CORPUS=ONE_CORPUS,
-        EPOCH=sweeps.EPOCH,
-        UNSETTLED_SHARE=sweeps.UNSETTLED_SHARE,
-        MOST_LISTED=MOST_LISTED,
-        MOST_SINGLED_OUT=MOST_SINGLED_OUT,
-        MOST_NAMED_SPEAKERS=MOST_NAMED_SPEAKERS,
-        MOST_NUMBERED_CLASSES=MOST_NUMBERED_CLASSES,
-        NAN=math.nan,
-    )
-    environment.tests["finite"] = math.isfinite
-    return environment.get_template("report.html")

@@ -1,116 +1,276 @@
-"""An evaluation as data: its tables of scores and predictions, and `results.json`."""
+"""The tables of an evaluation's report. Their captions are in the templates."""
 
-import json
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import is_dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-
-from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import EvaluationResults
+from paravox.evaluation.results import (
+    BASELINES,
+    CROSS_CORPUS,
+    SHORTCUT,
+    DecisiveMeasures,
+    EvaluationResults,
+    Row,
+    Scoreboard,
+    Stress,
+    SystemRun,
+)
+from paravox.evaluation.sweeps import EPOCH, Sweep
 from paravox.metrics import Estimate
-from paravox.outputs.prediction_table import score_names
-from paravox.tables.cells import as_text
-from paravox.tables.writers import Column, Matrix, Number, Text, write_table
+from paravox.metrics.decisions import Decisions
+from paravox.metrics.wording import in_percent, setting, settings
+from paravox.report.columns import Cell, Column, Table, scores, with_unit
+from paravox.systems.fusion import FUSION
 
-BATCH_ROWS = 10_000
-_NO_ESTIMATE = Estimate(math.nan, math.nan, math.nan)
-
-
-def score_table(results: EvaluationResults) -> dict[str, list[Any]]:
-    """Return columns by name, with a row for each system on each scoreboard."""
-    cells = [(scoreboard, row) for scoreboard in results.listed() for row in scoreboard.rows]
-    behind = [row.behind_headline or _NO_ESTIMATE for _, row in cells]
-    picked = results.headline if results.headline_optimistic else None
-    return {
-        "scoreboard": [scoreboard.name for scoreboard, _ in cells],
-        "system": [row.system for _, row in cells],
-        "metric": [results.metric] * len(cells),
-        "score": [row.score.value for _, row in cells],
-        "low": [row.score.low for _, row in cells],
-        "high": [row.score.high for _, row in cells],
-        "chance": [scoreboard.chance for scoreboard, _ in cells],
-        "behind_headline": [gap.value for gap in behind],
-        "behind_low": [gap.low for gap in behind],
-        "behind_high": [gap.high for gap in behind],
-        "optimistic": [
-            bool(scoreboard.optimistic) or row.system == picked for scoreboard, row in cells
-        ],
-    }
+MOST_SINGLED_OUT = 8
 
 
-def prediction_tables(evaluation: Evaluation) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:
-    """Yield each system's columns by name, and its (clips, classes) scores.
-
-    A gap is None in text, and NaN in numbers.
-    """
-    clips, classes = evaluation.scorer.corpus.clips, evaluation.results.classes
-    about_clips = {
-        "file": np.array([clip.file for clip in clips], object),
-        "start": np.array([clip.start for clip in clips], float),
-        "end": np.array([clip.end for clip in clips], float),
-        "speaker": np.array([clip.speaker for clip in clips], object),
-    }
-    # These come after the columns that every table has, by which an earlier one is known.
-    extra = (
-        {"corpus": evaluation.scorer.corpora.astype(object)} if evaluation.results.corpora else {}
-    )
-    if any(clip.channel is not None for clip in clips):
-        extra["channel"] = np.array([as_text(clip.channel) or None for clip in clips], object)
-    names = np.array([*classes, None], object)
-
-    def labels(values: np.ndarray) -> np.ndarray:
-        return names[np.nan_to_num(values, nan=-1).astype(int)] if classes else values
-
-    for system, predictions in evaluation.predictions.items():
-        rows, scores = predictions.rows, predictions.scores
-        if scores is None:
-            scores = np.full((len(rows), len(classes)), np.nan)
-        about = {
-            "system": np.full(len(rows), system, object),
-            **{name: column[rows] for name, column in about_clips.items()},
-            "fold": predictions.folds.astype(object),
-            "truth": labels(evaluation.scorer.truth[rows]),
-            "prediction": labels(predictions.predicted),
-            **{name: column[rows] for name, column in extra.items()},
-        }
-        yield about, scores
-
-
-def write_predictions(evaluation: Evaluation, path: Path) -> None:
-    about, _ = next(prediction_tables(evaluation))
-    columns: list[Column] = [
-        Text(name) if cells.dtype == object else Number(name) for name, cells in about.items()
+def systems(results: EvaluationResults, scoreboard: Scoreboard) -> Table:
+    rows, chance = scoreboard.rows, scoreboard.chance
+    columns = [
+        Column("System", [*(row.system for row in rows), "chance"]),
+        _scores(results, [*(row.score for row in rows), chance], chance),
     ]
-    if names := score_names(evaluation.results.classes):
-        columns.append(Matrix("scores", names, np.float64))
-    with write_table(path, columns) as writer:
-        for about, scores in prediction_tables(evaluation):
-            parts = [*about.values(), scores] if names else [*about.values()]
-            for row in range(0, len(scores), BATCH_ROWS):
-                writer.append([cells[row : row + BATCH_ROWS] for cells in parts])
+    if any(row.behind_headline for row in rows):
+        gaps = [*(row.behind_headline and -row.behind_headline for row in rows), None]
+        columns.append(_points("Difference", gaps, results.metric, signed=True))
+    return Table("scores", columns, [*_roles(results, rows), "baseline"])
 
 
-def results_json(results: EvaluationResults, files: Mapping[str, str]) -> str:
-    """Return the results as strict JSON, with the digests of the `files` saved beside them."""
-    fields = _plain({**vars(results), "files": files})
-    return json.dumps(fields, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+def side_by_side(results: EvaluationResults, scoreboard: Scoreboard) -> Table:
+    names = [row.system for row in scoreboard.rows]
+    columns = [
+        scores(
+            each.name,
+            [_score(each.row(name)) for name in names],
+            results.metric,
+            optimistic=bool(each.optimistic),
+        )
+        for each in results.parts(None)
+    ]
+    roles = _roles(results, scoreboard.rows)
+    return Table("partitions", [Column("System", names), *columns], roles)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, int | str):
-        return value
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if is_dataclass(value):
-        value = vars(value)
-    if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
-    return value
+def other_measures(results: EvaluationResults, scoreboard: Scoreboard, headline: Row) -> Table:
+    names, roles = [row.system for row in scoreboard.rows], _roles(results, scoreboard.rows)
+    cells: dict[str, list[Cell]] = {
+        measure: [row.others.get(measure) for row in scoreboard.rows] for measure in headline.others
+    }
+    if scoreboard.rmse_of_mean is not None:
+        names, roles = [*names, "the mean"], [*roles, "baseline"]
+        for measure, own in cells.items():
+            own.append(scoreboard.rmse_of_mean if measure == "RMSE" else None)
+    columns = [
+        scores(with_unit(measure.capitalize() if in_percent(measure) else measure), own, measure)
+        for measure, own in cells.items()
+    ]
+    return Table("other-measures", [Column("System", names), *columns], roles)
+
+
+def subsets(results: EvaluationResults, scoreboard: Scoreboard) -> Table:
+    names = Column("Systems", [" + ".join(subset.systems) for subset in results.subsets])
+    own = _scores(results, [subset.score for subset in results.subsets], scoreboard.chance)
+    return Table("subsets", [names, own])
+
+
+def parts(results: EvaluationResults, whole: str) -> Table:
+    """The headline on each corpus or test set of the scoreboard `whole`."""
+    sets, metric = results.parts(whole), results.metric
+    chance = [part.chance for part in sets]
+    columns = [
+        Column("Test set" if whole == "test" else "Corpus", [part.name for part in sets]),
+        _scores(results, [_score(part.row(results.headline)) for part in sets], chance),
+    ]
+    if results.adapted and whole == CROSS_CORPUS:
+        columns.append(scores("Adapted", [results.adapted[part.name] for part in sets], metric))
+    if results.within and whole == CROSS_CORPUS:
+        columns += [
+            scores("Within", [_score(results.within_row(part)) for part in sets], metric),
+            scores("Gap", list(map(results.gap, sets)), metric, signed=True),
+        ]
+    shortcut = [row.score.value if (row := part.row(SHORTCUT)) else None for part in sets]
+    columns += [
+        scores("Shortcut", shortcut, metric, style="muted"),
+        scores("Chance", chance, metric, style="muted"),
+    ]
+    return Table(f"parts-{whole}", columns)
+
+
+def corpora(results: EvaluationResults) -> Table:
+    columns = [Column("Class" if results.classes else "", [*results.classes, "Clips", "Speakers"])]
+    for corpus in results.corpora:
+        records = [record for record in results.curation if record.corpus == corpus.source]
+        mapped = [
+            ", ".join(old for record in records for old, new in record.map.items() if new == name)
+            for name in results.classes
+        ]
+        counts = [*corpus.class_clips, corpus.clips, corpus.speakers]
+        columns.append(Column(corpus.source, counts, notes=[*mapped, "", ""]))
+    return Table("corpora", columns, [*[""] * len(results.classes), "total", ""])
+
+
+def stress(results: EvaluationResults, stress: Stress, scoreboard: Scoreboard) -> Table:
+    rows, system = stress.changes, results.headline
+    descriptions = ["", *(row.description for row in rows)]
+    own = [stress.as_recorded[system], *(row.scores[system] for row in rows)]
+    costs = [None, *(row.differences[system] for row in rows)]
+    columns = [
+        Column("Change", ["as recorded", *(row.change for row in rows)], notes=descriptions),
+        _scores(results, own, scoreboard.chance),
+        scores("Difference", costs, results.metric, signed=True),
+        Column("Met", [None, *("yes" if row.met_in_training else "no" for row in rows)]),
+    ]
+    return Table("stress", columns, ["headline", *[""] * len(rows)])
+
+
+def recalls(classes: Sequence[str], scoreboard: Scoreboard) -> Table:
+    sizes = [*map(sum, scoreboard.rows[0].confusion), None]
+    columns = [
+        Column("Class", [*classes, "UAR"]),
+        Column(f"{scoreboard.unit.capitalize()}s", sizes, style="muted"),
+        *(
+            scores(row.system, [*row.recalls, row.score.value], shades=[*row.recalls, 0])
+            for row in scoreboard.rows
+        ),
+    ]
+    return Table(f"recalls-{scoreboard.name}", columns, [*[""] * len(classes), "total"])
+
+
+def mistakes(classes: Sequence[str], scoreboard: Scoreboard, row: Row) -> Table:
+    true, said, amounts, shares = zip(*row.mistakes()[:MOST_SINGLED_OUT], strict=True)
+    columns = [
+        Column("True", [classes[number] for number in true]),
+        Column("Predicted", [classes[number] for number in said]),
+        Column(f"{scoreboard.unit.capitalize()}s", amounts),
+        scores("Of the class (%)", shares),
+    ]
+    return Table("mistakes", columns)
+
+
+def confusion(classes: Sequence[str], row: Row) -> Table:
+    sizes = [sum(counts) or 1 for counts in row.confusion]
+    columns = [
+        Column(name, counts, shades=[n / size for n, size in zip(counts, sizes, strict=True)])
+        for name, counts in zip(classes, zip(*row.confusion, strict=True), strict=True)
+    ]
+    return Table(f"confusion-{row.system}", [Column("True class", classes), *columns])
+
+
+def thresholds(classes: Sequence[str], decisions: Decisions) -> Table:
+    # The highest score is never under 1 / classes, so such a threshold changes nothing.
+    rows = [
+        one
+        for one in decisions.thresholds
+        if one.answered and not 0 < one.threshold * len(classes) <= 1
+    ]
+    columns = [
+        Column("Threshold", [str(one.threshold or "none") for one in rows]),
+        scores("Get a class (%)", [one.answered for one in rows]),
+        scores("Of those, right (%)", [one.correct for one in rows]),
+    ]
+    return Table("thresholds", columns)
+
+
+def false_alarms(classes: Sequence[str], decisions: Decisions) -> Table:
+    rows = decisions.false_alarms
+    found = [scores(name, [one.recalls[n] for one in rows]) for n, name in enumerate(classes)]
+    return Table("false-alarms", [Column("False alarms", [one.share for one in rows]), *found])
+
+
+def priors(classes: Sequence[str], decisions: Decisions) -> Table:
+    rows = decisions.priors
+    columns = [
+        Column("Rarest class", [classes[one.priors.index(min(one.priors))] for one in rows]),
+        scores("Share", [min(one.priors) for one in rows], style="muted"),
+    ]
+    for measure in ("accuracy", "recall", "precision"):
+        without, given = zip(*(getattr(one, measure) for one in rows), strict=True)
+        title = measure.capitalize()
+        columns += [scores(title, without, style="muted"), scores(f"{title} with priors", given)]
+    return Table("priors", columns)
+
+
+def groups(results: EvaluationResults, scoreboard: Scoreboard, row: Row) -> Table:
+    speakers = Column("Speakers", [group.speakers for group in row.by], style="muted")
+    columns = [
+        Column(results.by or "", [group.name for group in row.by]),
+        Column("Clips", [group.clips for group in row.by], style="muted"),
+        *([speakers] if scoreboard.speakers else []),
+        _scores(results, [group.score for group in row.by], scoreboard.chance),
+    ]
+    return Table("groups", columns)
+
+
+def weakest_speakers(results: EvaluationResults, row: Row) -> Table:
+    weak = row.weakest_speakers()[:MOST_SINGLED_OUT]
+    columns = [
+        Column("Speaker", [speaker.name for speaker in weak]),
+        Column("Clips", [speaker.clips for speaker in weak], style="muted"),
+        _scores(results, [speaker.score.value for speaker in weak]),
+    ]
+    return Table("weakest-speakers", columns)
+
+
+def decisive(decisive: DecisiveMeasures, metric: str) -> Table:
+    rows = decisive.measures
+    by_group = zip(*(measure.quartiles for measure in rows), strict=True)
+    columns = [
+        Column("Measure", [measure.name for measure in rows]),
+        _points("Shift", [measure.shift for measure in rows], metric),
+        *(
+            Column(group, [Estimate(median, low, high) for low, median, high in quartiles])
+            for group, quartiles in zip(decisive.groups, by_group, strict=False)
+        ),
+    ]
+    return Table("measures", columns)
+
+
+def tuning(sweep: Sweep, metric: str) -> Table:
+    values, by_epoch = sweep.shown, sweep.setting == EPOCH
+    totals = ["Best", "Mean"] if by_epoch else []
+    columns = [Column("Epoch" if by_epoch else sweep.setting, [*map(setting, values), *totals])]
+    for system, curve in sweep.curves.items():
+        cells = [curve.get(value, math.nan) for value in values]
+        cells += [max(curve.values()), sweep.settled_mean(system)] if by_epoch else []
+        columns.append(scores(system, cells, metric, bold=values.index(sweep.best(system))))
+    if by_epoch and len(sweep.curves) > 1:
+        means = [*map(sweep.mean_at, values), None, None]
+        columns.append(scores("Mean", means, metric, style="muted"))
+    return Table(f"tuning-{sweep.setting}", columns, [*[""] * len(values), "total", ""])
+
+
+def choices(results: EvaluationResults, system: SystemRun) -> Table:
+    runs = [run for run in system.folds if run.choice]
+    columns = [Column("Fold", [run.fold for run in runs])]
+    if system.name == FUSION:
+        weights = [
+            ", ".join(f"{member}\xa0{weight:.2f}" for member, weight in run.choice.items())
+            for run in runs
+        ]
+        columns.append(Column("Members and their weights", weights))
+    else:
+        columns.append(Column("Choice", [settings(run.choice) for run in runs]))
+        if results.classes:
+            columns.append(Column("Temperature", [run.temperature for run in runs]))
+    return Table(f"choices-{system.name}", columns)
+
+
+def _score(row: Row | None) -> Estimate | None:
+    return row.score if row else None
+
+
+def _scores(
+    results: EvaluationResults,
+    cells: Sequence[Cell],
+    chance: float | Sequence[float] | None = None,
+) -> Column:
+    return scores(with_unit(results.metric), cells, results.metric, chance=chance)
+
+
+def _points(title: str, cells: Sequence[Cell], metric: str, *, signed: bool = False) -> Column:
+    return scores(title + (" (points)" if in_percent(metric) else ""), cells, metric, signed=signed)
+
+
+def _roles(results: EvaluationResults, rows: Sequence[Row]) -> list[str]:
+    roles = {**dict.fromkeys(BASELINES, "baseline"), results.headline: "headline"}
+    return [roles.get(row.system, "") for row in rows]

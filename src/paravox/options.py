@@ -316,6 +316,14 @@ class TrainOptions(
         Paths | None,
         Option("Audio without labels, for systems that pre-train.", "INPUT", typed=list[str]),
     ]
+    pretrain_on: Annotated[
+        Paths | None,
+        Option(
+            "Another corpus, whose classes window-cnn learns first: 'other.csv --label language'.",
+            "CORPUS",
+            typed=list[str],
+        ),
+    ]
 
 
 class ScoreOptions(PositiveOptions, TaskOptions, total=False):
@@ -421,6 +429,8 @@ def defaults(group: type) -> dict[str, object]:
 
 
 def path_list(paths: Paths) -> list[str | PathLike[str]]:
+    if not isinstance(paths, PathLike | Iterable):
+        raise InputError(f"Expected a path or a list of paths, but got a {type(paths).__name__}.")
     return [paths] if isinstance(paths, str | PathLike) else list(paths)
 
 

@@ -79,3 +79,19 @@ def test_a_long_clips_copy_is_an_excerpt_that_holds_its_sound():
     signal = np.pad(WHITE, (100 * RATE, 50 * RATE))
     copy = Copy(0, ("level",)).of(signal, NONE)
     assert (len(copy), np.count_nonzero(copy) > 1000) == (30 * RATE, True)
+
+
+@pytest.mark.parametrize("semitones", [-12, -1, 1, 12])
+def test_a_shifted_copy_has_the_new_pitch_at_the_same_time_and_level(semitones):
+    time_s = np.arange(32000) / 16000
+    tone = (0.5 * np.sin(2 * np.pi * 220 * time_s) * (abs(time_s - 1) < 0.5)).astype(np.float32)
+
+    copy = Copy(0, (), semitones).of(tone, NoiseBank())
+
+    assert np.abs(np.fft.rfft(copy)).argmax() / 2 == pytest.approx(
+        220 * 2 ** (semitones / 12), abs=1
+    )
+    assert (len(copy), copy.std()) == (len(tone), pytest.approx(tone.std(), rel=0.03))
+    assert np.flatnonzero(abs(copy) > 0.25)[[0, -1]] == pytest.approx([8000, 24000], abs=500)
+    for length in 960, 1281:
+        assert len(Copy(0, (), semitones).of(tone[8000:][:length], NoiseBank())) == length

@@ -10,7 +10,7 @@ from paravox.corpus.splits import speaker_groups
 from paravox.corpus.task import Task
 from paravox.demo import USUAL_VOICE, babble
 from paravox.errors import InputError
-from paravox.evaluation import dataset, duplicates, prepare
+from paravox.evaluation import duplicates, prepare, pretraining
 from paravox.features import inspect_clips
 from paravox.runtime import Cache, Runtime
 from paravox.systems.dataset import NOBODY, WITHHELD
@@ -173,7 +173,7 @@ def test_unlabelled_duplicates_are_known_by_whom_they_repeat(table, save):
     sounds = [soundfile.read(table.file[13])[0][500:], tested, speech(0), np.r_[first, second]]
     extra = [save(sound, "mp3") for sound in sounds]
 
-    found = dataset.repeated_groups(
+    found = pretraining.repeated_groups(
         audited, [*zip(extra, inspect_clips(extra, runtime), strict=True)], runtime
     )
 

@@ -38,8 +38,10 @@ ADDED_SETTINGS: dict[str, object] = {
     "Robustness.changes": CHANGES,
     "Robustness.copies": 0,
     "Robustness.normalise": False,
+    "Robustness.semitones": 0,
     "Robustness.trim": False,
     "Svm.recentre": False,
+    "WindowCnn.pretrain_epochs": 10,
 }
 
 Record = TypeVar("Record")

@@ -65,6 +65,7 @@ class Context:
     seed: int = 0
     device: str = "cpu"
     unlabelled: FeatureBatch | None = None  # The learner's input for `--unlabelled` audio.
+    other_corpus: Examples | None = None  # The clips of `--pretrain-on`, in their own classes.
     refit_size: int = 0  # For a sweep: the clips of the fit that it chooses settings for.
     progress: Part = field(default_factory=Part)
     losses: list[float] = field(default_factory=list)  # A network adds each epoch's training loss.
@@ -85,6 +86,7 @@ class Learner(ABC):
     # Which speakers choose its settings: three folds in turn, or one fifth (for costly fits).
     held_out: ClassVar[Literal["folds", "fifth"]] = "folds"
     supports_regression: ClassVar[bool] = True
+    transfers: ClassVar[bool] = False  # Whether it learns from `Context.other_corpus`.
     needs: ClassVar[tuple[str, ...]] = ()  # Modules beyond the base install.
 
     @abstractmethod

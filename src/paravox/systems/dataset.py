@@ -16,6 +16,15 @@ WITHHELD = -2  # The group of test clips that `train` leaves out.
 
 
 @dataclass(frozen=True, eq=False)
+class OtherCorpus:
+    """Clips to pre-train on, with classes of their own."""
+
+    inputs: FeatureBatches
+    y: np.ndarray
+    repeats: np.ndarray  # The group whose audio or speaker each clip repeats, or NOBODY.
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Each array has an entry per clip, held-out and unlabelled ones included."""
 
@@ -30,6 +39,7 @@ class Dataset:
     # Extra audio for pre-training, and for each clip of it the group that it repeats, or NOBODY.
     unlabelled: FeatureBatches = field(default_factory=dict)
     repeats: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    other: OtherCorpus | None = None
     # The inputs of the clips' copies. They are reached only through their clips' rows.
     copies: Mapping[Copy, FeatureBatches] = field(default_factory=dict)
 
@@ -68,10 +78,22 @@ class Dataset:
 
     def unlabelled_beside(self, features: FeatureSpec, rows: np.ndarray) -> FeatureBatch | None:
         """Return the extra audio, less whatever repeats a clip outside these training clips."""
-        allowed = np.flatnonzero(np.isin(self.repeats, np.r_[NOBODY, self.groups[rows]]))
+        allowed = self._allowed(self.repeats, rows)
         if features not in self.unlabelled or not len(allowed):
             return None
         return self.unlabelled[features].take(allowed)
+
+    def other_beside(self, features: FeatureSpec, rows: np.ndarray) -> Examples | None:
+        """Return the other corpus likewise, if it then still has classes to tell apart."""
+        if not self.other or features not in self.other.inputs:
+            return None
+        allowed = self._allowed(self.other.repeats, rows)
+        classes, y = np.unique(self.other.y[allowed], return_inverse=True)
+        x = self.other.inputs[features].take(allowed)
+        return Examples(x, y, np.zeros_like(y), len(classes)) if len(classes) > 1 else None
+
+    def _allowed(self, repeats: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.isin(repeats, np.r_[NOBODY, self.groups[rows]]))
 
 
 @dataclass(frozen=True, eq=False)

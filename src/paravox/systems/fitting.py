@@ -181,8 +181,10 @@ class _Planner:
         copies = system.robustness.copies_for(len(part.rows))
         train = dataset.examples(system.features, rows, copies)
         # One copy of each held-out clip, so that calibration weighs changed and clean clips alike.
-        x_val = None if held is None else dataset.x(system.features, held, copies[:1])
+        calibrating = copies[:1] if system.robustness.copies else []
+        x_val = None if held is None else dataset.x(system.features, held, calibrating)
         unlabelled = dataset.unlabelled_beside(system.features, rows)
+        other = dataset.other_beside(system.features, rows)
         # From the training clips alone: a fold and `train` on the same clips make the same draws.
         seed = int(digest(self.seed, dataset.digests[rows], train.y)[:8], 16)
         key = runtime.cache and digest(
@@ -191,16 +193,19 @@ class _Planner:
             *(system.learner, copies, params, seed, runtime.device),
             *(rows, held, train.y, train.speakers, train.classes, train.weights),
             None if unlabelled is None else unlabelled.spans,
+            *((other.x.spans, other.y) if other else ()),
         )
         cost = system.cost * system.learner.passes(params) * dataset.seconds[rows].sum() / 3600
         context = Context(
-            seed, runtime.device, unlabelled, refit_size=len(part.rows) * (1 + len(copies))
+            seed, runtime.device, unlabelled, other, refit_size=len(part.rows) * (1 + len(copies))
         )
         return FitJob(system.learner, train, x_val, params, context, key or "", cost, runtime.cache)
 
     def _input_key(self, features: FeatureSpec) -> str:
         if features not in self._input_keys:
-            sources = self.dataset.inputs[features], self.dataset.unlabelled.get(features)
+            dataset, other = self.dataset, self.dataset.other
+            batches = dataset.inputs, dataset.unlabelled, other.inputs if other else {}
+            sources = [one.get(features) for one in batches]
             arrays = [a for x in sources if x is not None for a in (x.values, x.spans)]
             self._input_keys[features] = digest(*arrays)
         return self._input_keys[features]

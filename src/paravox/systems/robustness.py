@@ -19,6 +19,8 @@ class Robustness:
     normalise: bool = False
     copies: Annotated[int, Bounds("of 0 or more", 100)] = 0  # Of each training clip, at most.
     changes: tuple[Change, ...] = CHANGES
+    # Two more copies of each training clip: so much lower in pitch, and so much higher.
+    semitones: Annotated[float, Bounds("of 0 or more", 12)] = 0.0
 
     @property
     def preparation(self) -> Preparation:
@@ -37,10 +39,12 @@ class Robustness:
             "trims pauses": self.trim,
             "normalises the level": self.normalise,
             f"learns from {copies} of each clip (changed: {changes})": self.copies,
+            f"learns from copies shifted in pitch (semitones: ±{self.semitones:g})": self.semitones,
         }
         return [phrase for phrase, is_on in phrases.items() if is_on]
 
     def copies_for(self, clips: int) -> list[Copy]:
         """Return the copies that a fit on so many clips learns from."""
         count = min(self.copies, max(MOST_COPIES // clips, 1))
-        return [Copy(number, self.changes_met) for number in range(count)]
+        shifts = [Copy(0, (), sign * self.semitones) for sign in (-1, 1) if self.semitones]
+        return [*(Copy(number, self.changes_met) for number in range(count)), *shifts]

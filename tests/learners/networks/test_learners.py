@@ -22,6 +22,7 @@ from paravox.learners.networks.config import (
     RawResNet,
     WindowCnn,
 )
+from paravox.learners.networks.supervised import Training
 from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
 from paravox.learners.networks.wagner2018 import gammatone_bank
 from paravox.runtime import Part
@@ -179,6 +180,22 @@ def test_unlabelled_audio_is_learned_from(name):
 
     assert learner.pretrains
     assert not np.allclose(learner.load(without)(train.x), learner.load(with_it)(train.x))
+
+
+def test_the_convolutions_alone_start_from_those_that_learnt_the_other_corpus():
+    learner = replace(LEARNERS["window-cnn"][0], pretrain_epochs=2)
+    train, other = classes(12, 0, count=10), classes(12, 2)
+
+    start, plain = (
+        Training(learner, train, Context(other_corpus=one)).network.state_dict()
+        for one in (other, None)
+    )
+
+    learnt = learner.fit(other, (("epoch", 2),), Context())
+    changed = [name for name in start if "layers" in name and not start[name].equal(plain[name])]
+    assert changed == [f"layers.{n}.{kind}" for n in (0, 4, 8) for kind in ("weight", "bias")]
+    for name in changed:
+        np.testing.assert_allclose(start[name], learnt[name], atol=1e-6)
 
 
 def test_the_papers_cnn_lstm_trains_all_its_weights():

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from paravox.audio.augmentation.pitch import shifted
 from paravox.runtime import digest
 
 Change = Literal["pauses", "level", "noise", "room", "microphone", "telephone"]
@@ -29,9 +30,12 @@ class Copy:
 
     number: int
     changes: tuple[Change, ...] = CHANGES  # Those that it may draw.
+    semitones: float = 0  # If not 0, a shift of pitch is its only change.
 
     def of(self, signal: np.ndarray, noises: NoiseBank) -> np.ndarray:
         """Return this copy of a signal at 16 kHz. The signal's samples seed it."""
+        if self.semitones:
+            return shifted(signal, self.semitones)
         from paravox.audio.augmentation.chain import changed  # Predicting needs no SciPy.
 
         rng = np.random.default_rng([int(digest(signal), 16), self.number])

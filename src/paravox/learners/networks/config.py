@@ -204,8 +204,10 @@ class WindowCnn(NetworkLearner):
 
     architecture = "window_cnn:WindowNetwork"
     supports_regression = False  # A window's weight comes from its class posteriors.
+    transfers = True
 
     epochs: int = 1000
+    pretrain_epochs: int = 10  # On the other corpus, if there is one.
     batch: int = 512  # Windows.
     learning_rate: float = 0.01
     dense: Units = 1000

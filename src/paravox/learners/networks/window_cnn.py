@@ -1,5 +1,6 @@
 """Networks that classify short windows of frames, each under its clip's label."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -7,10 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from paravox.features.batch import FeatureBatch
+from paravox.learners.base import Context
 from paravox.learners.networks.base import Network
 from paravox.learners.networks.batches import Clips, windows
 from paravox.learners.networks.config import FrameClassifier, WindowCnn
 from paravox.learners.networks.layers import Dropout, Standardise
+from paravox.learners.networks.supervised import Training
 
 
 class WindowNetwork(Network):
@@ -57,6 +60,21 @@ class WindowNetwork(Network):
 
     def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
         return windows(x, self.frames, self.hop)
+
+    def pretrain(self, x: FeatureBatch, context: Context) -> Context:
+        """Take over the convolutions of a network that has learnt the other corpus's classes."""
+        if not (other := context.other_corpus):
+            return context
+        epochs = self.settings.pretrain_epochs
+        stage = replace(context.stage(0.5, own_losses=True), other_corpus=None)
+        run = Training(replace(self.settings, epochs=epochs), other, stage)
+        for _ in run.epochs():
+            pass
+        for own, learnt in zip(self.modules(), run.network.modules(), strict=True):
+            if isinstance(own, nn.Conv2d):
+                own.load_state_dict(learnt.state_dict())
+        context.notes.append(f"It first learnt {other.classes} classes of another corpus.")
+        return context.stage(0.5)
 
     def optimiser(self, learning_rate: float) -> torch.optim.Optimizer:
         return torch.optim.SGD(self.parameters(), learning_rate, 0.9, nesterov=True, fused=True)

@@ -4,9 +4,8 @@ The description only picks rows of the table of systems and gives values to thei
 in it is imported or run.
 """
 
-from dataclasses import dataclass, fields, is_dataclass, replace
-from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, get_type_hints
 
 from paravox.audio.augmentation import CHANGES
 from paravox.audio.preparation import Preparation
@@ -24,6 +23,7 @@ from paravox.systems.catalog import SYSTEMS
 from paravox.systems.ensemble import Ensemble, Member
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.settings import settings_of, with_overrides
+from paravox.tables.records import typed
 
 FORMAT = 1
 
@@ -121,7 +121,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
 
 def from_state(about: object, arrays: State) -> SavedModel:
     """Rebuild a model from parsed JSON. Raises `ValueError` for what no release would write."""
-    description: Description = _typed(about, Description, "description")
+    description: Description = typed(about, Description, "description")
     _check(description)
     if description.feature_version > VERSION:
         raise NewerError(f"version {description.feature_version} of the features")
@@ -219,27 +219,3 @@ def _check(description: Description) -> None:
     sizes = description.trained_on.class_sizes
     if len(classes) == 1 or not len(classes) == len(set(classes)) == len(sizes):
         raise ValueError("its classes do not add up")
-
-
-def _typed(value: Any, kind: Any, place: str) -> Any:
-    """Return parsed JSON as the annotation `kind` describes it."""
-    origin, arguments = get_origin(kind), get_args(kind)
-    if kind is Any or (value is None and NoneType in arguments):
-        return value
-    if origin is UnionType:
-        return _typed(value, arguments[0], place)
-    if is_dataclass(kind) and isinstance(value, dict):
-        # Keys beyond these are left unread, so a later release may add remarks to the format.
-        names, kinds = (field.name for field in fields(kind)), get_type_hints(kind)
-        return kind(*(_typed(value.get(n), kinds[n], f"{place}.{n}") for n in names))  # type: ignore[operator]
-    if origin is dict and isinstance(value, dict):
-        return {key: _typed(item, arguments[1], place) for key, item in value.items()}
-    if origin is tuple and isinstance(value, list):
-        items = arguments[:1] * len(value) if arguments[-1] is ... else arguments
-        if len(items) == len(value):
-            return tuple(_typed(*pair, place) for pair in zip(value, items, strict=True))
-    if kind is float and type(value) in (int, float) and abs(value) <= 1e300:
-        return float(value)
-    if kind in (bool, int, str) and type(value) is kind:
-        return value
-    raise ValueError(f"{place} is missing or of the wrong kind")

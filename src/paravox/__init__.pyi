@@ -1,3 +1,5 @@
+from .api.comparison import Comparison as Comparison
+from .api.comparison import compare as compare
 from .api.evaluation import check as check
 from .api.evaluation import evaluate as evaluate
 from .api.evaluation import fuse as fuse

@@ -378,6 +378,22 @@ class FuseOptions(ScoreOptions, total=False):
     ]
 
 
+class CompareOptions(TypedDict, total=False):
+    """What is compared with what."""
+
+    systems: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            "These systems of the runs that have them, or all. Default: each run's headline.",
+            "A,B|all",
+            typed=list[str],
+        ),
+    ]
+    reference: Annotated[
+        str | None, Option("Compare each with this one only. Default: every pair.", "NAME")
+    ]
+
+
 class ExtractOptions(FeatureOptions, CorpusOptions, RunOptions, total=False):
     """All that `extract` takes."""
 
@@ -432,6 +448,16 @@ def path_list(paths: Paths) -> list[str | PathLike[str]]:
     if not isinstance(paths, PathLike | Iterable):
         raise InputError(f"Expected a path or a list of paths, but got a {type(paths).__name__}.")
     return [paths] if isinstance(paths, str | PathLike) else list(paths)
+
+
+def names_in(given: str | Sequence[str] | None) -> list[str]:
+    """Return the names in an option that may be repeated, and may list several.
+
+    >>> names_in(["age, sex", "site"])
+    ['age', 'sex', 'site']
+    """
+    texts = [given] if isinstance(given, str) else given or ()
+    return [*dict.fromkeys(filter(None, map(str.strip, ",".join(texts).split(","))))]
 
 
 def pick(group: type[T], options: Mapping[str, object]) -> T:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import EvaluationResults
@@ -69,15 +69,7 @@ class Result:
 
     def print_scores(self) -> None:
         """Write `scores` to standard output as CSV."""
-        table = score_table(self.findings)
-        texts = {
-            k: list(map(str, v))
-            for k, v in table.items()
-            if not all(isinstance(c, float) for c in v)
-        }
-        columns = [(Text if name in texts else Number)(name) for name in table]
-        with write_table(None, columns) as writer:
-            writer.append(list((table | texts).values()))
+        print_columns(score_table(self.findings))
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
         """Write the report, its figures and its tables, and return the report's path.
@@ -94,8 +86,21 @@ class Result:
     def _repr_html_(self) -> str:
         from paravox.report.page import render
 
-        # A frame keeps the notebook's styles, and its typesetting of `$`, apart from the page.
-        return (
-            '<iframe sandbox title="Paravox report" style="width:100%;height:42rem;border:0" '
-            f'srcdoc="{html.escape(render(self._evaluation).html)}"></iframe>'
-        )
+        return in_frame(render(self._evaluation).html)
+
+
+def in_frame(page: str) -> str:
+    """A frame keeps a notebook's styles, and its typesetting of `$`, apart from the page."""
+    return (
+        '<iframe sandbox title="Paravox report" style="width:100%;height:42rem;border:0" '
+        f'srcdoc="{html.escape(page)}"></iframe>'
+    )
+
+
+def print_columns(table: dict[str, list[Any]]) -> None:
+    texts = {
+        k: list(map(str, v)) for k, v in table.items() if not all(isinstance(c, float) for c in v)
+    }
+    columns = [(Text if name in texts else Number)(name) for name in table]
+    with write_table(None, columns) as writer:
+        writer.append(list((table | texts).values()))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 import typer
 
 import paravox
-from paravox.cli import evaluate, extract, predict, segment, serve
+from paravox.cli import evaluate, extract, predict, segment, serve, statistics
 from paravox.cli.console import say
 from paravox.cli.parameters import StrictCommand, with_groups
 
@@ -25,6 +25,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     extract.extract,
     segment.segment,
     evaluate.fuse,
+    statistics.compare,
     evaluate.systems,
     predict.info,
 )

@@ -25,7 +25,7 @@ def join(corpora: Sequence[Corpus], tests: Sequence[Corpus], options: JoinOption
     if len(everything) == 1:
         return everything[0]
     sources = [corpus.source for corpus in everything]
-    names = _numbered(_short(sources) if corpora[1:] or tests[1:] else sources)
+    names = numbered(short_names(sources) if corpora[1:] or tests[1:] else sources)
     labels = [*dict.fromkeys(c.label for one in everything for c in one.clips if c.label)]
     spelling = dict(zip(labels, one_spelling(labels), strict=True))
     partitioned = bool(tests) or any(corpus.clips[0].partition for corpus in corpora)
@@ -64,10 +64,10 @@ def _curation(
     return (record,) if record.sentences() else ()
 
 
-def _short(sources: Sequence[str]) -> list[str]:
+def short_names(sources: Sequence[str]) -> list[str]:
     """Take away what all paths share at either end.
 
-    >>> _short(["data/emodb/labels.csv", "data/ravdess/labels.csv"])
+    >>> short_names(["data/emodb/labels.csv", "data/ravdess/labels.csv"])
     ['emodb', 'ravdess']
     """
     paths = [PurePath(source).parts for source in sources]
@@ -80,7 +80,7 @@ def _shared(paths: Iterable[Sequence[str]]) -> int:
     return len([*takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))])
 
 
-def _numbered(names: Sequence[str]) -> list[str]:
+def numbered(names: Sequence[str]) -> list[str]:
     """Tell apart equal names, as those of DataFrames are."""
     return [f"{one} {n}" if names.count(one) > 1 else one for n, one in enumerate(names, 1)]
 

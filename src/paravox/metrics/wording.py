@@ -44,6 +44,19 @@ def difference(estimate: Estimate, metric: str) -> str:
     return f"{number(estimate.value, metric, signed=True)}{unit} ({span(estimate, metric)})"
 
 
+def p_value(p: float) -> str:
+    """Write a p-value as journals do.
+
+    >>> p_value(0.04996), p_value(0.3), p_is(0.00001)
+    ('0.050', '0.300', 'p < 0.001')
+    """
+    return "< 0.001" if p < 0.001 else f"{p:.3f}" if math.isfinite(p) else UNDEFINED
+
+
+def p_is(p: float, name: str = "p") -> str:
+    return f"{name} {'' if p < 0.001 else '= '}{p_value(p)}"
+
+
 def setting(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(setting, value))

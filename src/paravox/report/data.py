@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +39,16 @@ def save(
     def write(empty: Path) -> None:
         render(evaluation).write(empty)
         write_predictions(evaluation, empty / PREDICTIONS)
+        for seed, outputs in evaluation.repeats.items():
+            write_predictions(replace(evaluation, predictions=outputs), empty / repeat_file(seed))
         if evaluation.scorer.corpus.challenge:
             _write_submission(evaluation, empty)
 
     return RESULTS.save(folder, evaluation.results, write, inputs, force=force)
+
+
+def repeat_file(seed: int) -> str:
+    return f"predictions-seed-{seed}.csv"
 
 
 def score_table(results: EvaluationResults) -> dict[str, list[Any]]:
@@ -101,6 +108,9 @@ def prediction_tables(evaluation: Evaluation) -> Iterator[tuple[dict[str, np.nda
             "prediction": labels(predictions.predicted),
             **{name: column[rows] for name, column in extra.items()},
         }
+        if points := predictions.operating_points:
+            thresholds = (points[f].threshold if f in points else np.nan for f in predictions.folds)
+            about["threshold"] = np.fromiter(thresholds, float)
         yield about, scores
 
 

@@ -1,0 +1,76 @@
+"""What the results of `compare` and `describe` share: a verdict, a page and a folder."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from paravox.api.result import in_frame, print_columns
+from paravox.report.folder import Folder
+from paravox.report.verdict import Verdict
+from paravox.runtime.outputs import from_home
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from paravox.report.document import Document
+
+Record = TypeVar("Record")
+
+
+class Findings(ABC, Generic[Record]):
+    _folder: Folder
+
+    def __init__(self, findings: Record, inputs: Sequence[Path] = ()) -> None:
+        self._findings = findings
+        self._inputs = inputs  # No output may replace them.
+
+    @abstractmethod
+    def _judged(self) -> Verdict: ...
+
+    @abstractmethod
+    def _page(self) -> Document: ...
+
+    @abstractmethod
+    def _rows(self) -> list[dict[str, Any]]: ...
+
+    @property
+    def findings(self) -> Record:
+        """Everything that the folder's JSON file holds, as dataclasses."""
+        return self._findings
+
+    @property
+    def verdict(self) -> str:
+        """The page's answer, in a few sentences."""
+        judged = self._judged()
+        return " ".join([judged.sentence, *(remark.text for remark in judged.remarks)])
+
+    def print_table(self) -> None:
+        """Write the main table to standard output as CSV."""
+        rows = self._rows()
+        print_columns({name: [row[name] for row in rows] for name in rows[0]})
+
+    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
+        """Write the page, its figures and its tables, and return the page's path.
+
+        Args:
+            folder: Where they go. An earlier page of this kind there is replaced.
+            force: Replace a file that Paravox did not write, but never an input.
+        """
+        write = self._page().write
+        return self._folder.save(from_home(folder), self.findings, write, self._inputs, force=force)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.verdict}>"
+
+    def _repr_html_(self) -> str:
+        return in_frame(self._page().html)
+
+
+def frame(data: object) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(data)

@@ -1,0 +1,157 @@
+"""A comparison of runs as a verdict, tables and figures."""
+
+from collections.abc import Iterator
+from statistics import stdev
+from typing import TYPE_CHECKING, Any
+
+from paravox.evaluation.comparison import ComparisonResults, Difference
+from paravox.metrics import wording
+from paravox.report.columns import Axis, Column, Table, scores, with_unit
+from paravox.report.folder import Folder
+from paravox.report.verdict import Remark, Verdict, extent
+from paravox.text import listing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from paravox.report.document import Document
+
+COMPARISON = Folder("comparison", "comparison.json", {"entries", "differences"})
+MOST_RUN_COLUMNS = 3
+
+
+def render(results: ComparisonResults) -> "Document":
+    from paravox.report import document
+
+    return document.render(
+        "comparison.html",
+        _figures(results),
+        results=results,
+        verdict=verdict(results),
+        extent=extent(results.shared),
+        scores=_scores(results),
+        differences=_differences(results),
+        settings=_settings(results),
+    )
+
+
+def verdict(results: ComparisonResults) -> Verdict:
+    pairs, on = results.differences, extent(results.shared)
+    clear = [_ahead_first(pair) for pair in pairs if pair.is_clear]
+    best = max(results.entries, key=lambda entry: entry.score.value)
+    beaten = [pair.second for pair in clear if pair.first == best.name]
+    if len(pairs) == 1:
+        pair = _ahead_first(pairs[0])
+        claim = "is better than" if clear else "cannot be told apart from"
+        sentence = (
+            f"On {on}, {pair.first} {claim} {pair.second}: their {results.metric} differs by "
+            f"{wording.difference(pair.difference, results.metric)}, {wording.p_is(pair.p)}."
+        )
+    else:
+        sentence = (
+            f"On {on}, {best.name} has the highest {results.metric}, "
+            f"{wording.score(best.score.value, results.metric)}, "
+            + (f"and is better than {listing(beaten)}." if beaten else "but no clear lead.")
+        )
+    return Verdict(sentence, list(_remarks(results, len(clear))))
+
+
+def _remarks(results: ComparisonResults, clear: int) -> Iterator[Remark]:
+    board, pairs = results.shared, len(results.differences)
+    if pairs > 1:
+        text = f"After correcting for {pairs} comparisons, {clear or 'none'} of them"
+        yield Remark(f"{text} {'shows' if clear < 2 else 'show'} a difference.", warns=False)
+    if not clear:
+        text = "That does not make them equal: the intervals say how far apart they may be."
+        yield Remark(text, warns=False)
+    if larger := {e.run: f"{e.clips:,}" for e in results.entries if e.clips > board.clips}:
+        own = listing(f"{run} ({clips})" for run, clips in larger.items())
+        yield Remark(f"Only the shared clips are compared. More were scored in {own}.")
+    if changed := [name for name in ("clips", "protocol") if name in results.settings]:
+        yield Remark(
+            f"The runs differ in their {' and '.join(changed)}, so the systems may have learnt "
+            "from different speakers. That, too, can make a difference."
+        )
+    for why in dict.fromkeys(entry.optimistic for entry in results.entries if entry.optimistic):
+        yield Remark(f"{listing(e.name for e in results.entries if e.optimistic == why)}: {why}")
+    if board.intervals_over == "clips":
+        yield Remark("The speakers are unknown, so the intervals and p-values are too small.")
+
+
+def _ahead_first(pair: Difference) -> Difference:
+    if pair.difference.value >= 0:
+        return pair
+    return Difference(pair.second, pair.first, -pair.difference, pair.p, pair.p_holm)
+
+
+def score_rows(results: ComparisonResults) -> list[dict[str, Any]]:
+    return [
+        {"name": one.name, "run": one.run, "system": one.system, "metric": results.metric}
+        | {"score": one.score.value, "low": one.score.low, "high": one.score.high}
+        | {"repeats": len(one.repeats), "optimistic": bool(one.optimistic)}
+        for one in results.entries
+    ]
+
+
+def difference_rows(results: ComparisonResults) -> list[dict[str, Any]]:
+    return [
+        {"first": one.first, "second": one.second, "metric": results.metric}
+        | {"difference": one.difference.value, "low": one.difference.low}
+        | {"high": one.difference.high, "p": one.p, "p_holm": one.p_holm}
+        for one in results.differences
+    ]
+
+
+def _scores(results: ComparisonResults) -> Table:
+    entries, metric = results.entries, results.metric
+    names = [one.name + (" (optimistic)" if one.optimistic else "") for one in entries]
+    columns = [
+        Column("System", names),
+        scores(with_unit(metric), [e.score for e in entries], metric, chance=results.shared.chance),
+    ]
+    if any(len(one.repeats) > 1 for one in entries):
+        spread = [stdev(one.repeats) if len(one.repeats) > 1 else None for one in entries]
+        repeats = Column("Repeats", [len(one.repeats) for one in entries])
+        columns += [repeats, scores("SD over repeats", spread, metric)]
+    return Table("scores", columns)
+
+
+def _differences(results: ComparisonResults) -> Table:
+    pairs, metric = results.differences, results.metric
+    gaps = [pair.difference for pair in pairs]
+    widest = max(0.01, *(round(max(-gap.low, gap.high) + 0.005, 2) for gap in gaps))
+    title = "Difference" + (" (points)" if wording.in_percent(metric) else "")
+    columns = [
+        Column("First", [pair.first for pair in pairs]),
+        Column("Second", [pair.second for pair in pairs]),
+        scores(title, gaps, metric, signed=True, axis=Axis(-widest, widest, [0] * len(gaps))),
+        Column("p", [pair.p for pair in pairs], wording.p_value),
+    ]
+    if len(pairs) > 1:
+        columns.append(Column("p (Holm)", [pair.p_holm for pair in pairs], wording.p_value))
+    return Table("differences", columns, ["headline" if pair.is_clear else "" for pair in pairs])
+
+
+def _settings(results: ComparisonResults) -> Table:
+    """A column for each run or, of many runs, a row for each value."""
+    settings, runs = results.settings, list(results.commands)
+    if len(runs) <= MOST_RUN_COLUMNS:
+        values = [
+            Column(run, [own.get(run) or wording.UNDEFINED for own in settings.values()])
+            for run in runs
+        ]
+        return Table("settings", [Column("Setting", list(settings)), *values])
+    rows = [
+        (name, value or wording.UNDEFINED, ", ".join(run for run in own if own[run] == value))
+        for name, own in settings.items()
+        for value in dict.fromkeys(own.values())
+    ]
+    titles = enumerate(("Setting", "Value", "Runs"))
+    return Table("settings", [Column(title, [row[n] for row in rows]) for n, title in titles])
+
+
+def _figures(results: ComparisonResults) -> Iterator[tuple[str, "Figure"]]:
+    from paravox.report.figures import intervals
+
+    estimates = {entry.name: entry.score for entry in results.entries}
+    yield "scores", intervals(estimates, results.metric, "{}", mark=results.shared.chance)

@@ -8,7 +8,7 @@ import torch
 
 from benchmarks import plain_networks as plain
 from paravox.features.batch import FeatureBatch
-from paravox.learners.base import Context
+from paravox.learners.base import Context, Examples
 from paravox.learners.networks import end2you
 from paravox.learners.networks.audeep import Autoencoder
 from paravox.learners.networks.base import create, state_of
@@ -21,6 +21,7 @@ from paravox.learners.networks.config import (
     RawGru,
     RawResNet,
 )
+from paravox.learners.networks.supervised import Training
 from paravox.learners.networks.two_stage import AuDeep
 from paravox.learners.networks.wagner2018 import GAMMATONE_TAPS, mel_target
 
@@ -155,6 +156,17 @@ def test_m34_res_has_34_layers_and_four_million_weights():
 
     assert sum(layer.dim() > 1 for layer in weights) == 34
     assert sum(layer.numel() for layer in weights) == pytest.approx(4e6, rel=0.01)
+
+
+def test_a_finished_network_has_the_moments_of_its_last_weights():
+    x = noise(RAW, 1)
+    train = Examples(x, np.arange(len(x)) % 2, np.arange(len(x)), 2)
+    run = Training(RawGru(max_seconds=0.496, epochs=3, upsample=False), train, Context())
+    list(run.epochs())
+
+    predicting = run.finished()(run.clips)
+
+    torch.testing.assert_close(predicting, run.network.train()(run.clips), atol=1e-5, rtol=1e-4)
 
 
 def test_the_pretraining_loss_counts_the_silence_that_is_skipped():

@@ -229,6 +229,32 @@ def test_the_gammatone_layer_learns_the_planted_tones_and_stays_a_filter_bank():
     assert 0.005 < moved < 0.2
 
 
+def test_a_sound_is_learned_though_a_second_of_quiet_follows_it():
+    def followed_by_quiet(examples):
+        clips = [np.pad(clip, ((0, 100), (0, 0))) for clip in examples.x]
+        return replace(examples, x=FeatureBatch.of(clips))
+
+    learner = FrameGru(epochs=10, max_seconds=1.4, **QUICK)
+    train, held = (followed_by_quiet(classes(12, seed)) for seed in (0, 1))
+
+    scores = learner.load(learner.fit(train, choice(learner), Context()))(held.x)
+
+    assert np.mean(scores.argmax(axis=1) == held.y) >= 0.9
+
+
+def test_the_window_cnn_stops_once_its_patience_has_passed_without_progress():
+    noise = FeatureBatch.of(list(np.random.default_rng(0).standard_normal((1000, 11, 12))))
+    train = Examples(noise, np.arange(1000) % 2, np.arange(1000) % 6, 2)
+    learner = WindowCnn(epochs=50, patience=1, dense=8)
+
+    sooner, later = (
+        len(replace(learner, patience=patience).sweep(train, noise.take(slice(2)), Context()))
+        for patience in (1, 3)
+    )
+
+    assert sooner + 2 <= later < learner.epochs
+
+
 def test_only_the_first_seconds_of_a_long_clip_count():
     learner, state, held = trained("frames-gru")
     start = np.resize(held.x[0], (25, 12))

@@ -22,7 +22,7 @@ from paravox.learners.networks.base import (
 from paravox.learners.networks.batches import Clips, Packing
 from paravox.learners.networks.config import AutoencoderSettings
 from paravox.learners.networks.layers import Dropout
-from paravox.learners.networks.recurrent import Recurrent
+from paravox.learners.networks.recurrent import RememberingGru
 
 BANDS = 128
 LAYERS = 2
@@ -53,7 +53,7 @@ class Stack(nn.Module):
     def __init__(self, settings: AutoencoderSettings) -> None:
         super().__init__()
         cells = settings.cells
-        self.layers = nn.ModuleList(Recurrent("gru", width, cells) for width in (BANDS, cells))
+        self.layers = nn.ModuleList(RememberingGru(width, cells) for width in (BANDS, cells))
         self.dropout = Dropout(settings.dropout)
 
     def forward(self, frames: Tensor, starts: Tensor | None = None) -> tuple[Tensor, Tensor]:

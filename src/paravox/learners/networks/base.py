@@ -131,6 +131,13 @@ def restore(make: Callable[[], AnyNetwork], state: State) -> AnyNetwork:
     return network.eval()
 
 
+def batches(
+    examples: np.ndarray, settings: NetworkSettings, order: np.random.Generator
+) -> list[np.ndarray]:
+    """Draw batches of equal size: a last one of a few clips would take as large a step."""
+    return np.array_split(order.permutation(examples), math.ceil(len(examples) / settings.batch))
+
+
 def train_epochs(
     network: Network,
     loss_terms: Callable[[np.ndarray], Iterable[Tensor]],
@@ -147,24 +154,41 @@ def train_epochs(
     until = until or settings.epochs
     order = np.random.default_rng(context.seed)
     optimiser = network.optimiser(settings.learning_rate)
-    # Batches of equal size: a last one of a few clips would take as large a step as the others.
-    batches = math.ceil(len(examples) / settings.batch)
     for epoch in range(until):
         network.train()
         total = torch.zeros((), device=context.device)
-        for number, batch in enumerate(np.array_split(order.permutation(examples), batches), 1):
+        drawn = batches(examples, settings, order)
+        for number, batch in enumerate(drawn, 1):
             optimiser.zero_grad()
             for term in loss_terms(batch):
                 term.backward()
                 total += term.detach()
             network.before_step(optimiser, epoch)
             optimiser.step()
-            context.progress.reach((epoch + number / batches) / until)
+            context.progress.reach((epoch + number / len(drawn)) / until)
         if not total.isfinite():
             raise InputError(
                 f"Training diverged in epoch {epoch + 1}: the loss is {total.item()}. "
                 f"Try a learning_rate below {settings.learning_rate}."
             )
-        context.losses.append(total.item() / batches)
+        context.losses.append(total.item() / len(drawn))
         network.eval()
         yield epoch + 1
+
+
+def until_stale(
+    epochs: Iterable[int], held_out_loss: Callable[[], float], patience: int
+) -> Iterator[tuple[int, bool]]:
+    """Yield each epoch and whether its loss is the lowest yet, until `patience` in a row are not.
+
+    >>> list(until_stale(range(1, 9), iter([3, 4, 2, 2, 5, 1]).__next__, patience=2))
+    [(1, True), (2, False), (3, True), (4, False), (5, False)]
+    """
+    lowest, best_epoch = math.inf, 0
+    for epoch in epochs:
+        with torch.no_grad():
+            if (loss := held_out_loss()) < lowest:
+                lowest, best_epoch = loss, epoch
+        yield epoch, epoch == best_epoch
+        if epoch - best_epoch == patience:
+            return

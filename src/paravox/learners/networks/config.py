@@ -58,6 +58,11 @@ class NetworkLearner(NetworkSettings):
     def equal_priors(self) -> bool:
         return self.upsample
 
+    @property
+    def stops_after(self) -> int | None:
+        """If it stops early: the epochs that may pass without a lower loss on 1 % of its input."""
+        return None
+
     def network(self, width: int, outputs: int) -> Any:
         return _named(self.architecture)(self, width, outputs)
 
@@ -207,11 +212,16 @@ class WindowCnn(NetworkLearner):
     transfers = True
 
     epochs: int = 1000
+    patience: int = 100  # Epochs without a lower loss on 1 % of the windows, after which it stops.
     pretrain_epochs: int = 10  # On the other corpus, if there is one.
     batch: int = 512  # Windows.
     learning_rate: float = 0.01
     dense: Units = 1000
     dropout: DropoutRate = 0.5
+
+    @property
+    def stops_after(self) -> int:
+        return self.patience
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from paravox.learners.networks.base import Network
 from paravox.learners.networks.batches import Clips, parts
 from paravox.learners.networks.config import RawResNet
 from paravox.learners.networks.convolution import max_pool
-from paravox.learners.networks.layers import Standardise
+from paravox.learners.networks.layers import BatchNormed, Standardise
 from paravox.learners.networks.wagner2018 import POOL, Block
 
 TAPS, STRIDE = 80, 4
@@ -41,7 +41,7 @@ class Line:
         return outputs.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, self.places)
 
 
-class Layer(nn.Module):
+class Layer(BatchNormed):
     """A convolution of three taps and its batch norm, which would cancel a bias."""
 
     def __init__(self, channels: int, filters: int, first_gain: float) -> None:
@@ -49,7 +49,7 @@ class Layer(nn.Module):
         self.kernels = nn.Parameter(torch.empty(filters, channels, 3))
         self.gain, self.shift = (nn.Parameter(torch.empty(filters)) for _ in range(2))
         self.mean, self.variance = (nn.Buffer(torch.empty(filters)) for _ in range(2))
-        self.first_gain, self.batches = first_gain, 0
+        self.first_gain = first_gain
 
     def initialise(self, x: FeatureBatch, generator: torch.Generator) -> None:
         nn.init.xavier_uniform_(self.kernels, generator=generator)

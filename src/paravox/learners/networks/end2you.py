@@ -3,6 +3,7 @@
 Both turn every 40 ms of the waveform into one step of two recurrent layers.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -24,7 +25,7 @@ from paravox.learners.networks.convolution import (
     max_pool,
 )
 from paravox.learners.networks.layers import Dropout, Noise, Standardise
-from paravox.learners.networks.recurrent import Recurrent
+from paravox.learners.networks.recurrent import Recurrent, RememberingGru
 
 CHUNK = 640  # Samples.
 FILTERS = 40
@@ -94,14 +95,13 @@ class LongConvolutions(Convolutions):
 class ChunkNetwork(Network):
     piece_rows = 20 * RATE
 
-    def __init__(self, front: Convolutions, cell: str, cells: int, outputs: int) -> None:
+    def __init__(
+        self, front: Convolutions, layer: Callable[[int], Recurrent], joined: int, outputs: int
+    ) -> None:
+        """`layer` makes a recurrent layer from its input's width to `joined` values."""
         super().__init__()
-        both = isinstance(front, LongConvolutions)
-        joined = 2 * cells if both else cells
         self.front = front
-        self.layers = nn.ModuleList(
-            Recurrent(cell, width, cells, bidirectional=both) for width in (front.width, joined)
-        )
+        self.layers = nn.ModuleList(layer(width) for width in (front.width, joined))
         self.head = nn.Linear(joined, outputs)
 
     def encode(self, clips: Clips) -> tuple[Packing, Tensor]:
@@ -118,7 +118,8 @@ class ChunkNetwork(Network):
 
 class End2YouNetwork(ChunkNetwork):
     def __init__(self, settings: End2You, width: int, outputs: int) -> None:
-        super().__init__(ChunkConvolutions(settings.dropout), "gru", settings.cells, outputs)
+        gru = partial(RememberingGru, size=settings.cells, hop=CHUNK)
+        super().__init__(ChunkConvolutions(settings.dropout), gru, settings.cells, outputs)
 
     def forward(self, clips: Clips) -> Tensor:
         packing, rows = self.encode(clips)
@@ -135,8 +136,10 @@ class End2YouNetwork(ChunkNetwork):
 
 class CnnLstmNetwork(ChunkNetwork):
     def __init__(self, settings: CnnLstm, width: int, outputs: int) -> None:
-        front = LongConvolutions if settings.variant == "paper" else ChunkConvolutions
-        super().__init__(front(settings.dropout), "lstm", settings.cells, outputs)
+        paper = settings.variant == "paper"
+        front = LongConvolutions if paper else ChunkConvolutions
+        lstm = partial(Recurrent, "lstm", size=settings.cells, bidirectional=paper)
+        super().__init__(front(settings.dropout), lstm, settings.cells * (1 + paper), outputs)
         self.settings = settings
 
     def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:

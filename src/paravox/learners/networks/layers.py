@@ -43,6 +43,12 @@ class Dropout(Random):
         return values * kept.mul_(1 / (1 - self.rate))
 
 
+class BatchNormed(nn.Module):
+    """A layer that keeps its training batches' moments: a plain mean over the first ten."""
+
+    batches = 0  # Those that it has seen. At 0 it starts afresh.
+
+
 class Standardise(nn.Module):
     """Gives each column mean 0 and variance 1 over the training frames; a constant one is 0."""
 

@@ -1,5 +1,6 @@
 """One recurrent layer over packed clips: our kernels on the CPU, cuDNN on a GPU."""
 
+import math
 from contextlib import nullcontext
 from typing import Any
 
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
+from paravox.features.batch import FeatureBatch
 from paravox.learners.networks import cells
 from paravox.learners.networks.batches import Packing
 
@@ -51,6 +53,24 @@ class Recurrent(nn.Module):
             else:
                 outputs.append(_Pass.apply(lstm, order, rows, start, *weights))
         return torch.cat(outputs, dim=1) if self.layer.bidirectional else outputs[0]
+
+
+class RememberingGru(Recurrent):
+    """A GRU layer whose last state must describe a whole clip, `hop` of whose rows make a step.
+
+    From PyTorch's start every cell halves its state at each step, so no gradient reaches a sound
+    that a second of quiet follows. These cells start with memories from two steps to a clip.
+    """
+
+    def __init__(self, width: int, size: int, hop: int = 1) -> None:
+        super().__init__("gru", width, size)
+        self.hop = hop
+
+    def initialise(self, x: FeatureBatch, generator: torch.Generator) -> None:
+        # A bias of log(n) keeps n / (n + 1) of the state.
+        _, keep, _ = self.get_parameter("layer.bias_ih_l0").chunk(3)
+        longest = math.ceil(x.lengths.max() / self.hop)
+        keep += torch.linspace(0, math.log(longest), len(keep), device=keep.device)
 
 
 class _Pass(torch.autograd.Function):

@@ -13,17 +13,21 @@ from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples, Params, Scores, State, balanced_weights
 from paravox.learners.networks.base import (
     Network,
+    batches,
     create,
     one_thread,
     restore,
     state_of,
     train_epochs,
+    until_stale,
 )
 from paravox.learners.networks.batches import Clips
 from paravox.learners.networks.config import NetworkLearner
+from paravox.learners.networks.layers import BatchNormed
 
 # A batch's CCC says little about fewer clips, and nothing about one.
 FEWEST_RATINGS = 8
+MEASURED = 4  # The batches that give the batch norms their moments for prediction.
 
 
 @dataclass(frozen=True)
@@ -116,27 +120,47 @@ class Training:
         stretches, clip = self.network.examples(train.x)
         self.clips = Clips.on(context.device, stretches)
         self.y = train.y[clip]
-        self.drawn = np.arange(len(clip))
+        # The stretches that tell when to stop, and are not learnt from.
+        watched = len(clip) // 100 if learner.stops_after else 0
+        self.watched = np.random.default_rng(context.seed).choice(len(clip), watched, replace=False)
+        self.drawn = np.delete(np.arange(len(clip)), self.watched)
         self.weights = train.sample_weight[clip]
         self.settings = learner
         if not train.classes:
             self.settings = replace(learner, batch=max(learner.batch, FEWEST_RATINGS))
         elif learner.upsample:
-            self.drawn = np.repeat(self.drawn, learner.repeats(train.y)[clip])
+            self.drawn = np.repeat(self.drawn, learner.repeats(train.y)[clip[self.drawn]])
             self.weights[self.drawn] = balanced_weights(
                 self.y[self.drawn], self.weights[self.drawn]
             )
 
     def epochs(self, until: int | None = None) -> Iterator[int]:
-        return train_epochs(
+        epochs = train_epochs(
             self.network, self._loss_terms, self.drawn, self.settings, self.context, until
         )
+        if not (patience := self.settings.stops_after) or not len(self.watched):
+            return epochs
+        watching = until_stale(epochs, lambda: float(sum(self._loss_terms(self.watched))), patience)
+        return (epoch for epoch, _ in watching)
 
     def finished(self) -> Network:
         """Return the network as it would be saved after this epoch."""
         with torch.no_grad():
+            self._measure_moments()
             self.network.finish(self.clips, self.y)
         return self.network
+
+    def _measure_moments(self) -> None:
+        """Measure the batch norms' moments anew. On a small corpus they lag epochs behind."""
+        norms = [module for module in self.network.modules() if isinstance(module, BatchNormed)]
+        if not norms:
+            return
+        for norm in norms:
+            norm.batches = 0
+        self.network.train()
+        for batch in batches(self.drawn, self.settings, np.random.default_rng(0))[:MEASURED]:
+            self.network(self.clips.take(batch))
+        self.network.eval()
 
     def _loss_terms(self, batch: np.ndarray) -> Iterator[Tensor]:
         clips = self.clips.take(batch)

@@ -18,7 +18,7 @@ from paravox.audio import RATE
 from paravox.features import spectrograms
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context
-from paravox.learners.networks.base import Network, train_epochs
+from paravox.learners.networks.base import Network, train_epochs, until_stale
 from paravox.learners.networks.batches import Clips, Packing, beginnings, parts, pieces
 from paravox.learners.networks.config import FrameGru, RawGru
 from paravox.learners.networks.convolution import (
@@ -27,8 +27,8 @@ from paravox.learners.networks.convolution import (
     in_time_order,
     max_pool,
 )
-from paravox.learners.networks.layers import UnitPeak, UnitRange
-from paravox.learners.networks.recurrent import Recurrent
+from paravox.learners.networks.layers import BatchNormed, UnitPeak, UnitRange
+from paravox.learners.networks.recurrent import RememberingGru
 
 BLOCKS = ((1, 16, 64), (16, 32, 32), (32, 64, 16))  # Channels, filters and taps.
 GAMMATONE_TAPS = 400  # 25 ms. The lowest filter's response has hardly begun after 64 taps.
@@ -40,9 +40,9 @@ PATIENCE = 3  # Epochs of pre-training without a lower held-out loss.
 
 
 class LastStep(nn.Module):
-    def __init__(self, width: int, cells: int, outputs: int) -> None:
+    def __init__(self, width: int, cells: int, outputs: int, hop: int = 1) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(Recurrent("gru", inputs, cells) for inputs in (width, cells))
+        self.layers = nn.ModuleList(RememberingGru(inputs, cells, hop) for inputs in (width, cells))
         self.head = nn.Linear(cells, outputs)
 
     def forward(self, rows: Tensor, packing: Packing, silence: Tensor, leads: np.ndarray) -> Tensor:
@@ -74,7 +74,7 @@ class FrameNetwork(Network):
         return self.recurrent(self.scale(frames), packing, silence, leads)
 
 
-class Block(nn.Module):
+class Block(BatchNormed):
     """Convolution, batch norm, ReLU and max-pool. The batch norm would cancel a bias.
 
     The pooling is done first, which leaves a quarter of the values to normalise. That is the same
@@ -87,7 +87,6 @@ class Block(nn.Module):
         self.convolution = nn.Conv1d(channels, filters, taps, stride, bias=False)
         self.gain, self.shift = (nn.Parameter(torch.empty(filters)) for _ in range(2))
         self.mean, self.variance = (nn.Buffer(torch.empty(filters)) for _ in range(2))
-        self.batches = 0
 
     def initialise(self, x: FeatureBatch, generator: torch.Generator) -> None:
         nn.init.trunc_normal_(self.convolution.weight, 0, 0.01, -0.02, 0.02, generator)
@@ -154,7 +153,7 @@ class RawNetwork(Network):
         self.scale = UnitPeak(1)
         first = (*BLOCKS[0][:2], GAMMATONE_TAPS) if settings.gammatone else BLOCKS[0]
         self.blocks = nn.ModuleList(Block(*sizes) for sizes in (first, *BLOCKS[1:]))
-        self.recurrent = LastStep(BLOCKS[-1][1], settings.cells, outputs)
+        self.recurrent = LastStep(BLOCKS[-1][1], settings.cells, outputs, STEP)
 
     def initialise(self, x: FeatureBatch, generator: torch.Generator) -> None:
         if self.settings.gammatone:
@@ -190,19 +189,15 @@ class RawNetwork(Network):
         def loss_terms(batch: np.ndarray) -> Iterator[Tensor]:
             yield self.spectrogram_loss(clips.take(batch))
 
+        def held_out_loss() -> float:
+            groups = [held[group] for group in pieces(clips.lengths[held], self.piece_rows)]
+            return sum(len(one) * self.spectrogram_loss(clips.take(one)).item() for one in groups)
+
         stage = context.stage(0.5, own_losses=True)
-        best, best_epoch, kept = np.inf, 0, {}
-        for epoch in train_epochs(self, loss_terms, drawn, self.settings, stage):
-            with torch.no_grad():
-                groups = [held[group] for group in pieces(clips.lengths[held], self.piece_rows)]
-                loss = sum(
-                    len(one) * self.spectrogram_loss(clips.take(one)).item() for one in groups
-                )
-            if loss < best:
-                best, best_epoch = loss, epoch
+        epochs = train_epochs(self, loss_terms, drawn, self.settings, stage)
+        for _, is_best in until_stale(epochs, held_out_loss, PATIENCE):
+            if is_best:
                 kept = {name: values.clone() for name, values in self.state_dict().items()}
-            elif epoch - best_epoch == PATIENCE:
-                break
         self.load_state_dict(kept)
         stage.progress.reach(1)
         return context.stage(0.5)

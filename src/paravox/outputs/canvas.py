@@ -1,6 +1,7 @@
-"""The figures' common look, and their way to SVG."""
+"""The figures' common look, and their way to SVG and PDF."""
 
 import io
+import logging
 import threading
 import warnings
 from collections.abc import Iterable, Iterator
@@ -10,10 +11,14 @@ from typing import Any
 import matplotlib
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from paravox.metrics.wording import in_percent
+from paravox.text import listing
+
+logger = logging.getLogger(__name__)
 
 INK, GREY, PALE, BLUE = "#1c2430", "#667080", "#c9d6e2", "#1d5c8f"
 WIDTH_IN = 3.55  # A phone shows this at full size, and a page holds two.
@@ -77,3 +82,36 @@ def to_svg(figure: Figure) -> str:
         text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
     )
     return text.getvalue()
+
+
+def to_pdf(figure: Figure) -> bytes:
+    """Unlike SVG, PDF carries its letters, so they have to come from this machine's fonts."""
+    texts = figure.findobj(Text)
+    families = _families_for({sign for text in texts for sign in text.get_text()})
+    for text in texts:
+        text.set_fontfamily(families)
+    file = io.BytesIO()
+    # Publishers ask for TrueType (42), but fonts of other scripts often are not, and go as shapes.
+    with matplotlib.rc_context({"pdf.fonttype": 3 if families[1:] else 42}):
+        figure.savefig(file, format="pdf", metadata={"CreationDate": None})
+    return file.getvalue()
+
+
+def _families_for(signs: set[str]) -> list[str]:
+    """Return our font, and as many others as it takes to draw these signs."""
+    upright = (font for font in fontManager.ttflist if (font.style, font.weight) == ("normal", 400))
+    others = sorted({font.name for font in upright if not font.name.startswith("Last Resort")})
+    missing, families = set(filter(str.isprintable, signs)), []
+    for family in ["DejaVu Sans", *sorted(others, key=lambda name: "Sans" not in name)]:
+        font = get_font(findfont(FontProperties(family=[family])))
+        if found := {sign for sign in missing if font.get_char_index(ord(sign))}:
+            families.append(family)
+        if not (missing := missing - found):
+            return families
+    logger.warning(
+        "No font that Matplotlib knows has %s, so a PDF figure shows boxes. Use the SVG, or "
+        "install a font such as Noto Sans and delete Matplotlib's list of fonts in %s.",
+        listing(sorted(missing)),
+        matplotlib.get_cachedir(),
+    )
+    return families

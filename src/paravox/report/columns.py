@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, astuple, dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,10 +43,14 @@ class Column:
     axis: Axis | None = None
 
     @property
+    def full_title(self) -> str:
+        return self.title + (" (optimistic)" if self.optimistic else "")
+
+    @cached_property
     def is_text(self) -> bool:
         return any(isinstance(cell, str) for cell in self.cells)
 
-    @property
+    @cached_property
     def has_intervals(self) -> bool:
         return any(isinstance(cell, Estimate) for cell in self.cells)
 
@@ -112,7 +116,7 @@ def write_csv(table: Table, path: Path) -> None:
 
 
 def _plain_columns(column: Column) -> list[tuple[Text | Number, Any]]:
-    title = column.title + (" (optimistic)" if column.optimistic else "")
+    title = column.full_title
     plain: list[tuple[Text | Number, Any]]
     if column.is_text or all(isinstance(cell, int | None) for cell in column.cells):
         plain = [(Text(title), [None if cell is None else str(cell) for cell in column.cells])]

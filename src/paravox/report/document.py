@@ -1,7 +1,7 @@
 """A page with its tables and figures. It needs no script and no network.
 
 A template extends `page.html`. Each table that it shows with `parts.table` is also written as CSV
-and LaTeX, and each figure as SVG.
+and LaTeX, each figure as SVG and on request as PDF, and the works that it cites as BibTeX.
 """
 
 import math
@@ -20,7 +20,8 @@ from paravox.metrics import wording
 from paravox.outputs import canvas
 from paravox.report import latex
 from paravox.report.columns import Table, with_unit, write_csv
-from paravox.report.folder import FIGURES, REPORT, TABLES
+from paravox.report.folder import FIGURES, REFERENCES, REPORT, TABLES
+from paravox.report.references import bibtex
 from paravox.text import count, printable, shorten, significant
 
 MOST_LISTED = 30  # A page ends longer lists with a pointer to a file.
@@ -34,16 +35,20 @@ class Document:
     html: str = ""
     tables: dict[str, tuple[Table, str]] = field(default_factory=dict)  # With their captions.
     svgs: dict[str, str] = field(default_factory=dict)
+    pdfs: dict[str, bytes] = field(default_factory=dict)
+    cited: Collection[str] = ()
 
     def write(self, folder: Path) -> None:
-        texts = {REPORT: self.html}
+        texts = {REPORT: self.html} | ({REFERENCES: bibtex(self.cited)} if self.cited else {})
         texts |= {f"{FIGURES}/{name}.svg": svg for name, svg in self.svgs.items()}
         for name, (table, caption) in self.tables.items():
             write_csv(table, folder / TABLES / f"{name}.csv")
-            texts[f"{TABLES}/{name}.tex"] = latex.table(name, table, caption)
+            texts[f"{TABLES}/{name}.tex"] = latex.floats(name, table, caption)
         for name, text in texts.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
+        for name, pdf in self.pdfs.items():
+            (folder / FIGURES / f"{name}.pdf").write_bytes(pdf)
 
     def keep(self, table: Table, caption: str) -> str:
         """Record a table that the page shows, and return the stem of its files."""
@@ -57,14 +62,25 @@ class Document:
         return {name: _inline(name, self.svgs[name]) for name in own}
 
 
-def render(template: str, figures: Iterable[tuple[str, Figure]], **context: object) -> Document:
+def render(
+    template: str,
+    figures: Iterable[tuple[str, Figure]],
+    *,
+    pdf: bool = False,
+    cite: Collection[str] = (),
+    **context: object,
+) -> Document:
     """Fill in a template. `figures` should be a generator, so that they are drawn in our style."""
-    document = Document()
+    document = Document(cited=sorted(set(cite)))
     with canvas.styled():
         for name, figure in figures:
-            document.svgs[_file_stem(name, document.svgs)] = canvas.to_svg(figure)
+            stem = _file_stem(name, document.svgs)
+            document.svgs[stem] = canvas.to_svg(figure)
+            if pdf:
+                document.pdfs[stem] = canvas.to_pdf(figure)
+    context |= {"keep": document.keep, "figures": document.panels, "cited": document.cited}
     page = _environment().get_template(template)
-    document.html = printable(page.render(context, keep=document.keep, figures=document.panels))
+    document.html = printable(page.render(context))
     return document
 
 

@@ -20,7 +20,7 @@ from paravox.runtime.outputs import (
     require_writable,
 )
 
-REPORT, FIGURES, TABLES = "report.html", "figures", "tables"
+REPORT, REFERENCES, FIGURES, TABLES = "report.html", "references.bib", "figures", "tables"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class Folder:
         """
         signs, digests = self._signs, self._recorded_digests(folder)
         if names is None:
-            present = (name for name in _files(folder) if re.fullmatch(self.usual, name))
+            usual = re.compile(f"{REFERENCES}|{self.usual}")
+            present = filter(usual.fullmatch, _files(folder))
             names = [self.record, *signs, *present]
         for part in (FIGURES, TABLES):
             require_writable(folder / part / REPORT)

@@ -6,7 +6,7 @@ from paravox.evaluation import sweeps
 from paravox.evaluation.audit import ONE_CORPUS
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import BASELINES, CROSS_CORPUS, SHORTCUT, EvaluationResults
-from paravox.report import document, methods, tables, verdict
+from paravox.report import document, methods, references, tables, verdict
 from paravox.report.figures import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES, draw
 from paravox.systems.fusion import FUSION
 
@@ -28,12 +28,14 @@ _KNOWN_TO_TEMPLATES = {
 }
 
 
-def render(evaluation: Evaluation) -> document.Document:
+def render(evaluation: Evaluation, *, pdf: bool = False) -> document.Document:
     results = _headline_first(evaluation.results)
     scoreboard = results.primary
     return document.render(
         "report.html",
         draw(replace(evaluation, results=results)),
+        pdf=pdf,
+        cite=references.cited(results),
         results=results,
         metric=results.metric,
         scoreboard=scoreboard,

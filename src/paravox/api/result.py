@@ -71,14 +71,30 @@ class Result:
         """Write `scores` to standard output as CSV."""
         print_columns(score_table(self.findings))
 
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
+    def save(
+        self,
+        folder: str | PathLike[str],
+        *,
+        pdf: bool = False,
+        embed_audio: bool = False,
+        force: bool = False,
+    ) -> Path:
         """Write the report, its figures and its tables, and return the report's path.
 
         Args:
             folder: Where they go. Earlier results there are replaced.
+            pdf: Write each figure as PDF too.
+            embed_audio: Put the clips to hear into the report, so that it plays them anywhere.
             force: Replace a file that Paravox did not write, but never an input.
         """
-        return save(self._evaluation, from_home(folder), self._inputs, force=force)
+        return save(
+            self._evaluation,
+            from_home(folder),
+            self._inputs,
+            force=force,
+            pdf=pdf,
+            embed_audio=embed_audio,
+        )
 
     def __repr__(self) -> str:
         return f"<Result: {self.verdict}>"

@@ -210,6 +210,29 @@ class DecisiveMeasures:
 
 
 @dataclass(frozen=True)
+class HeardClip:
+    """A held-out clip, and what the headline made of it."""
+
+    number: int  # Among the evaluated clips.
+    file: str
+    start: float
+    end: float | None
+    channel: int | None
+    speaker: str | None
+    truth: str | float  # A class or a rating.
+    prediction: str | float
+    truth_score: float | None = None
+    prediction_score: float | None = None
+
+
+@dataclass(frozen=True)
+class Listening:
+    mistakes: list[HeardClip]  # The most confident of each class.
+    typical: list[HeardClip]
+    suspects: list[HeardClip] | None = None  # None if the headline does not beat chance.
+
+
+@dataclass(frozen=True)
 class Subset:
     """The fusion of some systems. The best of these is optimistic."""
 
@@ -251,6 +274,7 @@ class EvaluationResults:
     audit: list[AuditIssue] = field(default_factory=list)  # Skipped clips are named here.
     importance: Importance | None = None
     decisive: DecisiveMeasures | None = None
+    listening: Listening | None = None
     stress: Stress | None = None
     repeats: Repeats | None = None
     learning_curve: list[CurvePoint] = field(default_factory=list)  # It ends with all speakers.

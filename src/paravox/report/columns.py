@@ -11,6 +11,7 @@ import numpy as np
 
 from paravox.metrics import Estimate
 from paravox.metrics.wording import UNDEFINED, in_percent, number
+from paravox.report.players import Player
 from paravox.tables.writers import Number, Text, write_table
 from paravox.text import significant
 
@@ -41,6 +42,7 @@ class Column:
     style: str = ""  # Such as "muted".
     shades: Sequence[float] = ()  # From 0 to 1.
     axis: Axis | None = None
+    player: Callable[[int], Player] | None = None  # Of a row.
 
     @property
     def full_title(self) -> str:

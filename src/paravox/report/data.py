@@ -31,13 +31,13 @@ RESULTS = Folder(
 
 
 def save(
-    evaluation: Evaluation, folder: Path, inputs: Sequence[Path] = (), *, force: bool = False
+    evaluation: Evaluation, folder: Path, inputs: Sequence[Path], *, force: bool, **shown: bool
 ) -> Path:
-    """Write every file, and return the report's path."""
+    """Write every file, and return the report's path. `shown` are the keywords of `render`."""
     from paravox.report.page import render
 
     def write(empty: Path) -> None:
-        render(evaluation).write(empty)
+        render(evaluation, folder, **shown).write(empty)
         write_predictions(evaluation, empty / PREDICTIONS)
         for seed, outputs in evaluation.repeats.items():
             write_predictions(replace(evaluation, predictions=outputs), empty / repeat_file(seed))

@@ -1,13 +1,15 @@
 """The report of an evaluation."""
 
 from dataclasses import replace
+from pathlib import Path
 
-from paravox.evaluation import sweeps
+from paravox.evaluation import listening, sweeps
 from paravox.evaluation.audit import ONE_CORPUS
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import BASELINES, CROSS_CORPUS, SHORTCUT, EvaluationResults
 from paravox.report import document, methods, references, tables, verdict
 from paravox.report.figures import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES, draw
+from paravox.report.listening import Playlists
 from paravox.systems.fusion import FUSION
 
 _KNOWN_TO_TEMPLATES = {
@@ -21,6 +23,8 @@ _KNOWN_TO_TEMPLATES = {
     "SHORTCUT": SHORTCUT,
     "CROSS_CORPUS": CROSS_CORPUS,
     "ONE_CORPUS": ONE_CORPUS,
+    "SUSPECT_ODDS": listening.SUSPECT_ODDS,
+    "SUSPECT_DEVIATIONS": listening.SUSPECT_DEVIATIONS,
     "EPOCH": sweeps.EPOCH,
     "UNSETTLED_SHARE": sweeps.UNSETTLED_SHARE,
     "MOST_NAMED_SPEAKERS": MOST_NAMED_SPEAKERS,
@@ -28,7 +32,14 @@ _KNOWN_TO_TEMPLATES = {
 }
 
 
-def render(evaluation: Evaluation, *, pdf: bool = False) -> document.Document:
+def render(
+    evaluation: Evaluation,
+    folder: Path | None = None,
+    *,
+    pdf: bool = False,
+    embed_audio: bool = False,
+) -> document.Document:
+    """`folder` is where the page will lie, from which its players find the recordings."""
     results = _headline_first(evaluation.results)
     scoreboard = results.primary
     return document.render(
@@ -43,6 +54,7 @@ def render(evaluation: Evaluation, *, pdf: bool = False) -> document.Document:
         verdict=verdict.verdict(results),
         sweeps=sweeps.sweeps([run for run in results.systems if run.name not in BASELINES]),
         methods=methods.methods(results),
+        playlists=Playlists(evaluation.scorer.corpus.clips, folder, embed_audio),
         **_KNOWN_TO_TEMPLATES,
     )
 

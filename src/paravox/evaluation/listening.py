@@ -1,0 +1,99 @@
+"""The held-out clips worth hearing: confident mistakes, typical clips, and suspect labels."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from paravox.evaluation.results import EvaluationResults, HeardClip, Listening
+from paravox.evaluation.scoring import FoldPredictions, Scorer, SystemPredictions
+from paravox.metrics.decisions import with_priors
+
+SUSPECT_ODDS = 3.0
+SUSPECT_DEVIATIONS = 3.5  # The usual bound on a z-score that rests on the median deviation.
+MOST_CLASSES_WITH_TWO = 8  # More classes get one clip of each kind.
+_DEVIATION_IN_SD = 0.6745  # A normal distribution's median absolute deviation.
+_LEAST_SCORE = 1e-12
+
+
+def with_listening(
+    results: EvaluationResults, scorer: Scorer, outputs: SystemPredictions
+) -> EvaluationResults:
+    """Add the headline's clips, if it gave ratings or probabilities for some with a label."""
+    output = outputs[results.headline]
+    output = output.take(~np.isnan(scorer.truth[output.rows]))
+    row = results.primary.row(results.headline) if results.primary else None
+    if not results.primary or not row or (results.classes and output.scores is None):
+        return results
+    truth = scorer.truth[output.rows]
+    each = 2 if len(results.classes) <= MOST_CLASSES_WITH_TWO else 1
+    if output.scores is None:
+        doubt = np.abs(output.predicted - truth)
+        wrong = doubt > np.median(doubt)
+        groups = np.digitize(truth, np.quantile(truth, [1 / 3, 2 / 3]))
+    else:
+        doubt, wrong, groups = _odds_against(truth, output.scores), output.predicted != truth, truth
+
+    def picked(order: np.ndarray) -> list[int]:
+        """Return each group's first places in `order`, from different speakers."""
+        keys = np.column_stack([groups[order], scorer.speakers[output.rows[order]]])
+        order = order[np.sort(np.unique(keys, axis=0, return_index=True)[1])]
+        return [n for group in np.unique(groups) for n in order[groups[order] == group][:each]]
+
+    ranked = np.argsort(-doubt, kind="stable")
+    mistakes = sorted(picked(ranked[wrong[ranked]]), key=lambda place: -doubt[place])
+    typical = picked(ranked[~wrong[ranked]][::-1])
+    listening = Listening(_heard(scorer, output, mistakes), _heard(scorer, output, typical))
+    if row.score.low > results.primary.chance:  # Otherwise its doubts say nothing.
+        equal = any(run.equal_priors for run in results.systems if run.name == results.headline)
+        listening = replace(listening, suspects=_suspects(scorer, output, equal_priors=equal))
+    return replace(results, listening=listening)
+
+
+def _suspects(scorer: Scorer, output: FoldPredictions, *, equal_priors: bool) -> list[HeardClip]:
+    """Return the likeliest first. Where speakers are scored, one clip stands for each speaker."""
+    truth = scorer.truth[output.rows]
+    said = output.predicted[:, None] if output.scores is None else output.scores
+    if scorer.by_speaker:
+        keys = np.column_stack([scorer.speakers[output.rows], truth])
+        _, first, speaker = np.unique(keys, True, True, axis=0)
+        sums = np.column_stack([np.bincount(speaker, one) for one in said.T])
+        output, truth, said = output.take(first), truth[first], sums / np.bincount(speaker)[:, None]
+    if output.scores is None:
+        output = replace(output, predicted=said[:, 0])
+        doubt = np.abs(output.predicted - truth)
+        bound = SUSPECT_DEVIATIONS * (np.median(doubt) / _DEVIATION_IN_SD or doubt.std())
+    else:
+        if equal_priors:  # A label of a common class takes more evidence to overturn.
+            said = with_priors(said, np.bincount(truth.astype(int), minlength=said.shape[1]))
+        output = replace(output, predicted=said.argmax(axis=1), scores=said)
+        doubt, bound = _odds_against(truth, said), SUSPECT_ODDS
+    ranked = np.argsort(-doubt, kind="stable")
+    return _heard(scorer, output, ranked[doubt[ranked] > bound])
+
+
+def _odds_against(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return how many times as probable as its label each clip's likeliest other class is."""
+    is_label = np.eye(scores.shape[1], dtype=bool)[truth.astype(int)]
+    return np.where(is_label, 0, scores).max(axis=1) / np.maximum(scores[is_label], _LEAST_SCORE)
+
+
+def _heard(scorer: Scorer, output: FoldPredictions, places: Iterable[int]) -> list[HeardClip]:
+    classes, heard = scorer.task.classes, []
+    for place in places:
+        row = int(output.rows[place])
+        clip = scorer.corpus.clips[row]
+        truth, said = float(scorer.truth[row]), float(output.predicted[place])
+        one = HeardClip(
+            row, clip.file, clip.start, clip.end, clip.channel, clip.speaker, truth, said
+        )
+        if output.scores is not None:
+            one = replace(
+                one,
+                truth=classes[int(truth)],
+                prediction=classes[int(said)],
+                truth_score=float(output.scores[place, int(truth)]),
+                prediction_score=float(output.scores[place, int(said)]),
+            )
+        heard.append(one)
+    return heard

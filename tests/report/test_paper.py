@@ -100,7 +100,7 @@ def test_csv_has_unrounded_numbers_in_the_pages_units_and_no_formula(tmp_path):
 def test_latex_has_the_numbers_as_the_page_rounds_them():
     lines = latex.floats("planted", PLANTED, "On 5 % of it.").splitlines()
 
-    assert r"\caption{On 5 \% of it.}\label{tab:planted}" in lines
+    assert r"\caption{On 5 \% of it.}\label{tab:planted}\smallskip" in lines
     assert [line for line in lines if line.endswith(r"\\")] == [
         r"System & Clips & UAR (\%) & Gain \\",
         r"\textbf{=1+1} & \textbf{1,200} & \textbf{81.2} (75.0 to 87.5) &  \\",

@@ -3,11 +3,15 @@
 import re
 import unicodedata
 
+from paravox.metrics.wording import UNDEFINED
 from paravox.report.columns import Column, Table
 from paravox.text import printable
 
-ROWS_ON_A_PAGE = 40
+LINES_ON_A_PAGE = 40
 LONGEST_LINE = 36  # Characters. Longer cells and titles are wrapped.
+_NEEDS = (
+    "% Needs \\usepackage{booktabs,graphicx}. Other scripts than Latin need XeLaTeX or LuaLaTeX.\n"
+)
 _SPELLED = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # After \\ they would be its arguments.
@@ -39,26 +43,29 @@ def escape(text: str) -> str:
 def floats(name: str, table: Table, caption: str) -> str:
     r"""Return a table for `\input`, as a float for each page of it. It needs booktabs."""
     heading = rf"\caption{{{_breakable(caption)}}}\label{{tab:{name}}}"
-    continued = rf"\textit{{Table~\ref{{tab:{name}}}, continued}}\par\smallskip"
+    continued = rf"\textit{{Table~\ref{{tab:{name}}}, continued}}\par"
+    rows = range(len(table))
+    longest = max(
+        (len(" ".join(_parts(one, row))) for one in table.columns for row in rows), default=0
+    )
+    step = max(LINES_ON_A_PAGE // (1 + longest // LONGEST_LINE), 1)
     pages = [
-        _float(
-            table,
-            range(len(table))[first : first + ROWS_ON_A_PAGE],
-            continued if first else heading,
-        )
-        for first in range(0, len(table) or 1, ROWS_ON_A_PAGE)
+        _float(table, rows[first : first + step], continued if first else heading)
+        for first in rows[::step] or [0]
     ]
-    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(pages)
+    return _NEEDS + "\\clearpage\n".join(pages)
 
 
 def _float(table: Table, rows: range, heading: str) -> str:
+    aligned = "".join("l" if column.is_text else "r" for column in table.columns)
+    titles = (_wrapped(_breakable(one.full_title), one.full_title, "b") for one in table.columns)
     lines = [
-        heading,
+        heading + r"\smallskip",
         r"\providecommand{\resizebox}[3]{#3}% Without graphicx, a wide table keeps its width.",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join(map(_alignment, table.columns))}}}",
+        rf"\begin{{tabular}}{{{aligned}}}",
         r"\toprule",
-        " & ".join(map(_title, table.columns)) + r" \\",
+        " & ".join(titles) + r" \\",
         r"\midrule",
         *(_row(table, row) for row in rows),
         r"\bottomrule",
@@ -70,25 +77,12 @@ def _float(table: Table, rows: range, heading: str) -> str:
 
 def _stand_ins(text: str) -> list[str]:
     """Have pdfLaTeX print the number of a character that it does not know, where it would stop."""
-    unusual = sorted(sign for sign in set(text) if not sign.isascii())
+    unusual = sorted(sign for sign in set(text) if sign > "ÿ" and sign != UNDEFINED)
     return [
         rf"\expandafter\providecommand\csname u8:\detokenize{{{sign}}}\endcsname"
         rf"{{{{\scriptsize[U+{ord(sign):04X}]}}}}"
         for sign in unusual
     ]
-
-
-def _alignment(column: Column) -> str:
-    if not column.is_text:
-        return "r"
-    texts = [*map(str, column.cells), *column.notes]
-    return "p{15em}" if max(map(len, texts)) > LONGEST_LINE else "l"
-
-
-def _title(column: Column) -> str:
-    if len(column.full_title) <= LONGEST_LINE:
-        return escape(column.full_title)
-    return rf"\parbox[b]{{12em}}{{\raggedright {_breakable(column.full_title)}}}"
 
 
 def _row(table: Table, row: int) -> str:
@@ -97,12 +91,24 @@ def _row(table: Table, row: int) -> str:
     return ("\\midrule\n" if role == "total" else "") + cells + r" \\"
 
 
+def _parts(column: Column, row: int) -> tuple[str, str]:
+    """Return a cell's text, and what stands beside it in brackets."""
+    text, span = column.shown(row)
+    return text, span or (column.notes[row] if column.notes else "")
+
+
 def _cell(column: Column, row: int, bold: bool) -> str:
-    text, span = map(_breakable if column.is_text else _number, column.shown(row))
+    parts = _parts(column, row)
+    text, beside = map(_breakable if column.is_text else _number, parts)
     if text and (bold or row == column.bold):
         text = rf"\textbf{{{text}}}"
-    beside = span or (_breakable(column.notes[row]) if column.notes else "")
-    return f"{text} ({beside})" if beside else text
+    return _wrapped(f"{text} ({beside})" if beside else text, " ".join(parts), "t")
+
+
+def _wrapped(escaped: str, text: str, anchor: str) -> str:
+    if len(text) < LONGEST_LINE:
+        return escaped
+    return rf"\parbox[{anchor}]{{18em}}{{\raggedright {escaped}\strut}}"
 
 
 def _number(text: str) -> str:

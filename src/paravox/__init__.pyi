@@ -2,11 +2,13 @@ from .api.comparison import Comparison as Comparison
 from .api.comparison import compare as compare
 from .api.evaluation import check as check
 from .api.evaluation import evaluate as evaluate
+from .api.evaluation import folds as folds
 from .api.evaluation import fuse as fuse
 from .api.evaluation import train as train
 from .api.extraction import extract as extract
 from .api.extraction import extract_to as extract_to
 from .api.extraction import iter_extract as iter_extract
+from .api.folds import Folds as Folds
 from .api.model import Model as Model
 from .api.model import adapt as adapt
 from .api.model import export as export
@@ -15,6 +17,7 @@ from .api.model import load_model as load_model
 from .api.result import Result as Result
 from .api.segmentation import segment as segment
 from .api.segmentation import segment_to as segment_to
+from .api.system import System as System
 from .api.transformer import FeatureExtractor as FeatureExtractor
 from .corpus import Corpus as Corpus
 from .corpus import load_corpora as load_corpora

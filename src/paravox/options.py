@@ -246,10 +246,15 @@ class TaskOptions(TypedDict, total=False):
     task: Annotated[str | None, Option("Classes, or ratings.", "classification|regression")]
 
 
-class DemoOptions(TypedDict, total=False):
-    """The part of training that the demo leaves open."""
+class SeedOptions(TypedDict, total=False):
+    """What random draws start from."""
 
     seed: Annotated[int, Option("The same seed gives the same result.", "N", default=0, least=0)]
+
+
+class DemoOptions(SeedOptions, total=False):
+    """The part of training that the demo leaves open."""
+
     epochs: Annotated[int | None, Option("The most epochs for every network.", "N")]
 
 
@@ -338,8 +343,8 @@ class ScoreOptions(PositiveOptions, TaskOptions, total=False):
     by: Annotated[str | None, Option("Add scores for each value of a column.", "COL")]
 
 
-class EvaluateOptions(TrainOptions, ScoreOptions, total=False):
-    """The protocol, with what it trains and how it scores."""
+class FoldOptions(TypedDict, total=False):
+    """Which clips are held out."""
 
     folds: Annotated[
         int | str | None,
@@ -350,6 +355,11 @@ class EvaluateOptions(TrainOptions, ScoreOptions, total=False):
             typed=str,
         ),
     ]
+
+
+class EvaluateOptions(TrainOptions, ScoreOptions, FoldOptions, total=False):
+    """The protocol, with what it trains and how it scores."""
+
     scale_per_speaker: Annotated[
         bool, Option("Standardise features within each speaker, test speakers too.", default=False)
     ]

@@ -6,21 +6,27 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Unpack
 
+from paravox.api.folds import Folds
 from paravox.api.model import Model
 from paravox.api.result import Result
+from paravox.api.system import Systems, chosen
 from paravox.corpus import Corpus, read_inputs, read_predictions
 from paravox.errors import InputError
 from paravox.evaluation import external, prepare, run
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import AuditIssue
+from paravox.features.own import as_features, tables_of
 from paravox.inference.file import is_model
 from paravox.options import (
     EvaluateOptions,
+    FoldOptions,
     FuseOptions,
     JoinOptions,
     OutputOptions,
     Paths,
     RunOptions,
+    SeedOptions,
+    SkipOptions,
     TrainOptions,
     declared,
     keywords,
@@ -30,6 +36,7 @@ from paravox.options import (
 from paravox.report.data import RESULTS
 from paravox.runtime import Runtime
 from paravox.runtime.outputs import check_output, from_home
+from paravox.systems.system import System
 
 Corpora = Corpus | Sequence[Corpus]
 
@@ -41,6 +48,9 @@ class _Train(TrainOptions, OutputOptions, RunOptions): ...
 
 
 class _Evaluate(EvaluateOptions, OutputOptions, RunOptions): ...
+
+
+class _Folds(FoldOptions, SeedOptions, JoinOptions, SkipOptions, RunOptions): ...
 
 
 class _Fuse(FuseOptions, OutputOptions): ...
@@ -59,7 +69,7 @@ def check(corpus: Corpora, **options: Unpack[_Check]) -> list[AuditIssue]:
 @keywords
 def evaluate(
     corpus: Corpora,
-    systems: str | Sequence[str] | None = None,
+    systems: Systems = None,
     *,
     test: Corpora | None = None,
     output: str | PathLike[str] | None = None,
@@ -70,13 +80,15 @@ def evaluate(
 
     Args:
         corpus: A corpus from `load_corpus`, or a list of them.
-        systems: Names of systems and presets, from `list_systems`. Default: "standard".
+        systems: Names of systems and presets, from `list_systems`, and any `System` of your own.
+            Several are also fused. Default: "standard".
         test: A corpus, or a list of them, that is predicted and never learnt from.
         output: A folder in which to save the report and its tables.
         command: What the report gives as the way to repeat the run. Default: this call.
     """
     corpora, tests = _corpora(corpus), _corpora(test) if test else []
-    inputs, force = _files_read([*corpora, *tests], options), options.get("force", False)
+    selection, force = chosen(systems), options.get("force", False)
+    inputs = [*_files_read([*corpora, *tests], options), *_tables_read(selection, options)]
     if output is not None:
         RESULTS.check(from_home(output), inputs, force=force)
     command = command or _call_text(
@@ -84,14 +96,28 @@ def evaluate(
     )
     how, given = Runtime.of(options), pick(EvaluateOptions, options)
     return _result(
-        run.evaluate(corpora, systems, tests, given, how), command, inputs, output, force
+        run.evaluate(corpora, selection, tests, given, how), command, inputs, output, force
     )
+
+
+@keywords
+def folds(corpus: Corpora, **options: Unpack[_Folds]) -> Folds:
+    """Return the folds of `evaluate`, as a scikit-learn splitter that also has them as a table.
+
+    It reads the audio once, as `evaluate` does, to keep duplicate recordings together.
+
+    Args:
+        corpus: A corpus from `load_corpus`, or a list of them.
+    """
+    corpora, given = _corpora(corpus), pick(EvaluateOptions, options)
+    audited, _, protocol = run.planned(corpora, None, (), given, Runtime.of(options))
+    return Folds(corpora, audited, protocol)
 
 
 @keywords
 def train(
     corpus: Corpora,
-    systems: str | Sequence[str] | None = None,
+    systems: Systems = None,
     *,
     output: str | PathLike[str] | None = None,
     **options: Unpack[_Train],
@@ -100,7 +126,8 @@ def train(
 
     Args:
         corpus: A corpus from `load_corpus`, or a list of them. A test partition is left out.
-        systems: Names of systems and presets, from `list_systems`. Default: "standard".
+        systems: Names of systems and presets, from `list_systems`, and any `System` of your own.
+            Several are also fused. Default: "standard".
         output: A file in which to save the model.
     """
     corpora, given = _corpora(corpus), pick(TrainOptions, options)
@@ -108,7 +135,7 @@ def train(
     inputs, force = _files_read(corpora, options), options.get("force", False)
     if output is not None:
         check_output(from_home(output), inputs, is_model, force=force)
-    model = Model(run.train(corpora, systems, given, how), inputs=inputs)
+    model = Model(run.train(corpora, chosen(systems), given, how), inputs=inputs)
     if output is not None:
         model.save(output, force=force)
     return model
@@ -172,6 +199,15 @@ def _files_read(corpora: Sequence[Corpus], options: Mapping[str, Any]) -> list[P
         for corpus in (*corpora, *more)
         for path in (*corpus.tables, *(clip.path for clip in corpus.clips))
     ]
+
+
+def _tables_read(selection: Sequence[str | System], options: Mapping[str, Any]) -> list[Path]:
+    """Return the tables of features that systems or their settings name."""
+    settings = (options.get("settings") or {}).items()
+    specs = [as_features(value) for key, value in settings if key.endswith(".features")]
+    specs += [one.features for one in selection if not isinstance(one, str)]
+    given = (table.given for spec in specs for table in tables_of(spec))
+    return [path.absolute() for path in given if isinstance(path, Path)]
 
 
 def _corpora(given: Corpora) -> list[Corpus]:

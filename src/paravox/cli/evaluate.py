@@ -12,6 +12,7 @@ from typer import Argument, Exit, Option
 import paravox
 from paravox.cli.console import print_table, say
 from paravox.cli.parameters import CorpusPaths, output_option
+from paravox.errors import InputError
 from paravox.options import (
     CorpusOptions,
     DemoOptions,
@@ -29,6 +30,18 @@ Folder = Annotated[Path, output_option("DIR", "Where the report and the tables g
 Systems = Annotated[
     list[str] | None,
     Option(metavar="A,B", help="Systems and presets (see 'paravox systems'). Default: standard."),
+]
+Features = Annotated[
+    list[str] | None,
+    Option(
+        metavar="TABLE|SET",
+        help="Make a system named 'own' of a table of features, with a row per clip, or of a "
+        "feature set. May be repeated, to join them.",
+    ),
+]
+LearnerName = Annotated[
+    str | None,
+    Option(metavar="NAME", help="For --features: lda, svm, or that of a system. Default: lda."),
 ]
 
 
@@ -70,15 +83,18 @@ def evaluate(
     write: OutputOptions,
     run: RunOptions,
     systems: Systems = None,
+    features: Features = None,
+    learner: LearnerName = None,
     test: Annotated[
         list[str] | None, Option(metavar="CORPUS", help="Only predict this one. May be repeated.")
     ] = None,
 ) -> None:
     """Score systems on unseen speakers, and write a report."""
+    chosen = _with_own(systems, features, learner, read)
     loaded = paravox.load_corpora(corpora, test or (), keep_missing="some", **read)
     learnt, tests = loaded[: len(corpora)], loaded[len(corpora) :] or None
     result = paravox.evaluate(
-        learnt, systems, test=tests, output=output, command=_typed(), **options, **write, **run
+        learnt, chosen, test=tests, output=output, command=_typed(), **options, **write, **run
     )
     _show(result, output)
 
@@ -91,10 +107,13 @@ def train(
     write: OutputOptions,
     run: RunOptions,
     systems: Systems = None,
+    features: Features = None,
+    learner: LearnerName = None,
 ) -> None:
     """Train a model on the whole corpus, less any test partition, and save it."""
+    chosen = _with_own(systems, features, learner, read)
     loaded = paravox.load_corpora(corpora, keep_missing="some", **read)
-    paravox.train(loaded, systems, output=output, **options, **write, **run)
+    paravox.train(loaded, chosen, output=output, **options, **write, **run)
     if not run["quiet"]:
         say(f"Model: {output}")
 
@@ -136,6 +155,17 @@ def systems() -> None:
         for title, text in zip(("", "Source: ", "Needs: ", "Settings: "), details, strict=True):
             if text:
                 print(fill(title + text, 100, initial_indent="    ", subsequent_indent="    "))
+
+
+def _with_own(
+    systems: list[str] | None, features: list[str] | None, learner: str | None, read: CorpusOptions
+) -> "list[str | paravox.System] | None":
+    if features:
+        own = paravox.System("own", features, learner or "lda", encoding=read["encoding"])
+        return [own, *(systems or ())]
+    if learner:
+        raise InputError("--learner is for --features. Add those, or choose with --systems.")
+    return [*systems] if systems else None
 
 
 def _typed() -> str:

@@ -106,7 +106,14 @@ class Builder:
             cautions += _doubtful_speakers(table, doubtful, has_partitions=bool(partition))
         found, curation = self.found, self.curator.record(raters)
         return Corpus(
-            tuple(clips), table.source, label, found.challenge, found.files, (*cautions,), curation
+            tuple(clips),
+            table.source,
+            label,
+            found.challenge,
+            found.files,
+            (*cautions,),
+            curation,
+            roles=(*columns, *filter(None, (speaker, partition))),
         )
 
     def _label(self) -> tuple[str | None, list[str]]:

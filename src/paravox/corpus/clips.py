@@ -42,6 +42,8 @@ class Corpus:
     tables: tuple[Path, ...] = ()  # The files that describe it, which no output may replace.
     cautions: tuple[str, ...] = ()  # What its reader was in doubt about.
     curation: tuple[Curation, ...] = ()  # Of each corpus in it that was selected or relabelled.
+    # The columns of its labels, raters, speakers and partitions, which must not serve as features.
+    roles: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
     # The Python call that read it, for the record of a run.
     loaded_by: str = field(default="corpus", compare=False)
 
@@ -118,4 +120,5 @@ def concat(corpora: Sequence[Corpus], *, distinct_speakers: bool = False) -> Cor
         tables=tuple(path for corpus in corpora for path in corpus.tables),
         cautions=tuple(caution for corpus in corpora for caution in corpus.cautions),
         curation=tuple(record for corpus in corpora for record in corpus.curation),
+        roles=tuple(column for corpus in corpora for column in corpus.roles),
     )

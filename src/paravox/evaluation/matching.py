@@ -1,16 +1,12 @@
 """Finding the clips and classes of a corpus in prediction files."""
 
-import os
-import re
-from bisect import bisect
-from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
-from paravox.audio.clip import PARTITIONS
-from paravox.corpus import Clip, Corpus, PredictionFile
+from paravox.corpus import Corpus, PredictionFile
+from paravox.corpus.index import ClipIndex, elsewhere
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation.protocol import require_whole_speakers
@@ -20,11 +16,7 @@ from paravox.systems.fusion import FUSION
 from paravox.tables.cells import number
 from paravox.text import count, listing
 
-SAME_TIME_S = 0.005
 ROUNDED_SHARE = 0.02  # Of the ratings' range.
-_CONTAINER = re.compile(
-    r"\.\.|data|(audio|clip|feat|feature|flac|mp3|recording|wav)s?(_?\d+k(hz)?)?"
-)
 
 
 def matched(
@@ -39,7 +31,7 @@ def matched(
         or sum(f.source == file.source for f in files) == 1
     ]
     names = [file.system for file in members]
-    index = _index(corpus)
+    index = ClipIndex(corpus)
     outputs, sources = {}, {}
     for file in members:
         name = file.system
@@ -59,24 +51,8 @@ def matched(
     return outputs, sources
 
 
-def _endings(file: str) -> list[tuple[str, ...]]:
-    """Return ever shorter ends of a path, without the extension, which tools often change."""
-    path = PureWindowsPath(file)  # It takes either kind of slash.
-    parts = (*path.parts[:-1], path.stem)
-    return [path.parts, *(parts[start:] for start in range(len(parts)))]
-
-
-def _index(corpus: Corpus) -> dict[tuple[str, ...], list[int]]:
-    """Return the clips, in order of start, whose paths have each ending."""
-    index = defaultdict(list)
-    for row, clip in sorted(enumerate(corpus.clips), key=lambda entry: entry[1].start):
-        for ending in {PureWindowsPath(clip.file).parts, *_endings(str(clip.path.absolute()))}:
-            index[ending].append(row)
-    return index
-
-
 def _predictions(
-    file: PredictionFile, corpus: Corpus, index: dict[tuple[str, ...], list[int]], task: Task
+    file: PredictionFile, corpus: Corpus, index: ClipIndex, task: Task
 ) -> FoldPredictions:
     answered = np.flatnonzero([label is not None for label in file.labels])
     if not len(answered):
@@ -134,47 +110,12 @@ def _check_labels(
         )
 
 
-def _elsewhere(name: str, clip: Clip) -> bool:
-    """Tell whether a path that ends like the clip's puts the file in another folder."""
-    theirs, spelled = _folders(name), PureWindowsPath(clip.file)
-    # Of an absolute path, all but the last folder may only say where the corpus is kept.
-    ours = _folders("/".join(spelled.parts[-2:]) if spelled.anchor else clip.file)
-    if not ours and os.path.isfile(name) and Path(name).resolve() != clip.path.resolve():  # noqa: PTH113
-        ours = _folders(str(clip.path))[:1]
-    if any(one != other for one, other in zip(theirs, ours, strict=False)):
-        return True
-    partition = PARTITIONS.get(theirs[0]) if theirs else None
-    homes = {PARTITIONS.get(folder) for folder in _folders(str(clip.path))[:1]} | {clip.partition}
-    return partition is not None and partition not in homes and homes != {None}
-
-
-def _folders(file: str) -> list[str]:
-    """Return a path's folders from the inside out, less those that only say what they hold."""
-    path = PureWindowsPath(file)
-    folders = (folder.casefold() for folder in reversed(path.parts[bool(path.anchor) : -1]))
-    return [folder for folder in folders if not _CONTAINER.fullmatch(folder)]
-
-
-def _row(
-    file: PredictionFile, line: int, corpus: Corpus, index: dict[tuple[str, ...], list[int]]
-) -> int:
+def _row(file: PredictionFile, line: int, corpus: Corpus, index: ClipIndex) -> int:
     name = file.files[line]
-    rows = next((index[ending] for ending in _endings(name) if ending in index), [])
-    if file.starts and file.ends:
-        start, end = file.starts[line], file.ends[line]
-        first, last = (
-            bisect(rows, start + margin, key=lambda row: corpus.clips[row].start)
-            for margin in (-SAME_TIME_S, SAME_TIME_S)
-        )
-        rows = [
-            row
-            for row in rows[first:last]
-            if end is None or abs((corpus.clips[row].end or end) - end) < SAME_TIME_S
-        ]
-        name += f" from {start:g} s" if start else ""
-    if len(rows) > 1 and file.channels:
-        rows = [row for row in rows if corpus.clips[row].channel == number(file.channels[line])]
-    if len(rows) == 1 and _elsewhere(file.files[line], clip := corpus.clips[rows[0]]):
+    times = (file.starts[line], file.ends[line]) if file.starts and file.ends else None
+    rows = index.find(name, times, number(file.channels[line]) if file.channels else None)
+    name += f" from {times[0]:g} s" if times and times[0] else ""
+    if len(rows) == 1 and elsewhere(file.files[line], clip := corpus.clips[rows[0]]):
         raise InputError(
             f"{file.source}: {name} is no clip of {corpus.source}, which has only {clip.file}, in "
             "another folder. Check --corpus or, if they are the same, spell the files alike."

@@ -21,11 +21,13 @@ from paravox.evaluation.corpora import (
     training_corpora,
 )
 from paravox.evaluation.duplicates import find_duplicates, with_originals
+from paravox.evaluation.own_features import with_own_features
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, inspect_clips
 from paravox.options import JoinOptions, TrainOptions, VoiceOptions, pick
 from paravox.runtime import Runtime
-from paravox.systems.selection import check_task, configure, select, with_false_alarms
+from paravox.systems.own import check_own
+from paravox.systems.selection import Selection, check_task, configure, select, with_false_alarms
 from paravox.systems.system import Recipe
 from paravox.text import listing
 
@@ -65,7 +67,7 @@ def check(corpora: Sequence[Corpus], options: JoinOptions, runtime: Runtime) -> 
 
 def prepare(
     corpora: Sequence[Corpus],
-    systems: str | Sequence[str] | None,
+    systems: Selection,
     options: TrainOptions,
     runtime: Runtime,
     *,
@@ -95,7 +97,7 @@ def prepare(
     if tests:
         require_known_classes(corpus, task)
     corpus, task, left_out = shared_classes(corpus, task) if across_corpora else (corpus, task, [])
-    recipe = with_false_alarms(recipe, task, options)
+    recipe = check_own(with_false_alarms(recipe, task, options), task, to_save=to_save)
     read = learnt if to_save else corpus
     withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
     skip = options["skip_unreadable"]
@@ -108,7 +110,8 @@ def prepare(
             f"No clip of {listing(sorted(lost)) or 'one corpus'} can be used. "
             "Check its paths and its labels."
         )
-    return audited, recipe
+    seconds = np.array([one.seconds for one in audited.stats])
+    return audited, with_own_features(recipe, audited.corpus, seconds)
 
 
 def _require_speakers(corpus: Corpus) -> None:

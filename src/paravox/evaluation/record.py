@@ -135,14 +135,14 @@ def system_runs(
     for system in recipe.systems:
         tunings = {name: one.tunings[system.name] for one, name in names.items()}
         notes = dict.fromkeys(note for tuning in tunings.values() for note in tuning.notes)
-        read: list[Setting] = [one.name for one in system.features]
+        read: list[Setting] = [str(one.name) for one in system.features]
         runs.append(
             SystemRun(
                 name=system.name,
                 description=_described(system),
                 source=system.source,
-                settings={"features": read, **system.settings},
-                notes=[*_cut(system, dataset.seconds), *notes],
+                settings={"features": read, **system.learner.fixed_settings, **system.settings},
+                notes=[*system.notes, *_cut(system, dataset.seconds), *notes],
                 original_rate=system.name not in BASELINES
                 and any(map(registry.reads_original_rate, system.features)),
                 folds=[_fold_run(name, tuning) for name, tuning in tunings.items()],

@@ -13,7 +13,7 @@ from paravox.evaluation.demographics import with_demographics
 from paravox.evaluation.importance import importance, probe_extras
 from paravox.evaluation.learning_curve import Curve
 from paravox.evaluation.measures import decisive_measures
-from paravox.evaluation.prepare import prepare
+from paravox.evaluation.prepare import AuditedCorpus, prepare
 from paravox.evaluation.protocol import Fold, Protocol, leaves_corpora_out, plan, training_split
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.repeats import over_repeats, repeated_folds
@@ -35,6 +35,8 @@ from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble
 from paravox.systems.fitting import FitResult, fit
 from paravox.systems.fusion import FUSION
+from paravox.systems.own import as_arrays
+from paravox.systems.selection import Selection
 from paravox.systems.system import Recipe
 
 CLIPS_PER_JOB = 256
@@ -42,7 +44,7 @@ CLIPS_PER_JOB = 256
 
 def train(
     corpora: Sequence[Corpus],
-    systems: str | Sequence[str] | None,
+    systems: Selection,
     options: TrainOptions,
     runtime: Runtime,
 ) -> SavedModel:
@@ -56,30 +58,41 @@ def train(
     # Counted and not named: a model gets passed on, and file names often tell who speaks.
     notes = [issue.message for issue in audited.audit if issue.kind in audit.LEFT_OUT]
     notes += dict.fromkeys(note for one in fitted.tunings.values() for note in one.notes)
-    ensemble = fitted.ensemble.subset(recipe.output or "")
+    ensemble = as_arrays(fitted.ensemble.subset(recipe.output or ""), dataset)
     rows, held_out = dataset.inputs[checked].matrix(), fitted.held_out_with_copies()
     checks = InputChecks.fit(checked, rows, audited.stats, dataset.groups, held_out)
     return SavedModel.fitted(ensemble, checks, dataset, audited.corpus, audited.stats, seed, notes)
 
 
-def evaluate(
+def planned(
     corpora: Sequence[Corpus],
-    systems: str | Sequence[str] | None,
+    systems: Selection,
     tests: Sequence[Corpus],
     options: EvaluateOptions,
     runtime: Runtime,
-) -> Evaluation:
+) -> tuple[AuditedCorpus, Recipe, Protocol]:
+    """Audit the corpora and make their folds."""
     across = leaves_corpora_out(options["folds"], len(corpora))
     audited, recipe = prepare(
         corpora, systems, options, runtime, tests=tests, across_corpora=across
     )
+    return audited, recipe, plan(audited, options["folds"], int(options["seed"]))
+
+
+def evaluate(
+    corpora: Sequence[Corpus],
+    systems: Selection,
+    tests: Sequence[Corpus],
+    options: EvaluateOptions,
+    runtime: Runtime,
+) -> Evaluation:
+    audited, recipe, protocol = planned(corpora, systems, tests, options, runtime)
     seed = int(options["seed"])
-    protocol = plan(audited, options["folds"], seed)
     scorer = Scorer(audited.corpus, audited.task, options)
     if options["scale_per_speaker"]:
         protocol = speaker_scaling.announced(protocol, audited)
 
-    stressed = stressed_folds(protocol, options)
+    stressed = stressed_folds(protocol, recipe, options)
     folds = [*protocol.folds, *stressed, *(protocol.within.folds if protocol.within else ())]
     splits = list(dict.fromkeys(fold.train for fold in folds))  # Folds may share a fit.
     repeats = repeated_folds(audited, protocol, options)

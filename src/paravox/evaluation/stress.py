@@ -15,6 +15,7 @@ from paravox.evaluation.results import Stress, StressRow
 from paravox.evaluation.scoring import FoldScores, Scorer, joined
 from paravox.features import FeatureSpec
 from paravox.features.batch import batches_of
+from paravox.features.own import tables_of
 from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.segment import Segment
 from paravox.metrics import calibration
@@ -22,13 +23,14 @@ from paravox.options import EvaluateOptions
 from paravox.runtime import Runtime
 from paravox.systems.dataset import Dataset, TrainSplit
 from paravox.systems.ensemble import Ensemble
+from paravox.systems.system import Recipe
 
 _CLIPS_AT_ONCE = 32
 
 _Inputs = dict[FeatureSpec, np.ndarray]
 
 
-def stressed_folds(protocol: Protocol, options: EvaluateOptions) -> list[Fold]:
+def stressed_folds(protocol: Protocol, recipe: Recipe, options: EvaluateOptions) -> list[Fold]:
     """Return the folds that give the answer, each with a fit that has not heard its clips."""
     if not options["stress"]:
         return []
@@ -36,6 +38,11 @@ def stressed_folds(protocol: Protocol, options: EvaluateOptions) -> list[Fold]:
         raise InputError("--stress scores test clips, but none has a label. Leave it out.")
     if options["scale_per_speaker"]:
         raise InputError("--stress changes each clip alone, so leave --scale-per-speaker out.")
+    if tables := [own for system in recipe.systems for own in tables_of(system.features)]:
+        raise InputError(
+            f"--stress changes the audio, which {tables[0].name} cannot follow. Leave it out, or "
+            "give the features as a function of the audio."
+        )
     return [
         Fold(fold.name, TrainSplit(np.setdiff1d(fold.train.rows, fold.test)), fold.test)
         if fold.from_tuning

@@ -26,6 +26,18 @@ class Feature(NamedTuple):
 FeatureSpec = tuple[Feature, ...]
 
 
+class OwnName(str):
+    """The name of a user's own set. It carries the set, since no table of ours knows it."""
+
+    own: "FeatureSet"
+
+    @classmethod
+    def of(cls, own: "FeatureSet") -> "OwnName":
+        name = cls(own.name)
+        name.own = own
+        return name
+
+
 @dataclass(frozen=True)
 class FeatureSet(ABC):
     """A row of the registry. Sets of one class are computed together, so that they share work."""

@@ -11,7 +11,7 @@ from paravox.errors import InputError, unknown
 from paravox.features import encoders
 from paravox.features.acoustic import Acoustic
 from paravox.features.acoustic.timing import VOC_FRAME_S
-from paravox.features.base import Feature, FeatureSet, FeatureSpec, Precision
+from paravox.features.base import Feature, FeatureSet, FeatureSpec, OwnName, Precision
 from paravox.features.contours import Contours
 from paravox.features.network_inputs import NetworkInput
 from paravox.features.spectrograms import Spectrogram
@@ -45,8 +45,12 @@ _NEAREST_TO_OPENSMILE = {
 VERSION = max(row.version for row in FEATURE_SETS.values())
 
 
-@cache
 def feature_set(name: str) -> FeatureSet:
+    return name.own if isinstance(name, OwnName) else _named(name)
+
+
+@cache
+def _named(name: str) -> FeatureSet:
     """Return a row of the table or, for any other name, the pretrained encoder that it names."""
     if name in FEATURE_SETS:
         return FEATURE_SETS[name]

@@ -1,7 +1,7 @@
 """A model as a description in JSON and named arrays, and back.
 
-The description only picks rows of the table of systems and gives values to their settings. Nothing
-in it is imported or run.
+The description only picks rows of the table of systems, or their learners, and gives values to
+their settings. Nothing in it is imported or run.
 """
 
 from dataclasses import dataclass, replace
@@ -22,7 +22,9 @@ from paravox.metrics.decisions import OperatingPoint
 from paravox.systems.catalog import SYSTEMS
 from paravox.systems.ensemble import Ensemble, Member
 from paravox.systems.fusion import FUSION, Fusion
+from paravox.systems.own import learner_of_kind
 from paravox.systems.settings import settings_of, with_overrides
+from paravox.systems.system import System
 from paravox.tables.records import typed
 
 FORMAT = 1
@@ -60,6 +62,11 @@ class MemberEntry:
     choice: dict[str, Any]
     temperature: float
     rating_range: tuple[float, float] | None
+    learner: str | None  # Of a user's own system: the kind of learner. Others have their row's.
+
+    def owner(self, place: int) -> str:
+        """Return the prefix of its arrays. A user's name could be that of any other part."""
+        return f"own/{place}" if self.learner else self.system
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
             choice=dict(member.params),
             temperature=member.temperature,
             rating_range=member.rating_range,
+            learner=None if member.system.name in SYSTEMS else type(member.system.learner).__name__,
         )
         for member in ensemble.members
     )
@@ -108,7 +116,7 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
         trained_on=model.provenance,
         adapted_on=model.adaptation.record if model.adaptation else None,
     )
-    parts = {member.system.name: member.state for member in ensemble.members}
+    parts = {entry.owner(n): ensemble.members[n].state for n, entry in enumerate(members)}
     parts |= {"guard": vars(checks.detector), "roster": vars(model.fingerprints)}
     if model.centres is not None:
         parts["outputs"] = {"centres": model.centres}
@@ -137,7 +145,7 @@ def from_state(about: object, arrays: State) -> SavedModel:
             raise ValueError(f"the arrays of its {owner} are not the usual ones")
         return kind(**part(owner))
 
-    members = tuple(_member(entry, part(entry.system)) for entry in description.members)
+    members = tuple(_member(one, part(one.owner(n))) for n, one in enumerate(description.members))
     fusion = _settings(Fusion(), description.fusion, FUSION)
     preparation = description.guard_preparation or Preparation()
     features = tuple(
@@ -163,9 +171,7 @@ def from_state(about: object, arrays: State) -> SavedModel:
 
 
 def _member(entry: MemberEntry, state: State) -> Member:
-    if entry.system not in SYSTEMS:
-        raise NewerError(f"the system {entry.system!r}")
-    usual = SYSTEMS[entry.system]
+    usual = _row(entry)
     own = {n: value for n, value in entry.settings.items() if n in settings_of(usual.robustness)}
     rest = {name: value for name, value in entry.settings.items() if name not in own}
     system = replace(
@@ -176,6 +182,16 @@ def _member(entry: MemberEntry, state: State) -> Member:
         robustness=_settings(usual.robustness, own, entry.system),
     )
     return Member(system, state, tuple(entry.choice.items()), entry.temperature, entry.rating_range)
+
+
+def _row(entry: MemberEntry) -> System:
+    if entry.learner is None:
+        if entry.system not in SYSTEMS:
+            raise NewerError(f"the system {entry.system!r}")
+        return SYSTEMS[entry.system]
+    if (learner := learner_of_kind(entry.learner)) is None:
+        raise NewerError(f"the learner {entry.learner!r}")
+    return System(entry.system, (), learner, "", "")
 
 
 def _pairs(features: FeatureSpec) -> tuple[tuple[str, str], ...]:

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -105,6 +105,16 @@ class Learner(ABC):
     def equal_priors(self) -> bool:
         """Whether every class weighs the same in training, whatever its size."""
         return True
+
+    @property
+    def cached(self) -> bool:
+        """Whether its fits may be kept. No key could tell that a user's code has changed."""
+        return type(self).__module__.startswith("paravox.")
+
+    @property
+    def fixed_settings(self) -> dict[str, Any]:
+        """What the results should record of it beyond the settings that `--set` can change."""
+        return {}
 
     @property
     def pretrains(self) -> bool:

@@ -85,7 +85,7 @@ class ShrinkageLda(Learner):
 
         if train.classes:
             scale = _SEPARATION / np.where(separations > 1e-6, separations, np.inf)
-            biases = (biases - _midway(unseen_odds)) * scale
+            biases = (biases - midway(unseen_odds)) * scale
         else:
             scale = np.full((len(grid), 1), 1 / len(list(self._columns(train.x.width))))
             biases = biases * scale + mean_target
@@ -102,7 +102,7 @@ class ShrinkageLda(Learner):
         return (slice(width * i // count, width * (i + 1) // count) for i in range(count))
 
 
-def _midway(odds: np.ndarray) -> np.ndarray:
+def midway(odds: np.ndarray) -> np.ndarray:
     """Return the offsets that put each boundary midway between two classes, in least squares.
 
     `odds[..., k, j]` is the mean log odds of class j for unseen speakers' clips of class k.

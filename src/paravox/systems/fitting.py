@@ -187,7 +187,8 @@ class _Planner:
         other = dataset.other_beside(system.features, rows)
         # From the training clips alone: a fold and `train` on the same clips make the same draws.
         seed = int(digest(self.seed, dataset.digests[rows], train.y)[:8], 16)
-        key = runtime.cache and digest(
+        cache = runtime.cache if system.learner.cached else None
+        key = cache and digest(
             _code_key(system.learner.needs),
             self._input_key(system.features),
             *(system.learner, copies, params, seed, runtime.device),
@@ -199,7 +200,7 @@ class _Planner:
         context = Context(
             seed, runtime.device, unlabelled, other, refit_size=len(part.rows) * (1 + len(copies))
         )
-        return FitJob(system.learner, train, x_val, params, context, key or "", cost, runtime.cache)
+        return FitJob(system.learner, train, x_val, params, context, key or "", cost, cache)
 
     def _input_key(self, features: FeatureSpec) -> str:
         if features not in self._input_keys:

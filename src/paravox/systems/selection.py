@@ -6,7 +6,8 @@ from dataclasses import replace
 from paravox import features
 from paravox.corpus.task import Task
 from paravox.errors import InputError, require, unknown
-from paravox.features import Feature, registry
+from paravox.features import registry
+from paravox.features.own import as_features
 from paravox.options import TrainOptions, VoiceOptions
 from paravox.systems.catalog import DEFAULT, PRESETS, SYSTEMS
 from paravox.systems.fusion import FUSION
@@ -16,9 +17,11 @@ from paravox.systems.system import Recipe, System
 
 ALL = "all"
 
+Selection = str | Sequence[str | System] | None  # Names, and a user's own systems.
+
 
 def select(
-    names: str | Sequence[str] | None = None,
+    names: Selection = None,
     *,
     epochs: int | None = None,
     settings: Mapping[str, object] | None = None,
@@ -29,9 +32,7 @@ def select(
     One preset keeps its own fusion; a list fuses everything in it. `settings` has keys such as
     "compare-svm.C", or "all.trim" for every system.
     """
-    spelled = names if isinstance(names, str) else ",".join(() if names is None else names)
-    wanted = dict.fromkeys(spelled.replace(",", " ").casefold().split())
-    recipe, *others = (_named(name) for name in wanted or [DEFAULT])
+    recipe, *others = _recipes([names] if isinstance(names, str) else names or ())
     if others:
         systems: dict[str, System] = {}
         for system in (system for one in (recipe, *others) for system in one.systems):
@@ -45,13 +46,14 @@ def select(
     if recipe.fused:
         changes[FUSION] = {}
     changes[ALL] = {}
+    owners = {name.casefold(): name for name in changes}
     for key, value in (settings or {}).items():
-        owner, _, setting = key.strip().partition(".")
-        if not setting:
+        owner, _, setting = key.strip().rpartition(".")
+        if not owner or not setting:
             raise InputError(f"The setting {key!r} names no system. Write SYSTEM.SETTING=VALUE.")
-        if owner.casefold() not in changes:
+        if owner.casefold() not in owners:
             raise unknown("system in this run named", owner, changes)
-        changes[owner.casefold()][setting] = value
+        changes[owners[owner.casefold()]][setting] = value
 
     return Recipe(
         tuple(
@@ -93,6 +95,18 @@ def with_false_alarms(recipe: Recipe, task: Task, options: TrainOptions) -> Reci
     return replace(recipe, false_alarms=false_alarms)
 
 
+def _recipes(given: Sequence[str | System]) -> list[Recipe]:
+    recipes: dict[str, Recipe] = {}
+    for one in given:
+        if isinstance(one, str):
+            recipes |= {name: _named(name) for name in one.replace(",", " ").casefold().split()}
+        elif one.name.casefold() in recipes:
+            raise InputError(f"Two systems are named {one.name!r}. Give each a name of its own.")
+        else:
+            recipes[one.name.casefold()] = Recipe((one,))
+    return [*recipes.values()] or [_named(DEFAULT)]
+
+
 def _named(name: str) -> Recipe:
     if name in SYSTEMS:
         return Recipe((SYSTEMS[name],))
@@ -109,9 +123,10 @@ def _named(name: str) -> Recipe:
 
 def _ready(system: System, changes: dict[str, object], precision: str | None) -> System:
     if "features" in changes and system.features[0].level == "functionals":
-        names = [name.strip() for name in str(changes.pop("features")).split(",")]
-        description = f"{system.description}, with {' and '.join(names)} as its features instead"
-        system = replace(system, features=tuple(map(Feature, names)), description=description)
+        spec = as_features(changes.pop("features"))
+        names = " and ".join(feature.name for feature in spec)
+        description = f"{system.description}, with {names} as its features instead"
+        system = replace(system, features=spec, description=description)
     for module in system.needs:
         require(module, system.name)
     resolved = tuple(features.resolve(feature, precision) for feature in system.features)

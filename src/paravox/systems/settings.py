@@ -17,8 +17,8 @@ _TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
 
 
 def settings_of(settings: Any) -> dict[str, Any]:
-    """Return the settings as JSON holds them."""
-    values = {field.name: getattr(settings, field.name) for field in fields(settings)}
+    """Return the settings as JSON holds them. A field that `repr` leaves out is no setting."""
+    values = {one.name: getattr(settings, one.name) for one in fields(settings) if one.repr}
     return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
 
 

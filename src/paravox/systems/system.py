@@ -26,6 +26,7 @@ class System:
     # What a paper refits with under the official protocol, whatever did best on devel.
     official_params: Params | None = None
     robustness: Robustness = field(default_factory=Robustness)
+    notes: tuple[str, ...] = ()  # Sentences for the report.
 
     def __post_init__(self) -> None:
         # The features carry the preparation, so that no road to them can leave it out.

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def from_frame(frame: "pd.DataFrame") -> Table:
+def from_frame(frame: "pd.DataFrame", source: str = "the DataFrame") -> Table:
     """The named levels of its index count as columns, as `file`, `start` and `end` in audformat."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     columns = [(name, frame.index.get_level_values(name)) for name in levels] + list(frame.items())
@@ -37,8 +37,8 @@ def from_frame(frame: "pd.DataFrame") -> Table:
         values = column.to_numpy(dtype=None if column.dtype.kind == "f" else object)
         cells = zip(values, column.isna(), strict=True)
         texts.append((str(name), ["" if missing else as_text(value) for value, missing in cells]))
-    places = [f"the DataFrame, position {row}" for row in range(len(frame))]
-    return Table.of("the DataFrame", texts, places)
+    places = [f"{source}, position {row}" for row in range(len(frame))]
+    return Table.of(source, texts, places)
 
 
 def read_parquet(path: Path, replaced: Mapping[str, Sequence[str]] | None = None) -> Table:

@@ -19,7 +19,7 @@ from tests.sounds import conversation
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # Their commands need real corpora or downloads, and are only parsed.
-NOT_RUN = {"benchmarks", "best", "cross-corpus", "encoders", "engine", "recipes", "systems"}
+NOT_RUN = {"accuracy", "benchmarks", "cross-corpus", "encoders", "engine", "recipes", "systems"}
 NOT_RUN.add("voice-guide")
 NOT_RUN.add("serve")  # tests/server runs this one, beside the service that it starts.
 

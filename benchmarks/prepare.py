@@ -26,7 +26,7 @@ def found(download, pattern):
     rows = [{"source": path, "stem": path.stem} | m.groupdict() for path, m in matches if m]
     if not rows:
         raise SystemExit(f"{download} has no file named like {pattern}")
-    return pd.DataFrame(rows).drop_duplicates("stem")  # RAVDESS is also published twice over.
+    return pd.DataFrame(rows)
 
 
 def valence(emotions, high, medium):
@@ -50,6 +50,7 @@ def emodb(download):
 
 def ravdess(download):
     names = found(download, r"03-01-0(?P<code>\d)-0(?P<force>\d)-\d\d-\d\d-(?P<actor>\d\d)\.wav")
+    names = names.drop_duplicates("stem")  # Some copies hold each file twice.
     emotions = ["neutral", "calm", "happy", "sad", "angry", "fearful", "disgust", "surprised"]
     emotion = names.code.map(dict(zip("12345678", emotions, strict=True)))
     table = names[["source"]].assign(

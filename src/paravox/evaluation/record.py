@@ -11,6 +11,7 @@ import numpy as np
 from paravox import features
 from paravox.corpus import Corpus
 from paravox.evaluation.explanations import AttentionExample
+from paravox.evaluation.listening import with_listening
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.protocol import Fold, Protocol
 from paravox.evaluation.results import (
@@ -69,7 +70,7 @@ def results(
             )
     own = {"paravox": __version__, "features": str(features.VERSION)}
     libraries = {name: version(name) for name in (*LIBRARIES, *needs)}
-    return EvaluationResults(
+    scored = EvaluationResults(
         label=task.label,
         classes=list(task.classes),
         metric=task.metric,
@@ -83,6 +84,7 @@ def results(
         versions=own | {"python": platform.python_version()} | libraries,
         **fields,
     )
+    return with_listening(scored, scorer, outputs)
 
 
 def scoreboards(

@@ -36,7 +36,11 @@ class Result:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """A row for each system on each scoreboard, with its 95 % interval. 0.8 means 80 %."""
+        """A row for each system on each scoreboard, with its 95 % interval. 0.8 means 80 %.
+
+        With `repeats`, these are of the first seed, and further columns give the mean over seeds,
+        its interval over speakers, and the standard deviation between seeds.
+        """
         import pandas as pd
 
         return pd.DataFrame(score_table(self.findings))
@@ -60,11 +64,13 @@ class Result:
 
     def score_lines(self) -> list[tuple[str, ...]]:
         """Return a header, then each score and its interval as the report rounds them."""
-        metric = self.findings.metric
+        metric, boards = self.findings.metric, self.findings.listed()
+        rows = [(board.name, row.system, row.score) for board in boards for row in board.rows]
+        if repeats := self.findings.repeats:
+            rows += [(f"mean of {len(row.scores)}", row.system, row.mean) for row in repeats.rows]
         return [("", "system", metric, "95 % interval")] + [
-            (board.name, row.system, number(row.score.value, metric), span(row.score, metric))
-            for board in self.findings.listed()
-            for row in board.rows
+            (name, system, number(score.value, metric), span(score, metric))
+            for name, system, score in rows
         ]
 
     def print_scores(self) -> None:

@@ -56,7 +56,7 @@ def score_table(results: EvaluationResults) -> dict[str, list[Any]]:
     cells = [(scoreboard, row) for scoreboard in results.listed() for row in scoreboard.rows]
     behind = [row.behind_headline or _NO_ESTIMATE for _, row in cells]
     picked = results.headline if results.headline_optimistic else None
-    return {
+    table: dict[str, list[Any]] = {
         "scoreboard": [scoreboard.name for scoreboard, _ in cells],
         "system": [row.system for _, row in cells],
         "metric": [results.metric] * len(cells),
@@ -71,6 +71,14 @@ def score_table(results: EvaluationResults) -> dict[str, list[Any]]:
             bool(scoreboard.optimistic) or row.system == picked for scoreboard, row in cells
         ],
     }
+    if repeats := results.repeats:
+        own = [repeats.row(row.system) if on is results.primary else None for on, row in cells]
+        means = [row.mean if row else _NO_ESTIMATE for row in own]
+        table["repeats_mean"] = [mean.value for mean in means]
+        table["repeats_low"] = [mean.low for mean in means]
+        table["repeats_high"] = [mean.high for mean in means]
+        table["repeats_deviation"] = [row.deviation if row else math.nan for row in own]
+    return table
 
 
 def prediction_tables(evaluation: Evaluation) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:

@@ -19,6 +19,7 @@ from paravox.evaluation.sweeps import EPOCH, Curve, fold_curve, mean_curve
 from paravox.metrics import Calibration, Estimate
 from paravox.outputs import canvas
 from paravox.outputs.canvas import BLUE, GREY, INK, LONGEST_NAME, PALE, WIDTH_IN, blank, label_score
+from paravox.report.verdict import trained_on
 from paravox.text import shorten
 
 MOST_NAMED_SPEAKERS = 24
@@ -64,6 +65,8 @@ def _of_scores(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
 def _of_answer(results: EvaluationResults, scoreboard: Scoreboard) -> Iterator[tuple[str, Figure]]:
     estimates = {row.system: row.score for row in scoreboard.rows}
     yield "scores", intervals(estimates, results.metric, "{}", mark=scoreboard.chance)
+    if results.learning_curve:
+        yield "learning-curve", learning_curve(results, scoreboard)
     if (row := scoreboard.row(results.headline)) is None:
         return
     if scored := [one for one in row.speakers if math.isfinite(one.score.value)]:
@@ -91,6 +94,21 @@ def intervals(estimates: Mapping[str, Estimate], metric: str, text: str, mark: f
     axes.hlines(rows, low, high, color=BLUE)
     axes.plot(value, rows, "o", color=BLUE)
     label_score(axes.xaxis, metric, text)
+    return figure
+
+
+def learning_curve(results: EvaluationResults, scoreboard: Scoreboard) -> Figure:
+    sizes = [point.speakers for point in results.learning_curve]
+    estimates = [point.scores[results.headline] for point in results.learning_curve]
+    value, low, high = np.array([(e.value, e.low, e.high) for e in estimates]).T
+    figure = blank(2.4)
+    axes = figure.add_subplot(xlabel=f"Training {trained_on(scoreboard)}")
+    axes.axhline(scoreboard.chance, **_DASHED)
+    axes.fill_between(sizes, low, high, color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(sizes, value, "o-", color=BLUE)
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    label_score(axes.yaxis, results.metric, "{}")
     return figure
 
 

@@ -8,7 +8,7 @@ from paravox.evaluation.results import (
     EvaluationResults,
 )
 from paravox.metrics.wording import score, settings
-from paravox.report.verdict import averaged_sets, result_sentence
+from paravox.report.verdict import averaged_sets, repeats_sentence, result_sentence
 from paravox.text import count, duration, listing
 
 METRICS = {
@@ -93,6 +93,7 @@ def _scoring(results: EvaluationResults) -> list[str]:
         f"Its 95 % intervals, and those of paired differences, come from the leave-one-{left_out} "
         "jackknife with Student's t.",
         *([result_sentence(results, scoreboard, row)] if row else []),
+        *([repeats_sentence(results, scoreboard, results.repeats)] if results.repeats else []),
         f"Chance is {score(scoreboard.chance, results.metric)}.",
         *filter(None, [scoreboard.optimistic, results.headline_optimistic]),
     ]

@@ -15,6 +15,7 @@ from paravox.systems.fusion import FUSION
 _KNOWN_TO_TEMPLATES = {
     "tables": tables,
     "extent": verdict.extent,
+    "trained_on": verdict.trained_on,
     "cues": verdict.cues,
     "size": methods.size,
     "curation": methods.curation,

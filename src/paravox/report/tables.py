@@ -9,6 +9,8 @@ from paravox.evaluation.results import (
     SHORTCUT,
     DecisiveMeasures,
     EvaluationResults,
+    RepeatedRow,
+    Repeats,
     Row,
     Scoreboard,
     Stress,
@@ -65,6 +67,34 @@ def other_measures(results: EvaluationResults, scoreboard: Scoreboard, headline:
         for measure, own in cells.items()
     ]
     return Table("other-measures", [Column("System", names), *columns], roles)
+
+
+def repeats(results: EvaluationResults, repeats: Repeats, scoreboard: Scoreboard) -> Table:
+    rows, metric = [repeats.row(row.system) for row in scoreboard.rows], results.metric
+    gaps = [row.behind_headline and -row.behind_headline for row in rows]
+    columns = [
+        Column("System", [row.system for row in rows]),
+        _scores(results, [row.mean for row in rows], scoreboard.chance),
+        scores("SD", [row.deviation for row in rows], metric),
+        _points("Difference", gaps, metric, signed=True),
+    ]
+    return Table("repeats", columns, _roles(results, rows))
+
+
+def seeds(results: EvaluationResults, repeats: Repeats) -> Table:
+    columns = [scores(row.system, row.scores, results.metric) for row in repeats.rows]
+    return Table("seeds", [Column("Seed", [*map(str, repeats.seeds)]), *columns])
+
+
+def learning_curve(results: EvaluationResults, scoreboard: Scoreboard, people: str) -> Table:
+    points = results.learning_curve
+    columns = [
+        Column(people.capitalize(), [point.speakers for point in points]),
+        Column("Clips", [round(point.clips) for point in points], style="muted"),
+        _scores(results, [point.scores[results.headline] for point in points], scoreboard.chance),
+        _points("Gain", [point.gain for point in points], results.metric, signed=True),
+    ]
+    return Table("learning-curve", columns, [*[""] * (len(points) - 1), "headline"])
 
 
 def subsets(results: EvaluationResults, scoreboard: Scoreboard) -> Table:
@@ -271,6 +301,6 @@ def _points(title: str, cells: Sequence[Cell], metric: str, *, signed: bool = Fa
     return scores(title + (" (points)" if in_percent(metric) else ""), cells, metric, signed=signed)
 
 
-def _roles(results: EvaluationResults, rows: Sequence[Row]) -> list[str]:
+def _roles(results: EvaluationResults, rows: Sequence[Row | RepeatedRow]) -> list[str]:
     roles = {**dict.fromkeys(BASELINES, "baseline"), results.headline: "headline"}
     return [roles.get(row.system, "") for row in rows]

@@ -9,6 +9,7 @@ from paravox.evaluation.results import (
     DEMOGRAPHICS,
     SHORTCUT,
     EvaluationResults,
+    Repeats,
     Row,
     Scoreboard,
 )
@@ -58,12 +59,14 @@ def verdict(results: EvaluationResults) -> Verdict:
             [],
         )
     remarks = [
+        _over_repeats(results, scoreboard),
         _against_chance(results, scoreboard, headline),
         _against_shortcut(results, scoreboard),
         _against_demographics(results, scoreboard),
         _on_measures(results),
         _on_parts(results, scoreboard),
         _under_stress(results, scoreboard),
+        _on_more_speakers(results, scoreboard),
         _against_members(results, scoreboard),
         _against_others(results, scoreboard),
         *(Remark(why) for why in (scoreboard.optimistic, results.headline_optimistic) if why),
@@ -83,6 +86,22 @@ def result_sentence(results: EvaluationResults, scoreboard: Scoreboard, row: Row
         f"{'an optimistic' if optimistic else 'a'} {mean}{metric} of "
         f"{score(row.score.value, metric)} (95 % interval {span(row.score, metric)})."
     )
+
+
+def repeats_sentence(results: EvaluationResults, scoreboard: Scoreboard, repeats: Repeats) -> str:
+    row, metric = repeats.row(results.headline), results.metric
+    folds = ", each with its own folds," if repeats.folds_differ else " on the same folds"
+    return (
+        f"That is with seed {repeats.seeds[0]}. Over {len(repeats.seeds)} seeds{folds} the mean is "
+        f"{score(row.mean.value, metric)} (95 % interval over {scoreboard.intervals_over} "
+        f"{span(row.mean, metric)}), and the standard deviation between seeds is "
+        f"{number(row.deviation, metric)}{' points' if in_percent(metric) else ''}."
+    )
+
+
+def trained_on(scoreboard: Scoreboard) -> str:
+    """Name what a learning curve counts."""
+    return "recordings" if scoreboard.speakers is None else "speakers"
 
 
 def averaged_sets(scoreboard: Scoreboard) -> str:
@@ -112,6 +131,31 @@ def fused_systems(results: EvaluationResults) -> set[str]:
     """Return the systems that had a say in the fusion of any fold."""
     runs = (run for system in results.systems if system.name == FUSION for run in system.folds)
     return {member for run in runs for member, weight in run.choice.items() if weight}
+
+
+def _over_repeats(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
+    if not (repeats := results.repeats):
+        return None
+    text = repeats_sentence(results, scoreboard, repeats)
+    if repeats.row(results.headline).mean.low > scoreboard.chance + _TIE:
+        return Remark(text, warns=False)
+    return Remark(f"{text} The mean does not beat chance.")
+
+
+def _on_more_speakers(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
+    """Judge by the last doubling, since neighbouring points differ by less than their noise."""
+    if not results.learning_curve:
+        return None
+    *fewer, last = results.learning_curve
+    half = min(fewer, key=lambda point: abs(point.speakers - last.speakers / 2))
+    if (gain := half.gain) is None:
+        return None
+    step = f"{half.speakers:,.0f} to {last.speakers:,.0f} training {trained_on(scoreboard)}"
+    outlook = "so more will probably help" if gain.low > _TIE else "which shows no clear gain"
+    return Remark(
+        f"Going from {step} changed its score by {difference(gain, results.metric)}, {outlook}.",
+        warns=False,
+    )
 
 
 def _against_chance(results: EvaluationResults, scoreboard: Scoreboard, headline: Row) -> Remark:

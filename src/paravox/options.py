@@ -116,6 +116,10 @@ class ReadOptions(TypedDict, total=False):
         Values | None,
         Option("Rename or merge labels. May be repeated.", "OLD=NEW", typed=list[str]),
     ]
+    traces: Annotated[
+        str | PathLike[str] | None,
+        Option("Ratings over time: a folder with a table for each recording.", "DIR", typed=str),
+    ]
     bins: Annotated[
         str | float | Sequence[float] | None,
         Option("Cut ratings into classes at these values.", "2.5,3.5", typed=str),

@@ -28,6 +28,8 @@ class Folds:
     def __init__(
         self, corpora: Sequence[Corpus], audited: AuditedCorpus, protocol: Protocol
     ) -> None:
+        if audited.task.is_trace:
+            raise InputError("Traces are split step by step. See the predictions of evaluate.")
         self._clips = [clip for corpus in corpora for clip in corpus.clips]
         self._names = np.full(len(self._clips), None, object)
         self._truth = np.full(len(self._clips), None, object)

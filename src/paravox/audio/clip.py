@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 Partition = Literal["train", "devel", "test"]
 PARTITIONS: dict[str, Partition] = {
     **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
@@ -31,6 +33,8 @@ class Clip:
     duplicate_of: Path | None = field(default=None, compare=False, kw_only=True)
     test_set: str | None = None  # Its name, where a corpus has several.
     votes: tuple[str, ...] = ()  # Each rater's label, where `label` is made from several.
+    # Ratings over time, of which `label` is the mean: the file's times above the ratings.
+    trace: np.ndarray | None = field(default=None, compare=False, repr=False)
 
     @property
     def name(self) -> str:

@@ -19,6 +19,7 @@ from paravox.corpus.probes import Probes
 from paravox.corpus.roles import files_in, is_none, partition_column, partitions_in, with_files
 from paravox.corpus.segments import read_segments
 from paravox.corpus.speakers import similar_speakers, speaker_columns, speakers_in
+from paravox.corpus.traces import with_traces
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.tables.table import Table, template_fields
@@ -105,7 +106,7 @@ class Builder:
             cautions += similar_speakers(filter(None, speakers)) if speaker else []
             cautions += _doubtful_speakers(table, doubtful, has_partitions=bool(partition))
         found, curation = self.found, self.curator.record(raters)
-        return Corpus(
+        corpus = Corpus(
             tuple(clips),
             table.source,
             label,
@@ -115,10 +116,11 @@ class Builder:
             curation,
             roles=(*columns, *filter(None, (speaker, partition))),
         )
+        return with_traces(corpus, self.options) if self.options["traces"] else corpus
 
     def _label(self) -> tuple[str | None, list[str]]:
         """Return the label's name, and its column or its raters' columns."""
-        if not (asked := self.options["label"]):
+        if not (asked := self.options["label"]) or self.options["traces"]:
             return None, []
         columns = label_columns(self.found.table, asked) or [self._required(asked)]
         if len(columns) == 1:

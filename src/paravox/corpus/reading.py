@@ -108,7 +108,8 @@ def load_corpora(
             raise InputError(f"{source} is one recording. A corpus is a table or a folder.")
         found, label = _read_source(source, settings), settings["label"]
         curators.append(Curator(found.table.source, settings))
-        if not label or (is_test and not label_columns(found.table, label)):
+        unnamed = not label or (is_test and not label_columns(found.table, label))
+        if unnamed and not settings["traces"]:
             settings["label"] = found.table.find(found.label)
             if label and not settings["label"]:
                 logger.warning(

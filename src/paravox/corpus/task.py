@@ -25,6 +25,7 @@ MOST_NUMBERED_CLASSES = 10  # More distinct numbers than this are probably ratin
 class Task:
     label: str
     classes: tuple[str, ...]  # Empty for ratings.
+    is_trace: bool | None = None  # Whether ratings change over time.
 
     @classmethod
     def of(cls, corpus: Corpus, kind: str | None = None) -> "Task":
@@ -39,6 +40,14 @@ class Task:
                 f"{corpus.source}: no clip has a label. Name the label's column with --label. "
                 f"The columns are {listing(corpus.clips[0].columns if corpus else (), most=20)}."
             )
+        if any(clip.trace is not None for clip in corpus.clips):
+            untraced = (c for c in corpus.clips if c.label is not None and c.trace is None)
+            if kind == "classification" or any(untraced):
+                raise InputError(
+                    f"{corpus.source}: traces are ratings over time, and cannot be classes or be "
+                    "mixed with labels. Leave out --task, and give --traces for every corpus."
+                )
+            return cls(label, (), is_trace=True)
         if len(values) == 1:
             raise InputError(f"{where} is {values[0]!r} throughout, so there is nothing to learn.")
         if kind == "regression":
@@ -124,6 +133,12 @@ def with_labels(corpus: Corpus, task: Task, label: str | None) -> Corpus | None:
 
     They come from the column `label`, or else the corpus's own, or else the model's.
     """
+    if any(clip.trace is not None for clip in corpus.clips):
+        return _scorable(corpus, task)
+    if task.is_trace:
+        if label is not None:
+            raise InputError("This model is scored against ratings over time. Give --traces too.")
+        return None
     if label is not None:
         # The reader has merged raters and renamed labels, if it was given this column.
         is_read = corpus.label_name and (corpus.curation or label == corpus.label_name)

@@ -1,12 +1,16 @@
 """Scoring a model's predictions for a corpus that has labels."""
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from paravox.corpus import Corpus
+from paravox.corpus import Clip, Corpus
+from paravox.corpus.traces import ratings_at
 from paravox.evaluation.scoring import ScoreGroup, Scorer, joined
+from paravox.evaluation.steps import step_of
 from paravox.inference.model import SavedModel
 from paravox.inference.prediction import Prediction
 from paravox.metrics import Estimate, wording
@@ -27,6 +31,8 @@ def assess(
     model: SavedModel, corpus: Corpus, predictions: Sequence[Prediction]
 ) -> Assessment | None:
     """Score a prediction per clip, as `evaluate` would. None if no labelled clip has one."""
+    if model.task.is_trace:
+        corpus = corpus.with_clips(_steps(corpus, predictions))
     task, clips = model.task, corpus.clips
     labelled = np.array([clip.label is not None for clip in clips])
     scored = labelled & [bool(one.label) for one in predictions]
@@ -51,6 +57,17 @@ def assess(
     return Assessment(task.metric, score, unseen, *clip_counts, "\n".join(lines))
 
 
+def _steps(corpus: Corpus, predictions: Sequence[Prediction]) -> Iterator[Clip]:
+    """Yield each row of a trace as a clip, with its true rating."""
+    listed = defaultdict(list)
+    for clip in sorted(corpus.clips, key=lambda clip: clip.start):
+        listed[clip.file, clip.channel].append(clip)
+    for row in predictions:
+        own = listed[row.file, row.channel]
+        clip = own[max(bisect(own, row.start, key=lambda clip: clip.start) - 1, 0)]
+        yield step_of(clip, row.start, row.end, ratings_at(clip, np.array([row.end]))[0])
+
+
 def _score(
     model: SavedModel, corpus: Corpus, predictions: Sequence[Prediction], chosen: np.ndarray
 ) -> tuple[Estimate, str]:
@@ -62,7 +79,7 @@ def _score(
     board = scorer.scoreboard(outputs, ScoreGroup("all", ["all"]), system)
 
     score, metric = board.rows[0].score, task.metric
-    basis = count(board.clips, "clip")
+    basis = count(board.clips, "step" if task.is_trace else "clip")
     if board.speakers:
         basis += f" of {count(board.speakers, 'speaker')}"
     remarks = [f"95 % interval over {board.intervals_over}: {wording.span(score, metric)}"]

@@ -12,6 +12,7 @@ from paravox.evaluation.own_features import heard_parts, with_tables
 from paravox.evaluation.own_noises import own_noises
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.pretraining import other_corpus, with_unlabelled
+from paravox.evaluation.steps import SteppedCorpus
 from paravox.features import FeatureSpec
 from paravox.features.collect import extract_versions
 from paravox.options import TrainOptions, path_list
@@ -29,6 +30,9 @@ def build_dataset(
     also: Sequence[FeatureSpec] = (),
 ) -> Dataset:
     """Extract what the systems read to learn from these parts, and in that pass `also`."""
+    if isinstance(audited, SteppedCorpus):
+        whole = [TrainSplit(np.unique(audited.owners[part.rows])) for part in parts]
+        return audited.spread(build_dataset(audited.whole, recipe, whole, options, runtime))
     clips = audited.corpus.clips
     dataset = Dataset(
         task=audited.task,

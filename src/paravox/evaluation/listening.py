@@ -20,6 +20,8 @@ def with_listening(
     results: EvaluationResults, scorer: Scorer, outputs: SystemPredictions
 ) -> EvaluationResults:
     """Add the headline's clips, if it gave ratings or probabilities for some with a label."""
+    if scorer.task.is_trace:  # A step is too short to hear.
+        return results
     output = outputs[results.headline]
     output = output.take(~np.isnan(scorer.truth[output.rows]))
     row = results.primary.row(results.headline) if results.primary else None

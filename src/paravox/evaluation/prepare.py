@@ -82,6 +82,8 @@ def prepare(
     if not isinstance(seed := options["seed"], Integral) or seed < 0:
         raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
     precision = options["precision"] or ("int8" if runtime.device == "cpu" else None)
+    if not systems and any(clip.trace is not None for one in corpora for clip in one.clips):
+        systems = "cnn-lstm"
     recipe = select(
         systems, epochs=options["epochs"], settings=options["settings"], precision=precision
     )

@@ -67,6 +67,9 @@ def plan(audited: AuditedCorpus, folds: int | str | None, seed: int) -> Protocol
         protocol = replace(
             protocol, text=f"{protocol.text} In training, each corpus weighed the same."
         )
+    if audited.task.is_trace:
+        steps = "The ratings are traces: each step of 40 ms has its own, and counts here as a clip."
+        protocol = replace(protocol, text=f"{steps} {protocol.text}")
     return _with_test(protocol, audited, whole, test) if len(test) else protocol
 
 

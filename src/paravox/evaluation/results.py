@@ -95,7 +95,7 @@ class Scoreboard:
     name: str  # "cross-validation", "devel" or "test"; for prediction files also "train" or "all".
     folds: list[str]  # The `fold` values of its predictions.
     optimistic: str | None  # Why its scores are too high, as a sentence, if they are.
-    unit: Literal["clip", "speaker"]
+    unit: Literal["clip", "speaker", "step"]
     intervals_over: Literal["speakers", "clips"]  # Clips, where the speakers are unknown.
     clips: int
     speakers: int | None

@@ -26,6 +26,7 @@ from paravox.evaluation.scoring import (
     joined,
 )
 from paravox.evaluation.shortcut import with_shortcut
+from paravox.evaluation.steps import SteppedCorpus
 from paravox.evaluation.stress import stress_test, stressed_folds
 from paravox.inference.input_checks import InputChecks, features_for
 from paravox.inference.model import SavedModel
@@ -51,10 +52,14 @@ def train(
     """Fit on all but the test partition, exactly as `evaluate` fits a fold."""
     audited, recipe = prepare(corpora, systems, options, runtime, to_save=True)
     seed = int(options["seed"])
-    split = training_split(audited)
+    steps = SteppedCorpus.of(audited, options) if audited.task.is_trace else None
+    split, whole = (
+        training_split(steps or audited),
+        TrainSplit(audited.rows(None, "train", "devel")),
+    )
     checked = features_for(recipe.systems)
-    dataset = build_dataset(audited, recipe, [split], options, runtime, [checked])
-    (fitted,) = fit(recipe, dataset, [split], seed, runtime)
+    dataset = build_dataset(audited, recipe, [whole], options, runtime, [checked])
+    (fitted,) = fit(recipe, steps.spread(dataset) if steps else dataset, [split], seed, runtime)
     # Counted and not named: a model gets passed on, and file names often tell who speaks.
     notes = [issue.message for issue in audited.audit if issue.kind in audit.LEFT_OUT]
     notes += dict.fromkeys(note for one in fitted.tunings.values() for note in one.notes)
@@ -76,6 +81,8 @@ def planned(
     audited, recipe = prepare(
         corpora, systems, options, runtime, tests=tests, across_corpora=across
     )
+    if audited.task.is_trace:
+        audited = SteppedCorpus.of(audited, options)
     return audited, recipe, plan(audited, options["folds"], int(options["seed"]))
 
 

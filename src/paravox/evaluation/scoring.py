@@ -236,7 +236,7 @@ class Scorer:
             name=group.name,
             folds=group.folds,
             optimistic=group.optimistic,
-            unit="speaker" if self.by_speaker else "clip",
+            unit="speaker" if self.by_speaker else "step" if self.task.is_trace else "clip",
             intervals_over="speakers" if known else "clips",
             clips=len(rows),
             speakers=len(np.unique(self.speakers[rows])) if known else None,

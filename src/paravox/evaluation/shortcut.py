@@ -5,10 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
+from paravox.audio import RATE
 from paravox.evaluation.corpora import training_corpora
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.results import SHORTCUT
 from paravox.features import Feature, FeatureBatch
+from paravox.features.batch import STEP, Steps
 from paravox.learners.base import (
     Context,
     Examples,
@@ -81,12 +83,25 @@ def with_shortcut(
     cues = np.array(
         [(s.seconds, s.level_db, s.silence_share, s.original_rate) for s in audited.stats]
     )
+    if isinstance(steps := dataset.inputs[recipe.systems[0].features], Steps):
+        cues[:, CUES.index("level")] = _recent_levels_db(steps)
     if len(names) > 1:
         cues = np.hstack([cues, audited.corpora[:, None] == names])
         description = f"{system.description}, and on the corpus"
         system = replace(system, learner=CueSplines(corpus=True), description=description)
     inputs = {**dataset.inputs, system.features: FeatureBatch.of(cues)}
     return replace(recipe, systems=(*recipe.systems, system)), replace(dataset, inputs=inputs)
+
+
+def _recent_levels_db(x: Steps) -> np.ndarray:
+    """Return the level of the second that ends with each step, since a trace may just follow it."""
+    levels = np.empty(len(x))
+    for own in np.split(np.arange(len(x)), np.flatnonzero(np.diff(x.spans[:, 0])) + 1):
+        energy = np.r_[0, np.cumsum(np.square(x[own[0]]), dtype=np.float64)]
+        end = np.minimum(STEP * (x.numbers[own] + 1), len(energy) - 1)
+        start = np.maximum(end - RATE, 0)
+        levels[own] = 10 * np.log10((energy[end] - energy[start]) / (end - start) + 1e-12)
+    return levels
 
 
 def _basis(state: State, x: np.ndarray) -> np.ndarray:

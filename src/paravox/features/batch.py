@@ -2,14 +2,17 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from paravox.audio import RATE
 from paravox.errors import InputError
 from paravox.features.base import FeatureSpec
+
+STEP = 640  # Samples to a rating of a trace.
 
 # A worker's jobs share one map of a file. Dask would count the pages of each as memory in use.
 _maps: WeakValueDictionary[str, np.ndarray] = WeakValueDictionary()
@@ -59,7 +62,7 @@ class FeatureBatch:
     def followed_by(self, *others: "FeatureBatch") -> "FeatureBatch":
         """Return these clips and then those of batches that share their values."""
         assert all(other.values is self.values for other in others)
-        return FeatureBatch(self.values, np.concatenate([one.spans for one in (self, *others)]))
+        return replace(self, spans=np.concatenate([one.spans for one in (self, *others)]))
 
     def matrix(self) -> np.ndarray:
         """Return a fresh (clips, width) array of clips that have one row each."""
@@ -75,11 +78,45 @@ class FeatureBatch:
         return FeatureBatch, (np.asarray(self.values[rows]), np.column_stack([starts, ends]))
 
 
+@dataclass(frozen=True, eq=False)
+class Steps(FeatureBatch):
+    """Moments of waveforms, to be rated one by one. Each has the span of its whole clip."""
+
+    numbers: np.ndarray  # Which `STEP` of that clip each is.
+
+    @classmethod
+    def along(cls, x: FeatureBatch) -> "Steps":
+        """Return all steps of all clips. A clip's last may be shorter."""
+        counts = -(-x.lengths // STEP)
+        numbers = np.concatenate([np.arange(count) for count in counts])
+        return cls(x.values, np.repeat(x.spans, counts, axis=0), numbers)
+
+    def take(self, clips: np.ndarray | slice) -> "Steps":
+        return Steps(self.values, self.spans[clips], self.numbers[clips])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        spans, clips = np.unique(self.spans, axis=0, return_inverse=True)
+        return _steps, (FeatureBatch(self.values, spans), clips, self.numbers)
+
+
+def step_edges(start_s: float, samples: int) -> np.ndarray:
+    """Return when each of a clip's steps begins, and when the last ends.
+
+    >>> step_edges(1, 1600)
+    array([1.  , 1.04, 1.08, 1.1 ])
+    """
+    return (start_s + np.r_[0:samples:STEP, samples] / RATE).round(9)
+
+
 def batches_of(
     clips: Sequence[Mapping[FeatureSpec, np.ndarray]],
 ) -> dict[FeatureSpec, FeatureBatch]:
     """Turn each clip's inputs into each input's clips."""
     return {spec: FeatureBatch.of([inputs[spec] for inputs in clips]) for spec in clips[0]}
+
+
+def _steps(x: FeatureBatch, clips: np.ndarray, numbers: np.ndarray) -> Steps:
+    return Steps(x.values, x.spans[clips], numbers)
 
 
 def _mapped(path: str, width: int, spans: np.ndarray) -> FeatureBatch:

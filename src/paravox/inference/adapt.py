@@ -34,6 +34,8 @@ def adapted_model(
     runtime: Runtime,
 ) -> SavedModel:
     """Return a new model. `corpus`, if any, has the recordings' speakers and labels."""
+    if model.task.is_trace:
+        raise InputError("A model of ratings over time cannot be adapted. Train it again.")
     if label := options.get("label") or (corpus and corpus.label_name):
         if corpus is None:
             raise InputError("Signals have no column of labels. Give a table of files.")

@@ -1,7 +1,7 @@
 """All that a trained model holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,6 +46,9 @@ class SavedModel:
         """
         provenance = Provenance.of(corpus, dataset, stats, seed, notes)
         fingerprints = TrainingFingerprints.of(corpus.clips, stats)
+        if dataset.task.is_trace:  # The dataset has only each clip's mean.
+            provenance = replace(provenance, rating_range=ensemble.members[0].rating_range)
+            return cls(dataset.task, ensemble, checks, provenance, fingerprints)
         centres = training_centres(ensemble, dataset, np.arange(len(corpus)))
         return cls(dataset.task, ensemble, checks, provenance, fingerprints, centres)
 

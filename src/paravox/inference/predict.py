@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from paravox.audio.cutting import Cutting
 from paravox.audio.windows import Windowing
 from paravox.errors import InputError, NoSpeechError, SilentAudioError, TooShortError
 from paravox.features import FeatureSpec
-from paravox.features.batch import batches_of
+from paravox.features.batch import FeatureBatch, Steps, batches_of, step_edges
 from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.registry import cautions, features_of, sets_of, shortest_s
 from paravox.features.segment import Segment
@@ -83,6 +84,8 @@ class Predictor:
         found = [
             (_failed(one), {}, Findings()) if isinstance(one, Failure) else one for one in results
         ]
+        if model.task.is_trace:
+            return [row for one in found for row in self._trace(*one)]
         predictions = [prediction for prediction, *_ in found]
         if ready := {place: inputs for place, (_, inputs, _) in enumerate(found) if inputs}:
             scores = model.scores(batches_of([*ready.values()]))
@@ -91,6 +94,22 @@ class Predictor:
                 warnings = model.input_checks.warnings(findings, own)
                 predictions[place] = self.decision(replace(row, warnings=warnings, scores=own))
         return predictions
+
+    def _trace(
+        self, row: Prediction, inputs: dict[FeatureSpec, np.ndarray], findings: Findings
+    ) -> list[Prediction]:
+        """Return a row for each step, with the warnings of the whole."""
+        if not inputs:
+            return [row]
+        features = self.model.ensemble.members[0].system.features
+        waveform = FeatureBatch.of([inputs[features]])
+        scores = self.model.scores({features: Steps.along(waveform)})
+        row = replace(row, warnings=self.model.input_checks.warnings(findings, scores.mean(axis=0)))
+        edges = step_edges(row.start, len(waveform.values)).tolist()
+        return [
+            self.decision(replace(row, start=start, end=end, scores=own))
+            for (start, end), own in zip(pairwise(edges), scores, strict=True)
+        ]
 
 
 def _row(recording: Recording, start: float, end: float) -> Prediction:

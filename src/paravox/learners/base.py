@@ -86,6 +86,7 @@ class Learner(ABC):
     # Which speakers choose its settings: three folds in turn, or one fifth (for costly fits).
     held_out: ClassVar[Literal["folds", "fifth"]] = "folds"
     supports_regression: ClassVar[bool] = True
+    supports_traces: ClassVar[bool] = False  # Whether it can be given `Steps` to rate.
     transfers: ClassVar[bool] = False  # Whether it learns from `Context.other_corpus`.
     needs: ClassVar[tuple[str, ...]] = ()  # Modules beyond the base install.
 

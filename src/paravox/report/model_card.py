@@ -36,7 +36,8 @@ def describe(model: SavedModel) -> str:
 def _task(model: SavedModel) -> Iterator[str]:
     task = model.task
     if span := model.provenance.rating_range:
-        yield f"{task.label}, a rating; in training it ran from {span[0]:g} to {span[1]:g}"
+        kind = "a rating every 40 ms" if task.is_trace else "a rating"
+        yield f"{task.label}, {kind}; in training it ran from {span[0]:g} to {span[1]:g}"
     else:
         yield f"{task.label}, one of {len(task.classes)} classes: {', '.join(task.classes)}"
     if point := model.ensemble.operating_point:

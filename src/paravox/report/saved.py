@@ -56,7 +56,8 @@ def read_evaluation(folder: Path) -> Evaluation:
     task, table = Task(results.label, tuple(results.classes)), _table(folder / PREDICTIONS)
     lines = {key: line for line, key in enumerate(_clip_keys(table))}
     corpus = _corpus(table.take([*lines.values()]), task)
-    scorer = Scorer(corpus, task, {"unit": board.unit, "positive": results.positive})
+    unit = "speaker" if board.unit == "speaker" else "clip"
+    scorer = Scorer(corpus, task, {"unit": unit, "positive": results.positive})
     numbers = {key: number for number, key in enumerate(lines)}
     group = ScoreGroup(board.name, board.folds, averaged=board.averaged)
 

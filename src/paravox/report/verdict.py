@@ -114,10 +114,10 @@ def extent(scoreboard: Scoreboard) -> str:
     partition = f"{scoreboard.name} " if scoreboard.name in ("train", "devel", "test") else ""
     clips, speakers = scoreboard.clips, scoreboard.speakers
     if speakers is None:
-        return count(clips, f"{partition}clip")
+        return count(clips, f"{partition}{scoreboard.unit}")
     if scoreboard.unit == "speaker":
         return f"{count(speakers, f'{partition}speaker')} with {count(clips, 'clip')}"
-    return f"{count(clips, f'{partition}clip')} of {count(speakers, 'speaker')}"
+    return f"{count(clips, f'{partition}{scoreboard.unit}')} of {count(speakers, 'speaker')}"
 
 
 def cues(results: EvaluationResults) -> str:
@@ -183,7 +183,9 @@ def _against_shortcut(results: EvaluationResults, scoreboard: Scoreboard) -> Rem
 def _against_demographics(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
     """Say nothing where age and sex tell nothing, as when every speaker has every label."""
     row = scoreboard.row(DEMOGRAPHICS)
-    if not row or (scoreboard.unit == "clip" and not notable(row.score.value, scoreboard.chance)):
+    if not row or (
+        scoreboard.unit != "speaker" and not notable(row.score.value, scoreboard.chance)
+    ):
         return None
     run = next(run for run in results.systems if run.name == DEMOGRAPHICS)
     return _against_baseline(results, row, run.description)

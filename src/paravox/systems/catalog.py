@@ -99,7 +99,7 @@ _ROWS = (
            "a convolutional network on short windows of 40 mel bands, summed with learnt weights",
            "Milde and Biemann 2015", cost=50),
     System("cnn-lstm", WAVEFORM, CnnLstm(),
-           "two convolutions and two LSTM layers on the waveform, averaged over the clip",
+           "two convolutions and two LSTM layers on the waveform",
            "Trigeorgis et al. 2016", cost=70),
     System("m34-res", WAVEFORM, RawResNet(),
            "a residual network of 34 layers on the waveform",

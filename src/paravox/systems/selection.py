@@ -83,6 +83,11 @@ def check_task(recipe: Recipe, task: Task) -> Recipe:
             f"{unable[0]} rests on class probabilities, so it cannot learn ratings. "
             "Leave it out of --systems."
         )
+    for one in recipe.systems if task.is_trace else ():
+        if not one.learner.supports_traces:
+            raise InputError(f"{one.name} cannot learn ratings over time. Use --systems cnn-lstm.")
+        if one.robustness.trim or one.robustness.copies_for(1):
+            raise InputError("Traces are learnt from the clips as they are. Set no trim or copies.")
     if recipe.fusion.rule == "vote":
         raise InputError("Ratings cannot be fused by vote. Use the rule 'sum'.")
     return replace(recipe, fusion=replace(recipe.fusion, rule="sum", calibrate=False))

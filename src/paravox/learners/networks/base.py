@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from paravox.errors import InputError
-from paravox.features.batch import FeatureBatch
+from paravox.features.batch import FeatureBatch, Steps
 from paravox.learners.base import Context, State
 from paravox.learners.networks.batches import Clips, pieces
 from paravox.learners.networks.config import NetworkSettings
@@ -36,9 +36,13 @@ class Network(nn.Module):
         """Return how much each stretch counts towards its clip's score."""
         return scores.new_ones(len(scores))
 
-    def steps(self, clips: Clips) -> tuple[Tensor, np.ndarray]:
-        """Return the outputs that the CCC loss compares with a rating, and the clip of each."""
-        return self(clips), np.arange(len(clips))
+    def steps(self, clips: Clips) -> tuple[Tensor, np.ndarray, np.ndarray]:
+        """Return the outputs that the CCC loss compares with a rating, their clips and steps."""
+        return self(clips), np.arange(len(clips)), np.zeros(len(clips), np.int64)
+
+    def trace_examples(self, x: Steps) -> tuple[FeatureBatch, np.ndarray, np.ndarray]:
+        """Return the stretches that rate these steps, and each step's stretch and place in it."""
+        raise NotImplementedError
 
     def class_losses(self, outputs: Tensor, y: Tensor) -> Tensor:
         return functional.cross_entropy(outputs, y, reduction="none")
@@ -93,7 +97,7 @@ def create(make: Callable[[], AnyNetwork], x: FeatureBatch, context: Context) ->
     with torch.device("meta"):
         network = make()
     network.to_empty(device=context.device)
-    x, _ = network.examples(x)
+    x = network.trace_examples(x)[0] if isinstance(x, Steps) else network.examples(x)[0]
     generator = torch.Generator(context.device).manual_seed(context.seed)
 
     def initialise(module: nn.Module) -> None:

@@ -192,6 +192,7 @@ class CnnLstm(NetworkLearner):
     """Trigeorgis et al. (2016). The defaults are those of the authors' later, lighter code."""
 
     architecture = "end2you:CnnLstmNetwork"
+    supports_traces = True
 
     epochs: int = 50
     batch: int = 2

@@ -13,7 +13,7 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from paravox.audio import RATE
-from paravox.features.batch import FeatureBatch
+from paravox.features.batch import STEP, FeatureBatch, Steps
 from paravox.learners.networks.base import Network
 from paravox.learners.networks.batches import Clips, Packing, parts
 from paravox.learners.networks.config import CnnLstm, End2You
@@ -27,7 +27,7 @@ from paravox.learners.networks.convolution import (
 from paravox.learners.networks.layers import Dropout, Noise, Standardise
 from paravox.learners.networks.recurrent import Recurrent, RememberingGru
 
-CHUNK = 640  # Samples.
+CHUNK = STEP  # Samples.
 FILTERS = 40
 SLAB = 25  # Chunks convolved at a time: few enough to stay in the processor's cache.
 MOST_KEPT = 1500  # Chunks whose activations (0.4 MB each) are kept for the backward pass.
@@ -154,6 +154,20 @@ class CnnLstmNetwork(ChunkNetwork):
         sums = packing.pooled(self.head(rows), packing.padded(rows.new_ones(len(rows))))
         return sums / torch.as_tensor(packing.lengths).to(sums)[:, None]
 
-    def steps(self, clips: Clips) -> tuple[Tensor, np.ndarray]:
+    def steps(self, clips: Clips) -> tuple[Tensor, np.ndarray, np.ndarray]:
         packing, rows = self.encode(clips)
-        return self.head(rows), packing.clip
+        return self.head(rows), packing.clip, packing.step
+
+    def trace_examples(self, x: Steps) -> tuple[FeatureBatch, np.ndarray, np.ndarray]:
+        """Each part is heard with half of the one before, since ratings follow what was said."""
+        size = max(1, round(self.settings.part_seconds * RATE / CHUNK))
+        first = x.numbers // size * size
+        heard = np.column_stack([np.maximum(first - size // 2, 0), first + size])
+        spans = np.minimum(x.spans[:, :1] + CHUNK * heard, x.spans[:, 1:])
+        spans, firsts, stretch = np.unique(spans, True, True, axis=0)
+        order = np.argsort(firsts)  # As the steps come, and not as their audio happens to lie.
+        return (
+            FeatureBatch(x.values, spans[order]),
+            order.argsort()[stretch],
+            x.numbers - heard[:, 0],
+        )

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from paravox.errors import InputError
-from paravox.features.batch import FeatureBatch
+from paravox.features.batch import STEP, FeatureBatch, Steps
 from paravox.learners.base import Context, Examples, Params, Scores, State, balanced_weights
 from paravox.learners.networks.base import (
     Network,
@@ -65,12 +65,13 @@ class Ratings:
     def loss_terms(
         self, network: Network, clips: Clips, y: np.ndarray, weights: np.ndarray
     ) -> Iterator[Tensor]:
-        estimates, rows = [], []
+        """For a trace, `y` and `weights` have a column for each step."""
+        estimates, cells = [], []
         for piece in network.pieces(clips):
-            outputs, clip = network.steps(clips.take(piece))
+            outputs, clip, step = network.steps(clips.take(piece))
             estimates.append(outputs[:, 0])
-            rows.append(piece[clip])
-        estimate, read = torch.cat(estimates), np.concatenate(rows)
+            cells.append((piece[clip], step))
+        estimate, read = torch.cat(estimates), tuple(np.hstack(cells))[: y.ndim]
         truth = (y[read] - self.mean) / (self.deviation or 1)
         yield 1 - concordance(estimate, *map(estimate.new_tensor, (truth, weights[read])))
 
@@ -117,14 +118,20 @@ class Training:
         )
         self.context = self.network.pretrain(train.x, context)
 
-        stretches, clip = self.network.examples(train.x)
+        if isinstance(train.x, Steps):
+            stretches, clip, step = self.network.trace_examples(train.x)
+            # A step without a rating keeps the weight 0.
+            self.y, self.weights = _by_step(stretches.lengths), _by_step(stretches.lengths)
+            self.y[clip, step], self.weights[clip, step] = train.y, train.sample_weight
+        else:
+            stretches, clip = self.network.examples(train.x)
+            self.y, self.weights = train.y[clip], train.sample_weight[clip]
         self.clips = Clips.on(context.device, stretches)
-        self.y = train.y[clip]
         # The stretches that tell when to stop, and are not learnt from.
-        watched = len(clip) // 100 if learner.stops_after else 0
-        self.watched = np.random.default_rng(context.seed).choice(len(clip), watched, replace=False)
-        self.drawn = np.delete(np.arange(len(clip)), self.watched)
-        self.weights = train.sample_weight[clip]
+        count = len(stretches)
+        watched = count // 100 if learner.stops_after else 0
+        self.watched = np.random.default_rng(context.seed).choice(count, watched, replace=False)
+        self.drawn = np.delete(np.arange(count), self.watched)
         self.settings = learner
         if not train.classes:
             self.settings = replace(learner, batch=max(learner.batch, FEWEST_RATINGS))
@@ -172,12 +179,8 @@ def sweep(
     learner: NetworkLearner, train: Examples, x_val: FeatureBatch, context: Context
 ) -> dict[Params, Scores]:
     run = Training(learner, train, context)
-    stretches, clip = run.network.examples(x_val)
-    held = Clips.on(context.device, stretches)
-    return {
-        (("epoch", epoch),): _scores(run.finished(), run.target, held, clip)
-        for epoch in run.epochs()
-    }
+    score = _scoring(run.network, x_val, context.device)
+    return {(("epoch", epoch),): score(run.finished(), run.target) for epoch in run.epochs()}
 
 
 @one_thread()
@@ -201,8 +204,7 @@ class Trained:
     @one_thread()
     def __call__(self, x: FeatureBatch) -> Scores:
         network = self.network(x.width)
-        stretches, clip = network.examples(x)
-        return _scores(network, self.target, Clips.on("cpu", stretches), clip)
+        return _scoring(network, x, "cpu")(network, self.target)
 
     @one_thread()
     def summaries(self, x: FeatureBatch, summarise: Callable[[Scores], np.ndarray]) -> np.ndarray:
@@ -211,6 +213,32 @@ class Trained:
         each = (network.examples(x.take(slice(clip, clip + 1)))[0] for clip in range(len(x)))
         scored = (_scored(network, self.target, Clips.on("cpu", one)) for one in each)
         return np.array([summarise(scores) for scores, _ in scored])
+
+
+def _scoring(network: Network, x: FeatureBatch, device: str) -> Callable[[Network, Target], Scores]:
+    """Cut the clips once, and return what scores them after any epoch."""
+    if isinstance(x, Steps):
+        stretches, stretch, step = network.trace_examples(x)
+        return partial(_trace, stretches=Clips.on(device, stretches), cells=(stretch, step))
+    stretches, clip = network.examples(x)
+    return partial(_scores, stretches=Clips.on(device, stretches), clip=clip)
+
+
+@torch.no_grad()
+def _trace(
+    network: Network, target: Target, stretches: Clips, cells: tuple[np.ndarray, np.ndarray]
+) -> Scores:
+    ratings = _by_step(stretches.lengths)
+    for piece in network.pieces(stretches):
+        outputs, clip, step = network.steps(stretches.take(piece))
+        ratings[piece[clip], step] = target.scores(network, outputs.double()).numpy(force=True)[
+            :, 0
+        ]
+    return ratings[cells][:, None]
+
+
+def _by_step(samples: np.ndarray) -> np.ndarray:
+    return np.zeros((len(samples), -(-samples.max() // STEP)))
 
 
 def _scores(network: Network, target: Target, stretches: Clips, clip: np.ndarray) -> Scores:

@@ -18,7 +18,7 @@ from benchmarks import plain_networks as plain
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples
 from paravox.learners.networks.audeep import Autoencoder
-from paravox.learners.networks.base import create, one_thread, train_epochs
+from paravox.learners.networks.base import create, train_epochs
 from paravox.learners.networks.batches import Clips
 from paravox.learners.networks.config import (
     AttentionRnn,
@@ -29,6 +29,7 @@ from paravox.learners.networks.config import (
     RawResNet,
 )
 from paravox.learners.networks.supervised import Training
+from paravox.learners.networks.threads import one_thread
 from paravox.learners.networks.two_stage import AuDeep
 
 CLASSES = 4  # Of equal size, so that up-sampling adds nothing.

@@ -8,6 +8,7 @@ than a margin does. Ratings get ridge regressions, averaged.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from paravox.learners.base import (
 )
 from paravox.learners.ridge import ridge
 from paravox.learners.scaling import Scaler, blocks
-from paravox.runtime import Part
+from paravox.runtime import Part, spread
 
 # Log odds are scaled so that a class's mean training clip lies this far above the grand mean.
 # Training clips are separated at any shrinkage, so only held-out speakers can set the real scale.
@@ -63,31 +64,38 @@ class ShrinkageLda(Learner):
             (targets.T * weights) / (weights @ targets)[:, None] if train.classes else None
         )
 
-        normals = np.zeros((len(grid), train.x.width, len(present)))
-        biases = np.zeros((len(grid), len(present)))
-        separations = np.zeros((len(grid), 1))
-        unseen_odds = np.zeros((len(grid), len(present), len(present)))
-        for columns in self._columns(train.x.width):
-            progress.reach(columns.start / train.x.width)
+        def solve(columns: slice) -> tuple[Any, ...]:
+            """Return a block's normals, and its terms of the three sums below."""
             vectors = _squash(scaler, train.x, columns)
             centre = (weights / len(train)).astype(np.float32) @ vectors
             vectors -= centre
             own, unseen = ridge(vectors, targets - mean_target, weights, train.speakers, grid)
-            if to_class_means is not None:
-                means = to_class_means.astype(np.float32) @ vectors
-                # By Woodbury's identity, this turns the total scatter into that within classes.
-                to_odds = np.linalg.pinv(np.eye(len(present)) - means @ own)
-                own = own @ to_odds
-                separations += np.einsum("kd,gdk->g", means, own)[:, None] / len(present)
-                unseen_odds += to_class_means @ unseen @ to_odds
-            normals[:, columns] = own
-            biases -= centre @ own
+            if to_class_means is None:
+                return own, centre @ own, 0, 0
+            means = to_class_means.astype(np.float32) @ vectors
+            # By Woodbury's identity, this turns the total scatter into that within classes.
+            to_odds = np.linalg.pinv(np.eye(len(present)) - means @ own)
+            own = own @ to_odds
+            separation = np.einsum("kd,gdk->g", means, own)[:, None] / len(present)
+            return own, centre @ own, separation, to_class_means @ unseen @ to_odds
+
+        normals = np.zeros((len(grid), train.x.width, len(present)))
+        biases = np.zeros((len(grid), len(present)))
+        separations = np.zeros((len(grid), 1))
+        unseen_odds = np.zeros((len(grid), len(present), len(present)))
+        each = list(self._columns(train.x.width))
+        for columns, block in zip(each, spread(solve, each), strict=True):
+            progress.reach(columns.start / train.x.width)
+            normals[:, columns], offset, separation, odds = block
+            biases -= offset
+            separations += separation
+            unseen_odds += odds
 
         if train.classes:
             scale = _SEPARATION / np.where(separations > 1e-6, separations, np.inf)
             biases = (biases - midway(unseen_odds)) * scale
         else:
-            scale = np.full((len(grid), 1), 1 / len(list(self._columns(train.x.width))))
+            scale = np.full((len(grid), 1), 1 / len(each))
             biases = biases * scale + mean_target
         return {
             "mean": scaler.mean,

@@ -4,6 +4,7 @@ from paravox.runtime.blas import one_blas_thread
 from paravox.runtime.cache import Cache, cache_root, digest, source_digest
 from paravox.runtime.outputs import atomic_path, require_writable
 from paravox.runtime.progress import Display, Part, Tracker
+from paravox.runtime.threads import spread
 from paravox.runtime.workers import Runtime
 
 __all__ = [
@@ -18,4 +19,5 @@ __all__ = [
     "one_blas_thread",
     "require_writable",
     "source_digest",
+    "spread",
 ]

@@ -4,7 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -17,6 +17,7 @@ from paravox.runtime.blas import one_blas_thread
 from paravox.runtime.cache import Cache, cache_root
 from paravox.runtime.outputs import from_home
 from paravox.runtime.progress import Display, Tracker, no_display, on_stderr
+from paravox.runtime.threads import Threads
 
 if TYPE_CHECKING:
     from paravox.runtime.cluster import Cluster
@@ -40,7 +41,7 @@ def result_of(future: Future[Outcome]) -> Outcome:
 
 @dataclass(frozen=True)
 class Runtime:
-    """Every job takes one thread, so a result is the same for any number of `jobs`.
+    """No sum is split between threads, so a result is the same for any number of `jobs`.
 
     Local workers are threads: the kernels, BLAS, libsvm and PyTorch release the interpreter lock,
     and all jobs share one copy of the features. Workers start at their first job, and last as long
@@ -137,7 +138,8 @@ class Runtime:
 
     @cached_property
     def _threads(self) -> Executor:
-        return ThreadPoolExecutor(self.cores)
+        # On a GPU, pieces side by side would only take more of its memory.
+        return Threads(self.cores, lends=self.device == "cpu")
 
     @cached_property
     def _cluster(self) -> "Cluster":

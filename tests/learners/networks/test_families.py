@@ -202,6 +202,7 @@ def test_the_autoencoder_follows_the_root_mean_squared_error_of_the_whole_batch(
     for term in network.loss_terms(Clips.on("cpu", x)):
         term.backward()
         terms.append(term.item())
+    network.before_step(None, 0)
 
     assert len(terms) == 3
     assert np.sqrt(sum(terms)) == pytest.approx(expected.item(), rel=1e-5)

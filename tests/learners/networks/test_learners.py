@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -13,6 +14,9 @@ import torch
 from paravox.errors import InputError
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples
+from paravox.learners.networks import end2you
+from paravox.learners.networks.base import Network
+from paravox.learners.networks.batches import pieces
 from paravox.learners.networks.config import (
     AttentionRnn,
     CnnLstm,
@@ -25,7 +29,8 @@ from paravox.learners.networks.config import (
 from paravox.learners.networks.supervised import Training
 from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
 from paravox.learners.networks.wagner2018 import gammatone_bank
-from paravox.runtime import Part
+from paravox.runtime import Part, Runtime
+from paravox.runtime.threads import Threads
 
 QUICK = {"batch": 8, "learning_rate": 0.01}
 # Each with the width of its input; 1 is the waveform.
@@ -136,6 +141,24 @@ def test_fits_side_by_side_depend_on_their_seed_alone(name):
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
     assert torch.equal(torch.get_rng_state(), shared_generator)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_fit_borrows_idle_workers_and_gives_the_same_bits(name, monkeypatch):
+    learner, width = LEARNERS[name]
+    learner, train = replace(learner, epochs=1), classes(width, 0, count=10)
+    monkeypatch.setattr(Network, "pieces", lambda self, clips: pieces(clips.lengths, 12))
+    monkeypatch.setattr(end2you, "SLAB", 2)
+    submit = Mock(wraps=Threads.submit)
+    monkeypatch.setattr(Threads, "submit", lambda *arguments: submit(*arguments))
+
+    def fit(seed):
+        return learner.fit(train, choice(learner), Context(seed))
+
+    (alone,), (helped,) = (Runtime(jobs).map(fit, [0]) for jobs in (1, 3))
+
+    assert submit.call_count > 1
+    np.testing.assert_equal(helped, alone)
 
 
 @pytest.mark.parametrize("name", LEARNERS)

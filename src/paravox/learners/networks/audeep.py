@@ -14,7 +14,6 @@ from paravox.learners.base import Context, State
 from paravox.learners.networks.base import (
     Network,
     create,
-    one_thread,
     restore,
     state_of,
     train_epochs,
@@ -23,6 +22,7 @@ from paravox.learners.networks.batches import Clips, Packing
 from paravox.learners.networks.config import AutoencoderSettings
 from paravox.learners.networks.layers import Dropout
 from paravox.learners.networks.recurrent import RememberingGru
+from paravox.learners.networks.threads import one_thread, side_by_side
 
 BANDS = 128
 LAYERS = 2
@@ -88,6 +88,10 @@ class Autoencoder(Network):
         self.bands = nn.Linear(2 * settings.cells, BANDS)
 
     def before_step(self, optimiser: torch.optim.Optimizer, epoch: int) -> None:
+        """Turn the gradient of the mean squared error into that of its root, and clip it."""
+        for weights in self.parameters():
+            if weights.grad is not None:
+                weights.grad /= 2 * self.squared_error.sqrt() + 1e-12
         nn.utils.clip_grad_value_(self.parameters(), 2.0)
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -99,16 +103,13 @@ class Autoencoder(Network):
         return self.bands(torch.cat([ahead, behind.flip(0)], dim=2)).tanh()
 
     def loss_terms(self, clips: Clips) -> Iterator[Tensor]:
-        """Yield the mean squared error, and then turn its gradient into that of its root."""
-        total = torch.zeros((), device=clips.device)
+        """Yield the mean squared error, whose sum `before_step` needs."""
+        self.squared_error = torch.zeros((), device=clips.device)
         for piece in self.pieces(clips):
             frames = _frames(clips.take(piece))
             term = nn.functional.mse_loss(self(frames), frames.flip(0)) * len(piece) / len(clips)
-            total += term.detach()
+            self.squared_error += term.detach()
             yield term
-        for weights in self.parameters():
-            if weights.grad is not None:
-                weights.grad /= 2 * total.sqrt() + 1e-12
 
 
 @one_thread()
@@ -140,11 +141,11 @@ def load(settings: AutoencoderSettings, state: State, floor_db: float) -> Callab
 def _encode(
     settings: AutoencoderSettings, encoder: Encoder, floor_db: float, waveforms: FeatureBatch
 ) -> np.ndarray:
-    codes = []
-    for first in range(0, len(waveforms), 64):
+    def encode(first: int) -> np.ndarray:
         x = mel_spectrograms(waveforms.take(slice(first, first + 64)), settings, floor_db)
-        codes.append(encoder(_frames(Clips.on("cpu", x))).numpy())
-    return np.concatenate(codes)
+        return encoder(_frames(Clips.on("cpu", x))).numpy()
+
+    return np.concatenate(list(side_by_side(encode, range(0, len(waveforms), 64))))
 
 
 def _frames(clips: Clips) -> Tensor:

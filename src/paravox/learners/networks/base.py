@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +14,7 @@ from paravox.features.batch import FeatureBatch, Steps
 from paravox.learners.base import Context, State
 from paravox.learners.networks.batches import Clips, pieces
 from paravox.learners.networks.config import NetworkSettings
-from paravox.runtime.blas import one_torch_thread
+from paravox.learners.networks.threads import backward
 
 
 class Network(nn.Module):
@@ -70,21 +69,6 @@ class Network(nn.Module):
 
 
 AnyNetwork = TypeVar("AnyNetwork", bound=Network)
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Compute on the calling thread alone, with denormal numbers taken as zero.
-
-    Gradients fade into that range on their way back through a long clip, where they would cost
-    a hundred times as much.
-    """
-    with one_torch_thread():
-        torch.set_flush_denormal(True)
-        try:
-            yield
-        finally:
-            torch.set_flush_denormal(False)
 
 
 def create(make: Callable[[], AnyNetwork], x: FeatureBatch, context: Context) -> AnyNetwork:
@@ -157,16 +141,15 @@ def train_epochs(
     """
     until = until or settings.epochs
     order = np.random.default_rng(context.seed)
-    optimiser = network.optimiser(settings.learning_rate)
+    weights, optimiser = list(network.parameters()), network.optimiser(settings.learning_rate)
     for epoch in range(until):
         network.train()
         total = torch.zeros((), device=context.device)
         drawn = batches(examples, settings, order)
         for number, batch in enumerate(drawn, 1):
             optimiser.zero_grad()
-            for term in loss_terms(batch):
-                term.backward()
-                total += term.detach()
+            for term in backward(loss_terms(batch), weights):
+                total += term
             network.before_step(optimiser, epoch)
             optimiser.step()
             context.progress.reach((epoch + number / len(drawn)) / until)

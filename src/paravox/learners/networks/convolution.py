@@ -20,7 +20,7 @@ class SampleFilter:
     def __init__(self, kernels: Tensor, size: int, stride: int = 1) -> None:
         self.taps, self.stride, self.size = kernels.shape[2], stride, size
         shifts = range(0, size * stride, stride)
-        self.kernels = torch.cat(
+        self.weights = torch.cat(
             [functional.pad(kernels[:, 0], (shift, shifts[-1] - shift)) for shift in shifts]
         )
 
@@ -28,8 +28,8 @@ class SampleFilter:
         """Map (..., time) to (size, filters, ..., blocks). The time must be whole blocks."""
         margin = self.taps - self.stride
         padded = functional.pad(samples, (margin // 2, margin - margin // 2))
-        windows = padded.unfold(-1, self.kernels.shape[1], self.size * self.stride)
-        outputs = self.kernels @ windows.reshape(-1, windows.shape[-1]).T
+        windows = padded.unfold(-1, self.weights.shape[1], self.size * self.stride)
+        outputs = self.weights @ windows.reshape(-1, windows.shape[-1]).T
         return outputs.view(self.size, -1, *windows.shape[:-1])
 
 
@@ -47,7 +47,7 @@ class ChannelFilter:
             torch.as_tensor(matrix).to(kernels) for matrix in _transforms(self.size)
         )
         kernels = kernels.unflatten(2, (self.size, self.stride)).permute(2, 0, 1, 3)
-        self.spectra = torch.tensordot(transform, kernels.flatten(2), dims=1)
+        self.weights = torch.tensordot(transform, kernels.flatten(2), dims=1)
 
     def __call__(self, values: Tensor) -> Tensor:
         """Map (channels, ..., time) to (size, filters, ..., blocks). The last may be partial."""
@@ -57,7 +57,7 @@ class ChannelFilter:
         halves = padded.unflatten(-1, (blocks + 1, self.size, self.stride)).movedim(-1, 1)
         windows = torch.cat([halves[..., :-1, :], halves[..., 1:, :]], dim=-1)
         spectra = self.analyse @ windows.reshape(-1, 2 * self.size).T
-        products = self.spectra @ spectra.view(len(spectra), self.spectra.shape[2], -1)
+        products = self.weights @ spectra.view(len(spectra), self.weights.shape[2], -1)
         outputs = self.synthesise @ products.flatten(1)
         return outputs.view(self.size, -1, *values.shape[1:-1], blocks)
 

@@ -26,6 +26,7 @@ from paravox.learners.networks.convolution import (
 )
 from paravox.learners.networks.layers import Dropout, Noise, Standardise
 from paravox.learners.networks.recurrent import Recurrent, RememberingGru
+from paravox.learners.networks.threads import each
 
 CHUNK = STEP  # Samples.
 FILTERS = 40
@@ -66,7 +67,11 @@ class ChunkConvolutions(Convolutions):
         convolve = partial(self._convolve, *filters)
         if self.training and len(chunks) > MOST_KEPT:
             convolve = partial(checkpoint, convolve, use_reentrant=False, preserve_rng_state=False)
-        return torch.cat([convolve(slab) for slab in chunks.split(SLAB if chunks.is_cpu else 1024)])
+        slabs = chunks.split(SLAB if chunks.is_cpu else 1024)
+        weights = self.biases, *(one.weights for one in filters)
+        return torch.cat(
+            [rows for (rows,) in each(lambda n: [convolve(slabs[n])], slabs, *weights)]
+        )
 
     def _convolve(self, first: SampleFilter, second: ChannelFilter, chunks: Tensor) -> Tensor:
         values = second(self._first_block(first, chunks)) + self.biases[1]

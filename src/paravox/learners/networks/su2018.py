@@ -5,11 +5,12 @@ import torch
 from torch import Tensor, nn
 
 from paravox.features.batch import FeatureBatch
-from paravox.learners.networks.base import Network, one_thread
+from paravox.learners.networks.base import Network
 from paravox.learners.networks.batches import Clips, Packing, parts
 from paravox.learners.networks.config import AttentionRnn
 from paravox.learners.networks.layers import Dropout, Standardise
 from paravox.learners.networks.recurrent import Recurrent
+from paravox.learners.networks.threads import one_thread
 
 
 class Attention(nn.Module):

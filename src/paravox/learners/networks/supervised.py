@@ -15,7 +15,6 @@ from paravox.learners.networks.base import (
     Network,
     batches,
     create,
-    one_thread,
     restore,
     state_of,
     train_epochs,
@@ -24,6 +23,7 @@ from paravox.learners.networks.base import (
 from paravox.learners.networks.batches import Clips
 from paravox.learners.networks.config import NetworkLearner
 from paravox.learners.networks.layers import BatchNormed
+from paravox.learners.networks.threads import one_thread, side_by_side
 
 # A batch's CCC says little about fewer clips, and nothing about one.
 FEWEST_RATINGS = 8
@@ -245,7 +245,7 @@ def _scores(network: Network, target: Target, stretches: Clips, clip: np.ndarray
     """Return each clip's weighted mean over the scores of its stretches."""
     firsts = np.flatnonzero(np.diff(clip, prepend=-1))
     groups = np.split(np.arange(len(clip)), firsts[1:] if network.scores_alone else [])
-    scored = [_scored(network, target, stretches.take(group)) for group in groups]
+    scored = side_by_side(partial(_scored, network, target), map(stretches.take, groups))
     scores, shares = map(np.concatenate, zip(*scored, strict=True))
     return np.add.reduceat(shares * scores, firsts) / np.add.reduceat(shares, firsts)
 
@@ -254,9 +254,12 @@ def _scores(network: Network, target: Target, stretches: Clips, clip: np.ndarray
 def _scored(network: Network, target: Target, stretches: Clips) -> tuple[Scores, np.ndarray]:
     """Return each stretch's scores, and its share in its clip's."""
     scores, shares = np.empty((len(stretches), target.outputs)), np.empty((len(stretches), 1))
-    for piece in network.pieces(stretches):
+
+    def score(piece: np.ndarray) -> None:
         read = stretches.take(piece)
         found = target.scores(network, network(read).double())
         scores[piece] = found.numpy(force=True)
         shares[piece, 0] = network.shares(found, read).numpy(force=True)
+
+    list(side_by_side(score, network.pieces(stretches)))
     return scores, shares

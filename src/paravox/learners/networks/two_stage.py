@@ -17,6 +17,7 @@ from paravox.learners.networks.config import (
     Units,
 )
 from paravox.learners.svm import C_GRID, Svm
+from paravox.runtime import spread
 
 THRESHOLDS = np.arange(1, 51) / 50
 
@@ -104,12 +105,13 @@ class PosteriorSvm(DescribingSvm):
 
     def learn(self, train: Examples, context: Context) -> tuple[State, np.ndarray]:
         vectors = np.empty((len(train), train.classes * len(THRESHOLDS)))
-        for rest, held in train.folds(3, context.seed):
-            state = self._classifier.fit(
-                train.take(rest), (), context.stage(2 / 9, own_losses=True)
-            )
+        folds = list(train.folds(3, context.seed))
+        stages = [(train, context.stage(1 / 3))]
+        stages += [(train.take(rest), context.stage(2 / 9, own_losses=True)) for rest, _ in folds]
+        whole, *states = spread(lambda one: self._classifier.fit(one[0], (), one[1]), stages)
+        for state, (_, held) in zip(states, folds, strict=True):
             vectors[held] = self.describer(state)(train.x.take(held))
-        return self._classifier.fit(train, (), context.stage(1 / 3)), vectors
+        return whole, vectors
 
     def describer(self, state: State) -> Describer:
         from paravox.learners.networks.supervised import Trained

@@ -29,6 +29,7 @@ from paravox.learners.networks.convolution import (
 )
 from paravox.learners.networks.layers import BatchNormed, UnitPeak, UnitRange
 from paravox.learners.networks.recurrent import RememberingGru
+from paravox.learners.networks.threads import each
 
 BLOCKS = ((1, 16, 64), (16, 32, 32), (32, 64, 16))  # Channels, filters and taps.
 GAMMATONE_TAPS = 400  # 25 ms. The lowest filter's response has hardly begun after 64 taps.
@@ -99,19 +100,22 @@ class Block(BatchNormed):
         kernels = self.convolution.weight * sign[:, None, None]
         first, stride = kernels.shape[1] == 1, self.stride
         convolve = SampleFilter(kernels, POOL, stride) if first else ChannelFilter(kernels, stride)
-        pooled, sums = [], []
-        for clip, steps in zip(clips, skipped, strict=True):
-            time = clip.shape[1] // stride
-            outputs = convolve(clip[0] if first else clip)
-            pooled.append(in_time_order(max_pool(outputs, 0, POOL))[:, : time // POOL])
-            if self.training:
-                counts = outputs.new_zeros(outputs.shape[2], len(outputs))
-                counts.view(-1)[:time] = 1
-                counts.view(-1)[STEADY_STEP * per_step : time][:1] += int(steps) * per_step
-                sums.append(_PowerSums.apply(outputs, counts.T.contiguous()[:, None]))
+
+        def pooled_and_sums(number: int) -> list[Tensor]:
+            time = clips[number].shape[1] // stride
+            outputs = convolve(clips[number][0] if first else clips[number])
+            pooled = in_time_order(max_pool(outputs, 0, POOL))[:, : time // POOL]
+            if not self.training:
+                return [pooled]
+            counts = outputs.new_zeros(outputs.shape[2], len(outputs))
+            counts.view(-1)[:time] = 1
+            counts.view(-1)[STEADY_STEP * per_step : time][:1] += int(skipped[number]) * per_step
+            return [pooled, _PowerSums.apply(outputs, counts.T.contiguous()[:, None])]
+
+        pooled, *sums = zip(*each(pooled_and_sums, clips, convolve.weights), strict=True)
         if self.training:
             count = sum(clip.shape[1] // stride for clip in clips) + per_step * int(skipped.sum())
-            mean, square = torch.stack(sums).double().sum(0) / count
+            mean, square = torch.stack(sums[0]).double().sum(0) / count
             mean, variance = mean.to(kernels), (square - mean**2).clamp(min=0).to(kernels)
             self._remember(sign * mean.detach(), variance.detach())
         else:

@@ -1,0 +1,88 @@
+"""This machine's workers, and how a job borrows those that have nothing to do."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
+from itertools import chain, pairwise
+from typing import Any, ParamSpec, TypeVar
+
+from paravox.runtime.blas import one_blas_thread
+
+P = ParamSpec("P")
+Piece = TypeVar("Piece")
+Outcome = TypeVar("Outcome")
+
+_END: Any = object()
+_lender: ContextVar["Threads | None"] = ContextVar("lender", default=None)
+
+
+class Threads(ThreadPoolExecutor):
+    """A pool whose jobs may `spread` their work, if it `lends`."""
+
+    def __init__(self, count: int, *, lends: bool) -> None:
+        super().__init__(count)
+        self.count, self._lends = count, lends
+        self._unfinished: set[Future] = set()
+
+    @property
+    def has_idle(self) -> bool:
+        return len(self._unfinished) < self.count
+
+    def submit(
+        self, work: Callable[P, Outcome], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Future[Outcome]:
+        def run() -> Outcome:
+            token = _lender.set(self if self._lends else None)
+            try:
+                return work(*args, **kwargs)
+            finally:
+                _lender.reset(token)
+
+        future = super().submit(run)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+
+def spread(
+    work: Callable[[Piece], Outcome],
+    pieces: Iterable[Piece],
+    elsewhere: Callable[[], AbstractContextManager] = nullcontext,
+) -> Iterator[Outcome]:
+    """Like `map`, but inside a job it hands pieces to the workers that are idle.
+
+    The pieces are drawn, and their outcomes come, in order and on the calling thread. So as long
+    as `work` changes nothing that pieces share, the result is the same with any number of workers.
+    `elsewhere` gives a borrowed thread the settings that the calling thread has.
+    """
+    if (threads := _lender.get()) is None:
+        yield from map(work, pieces)
+        return
+
+    def lent(piece: Piece) -> Outcome:
+        with one_blas_thread(), elsewhere():
+            return work(piece)
+
+    def oldest() -> Outcome:
+        piece, future = begun.popleft()
+        # Another job may have taken the worker first. Waiting only for work that runs cannot hang.
+        return work(piece) if future.cancel() else future.result()
+
+    begun: deque[tuple[Piece, Future[Outcome]]] = deque()
+    try:
+        for piece, following in pairwise(chain(pieces, [_END])):
+            # The last piece stays here, or this thread would only wait.
+            if threads.has_idle and following is not _END:
+                future = threads.submit(lent, piece)
+            else:
+                future = Future()
+                future.set_result(work(piece))
+            begun.append((piece, future))
+            while begun and (begun[0][1].done() or len(begun) > 2 * threads.count):
+                yield oldest()
+        while begun:
+            yield oldest()
+    finally:
+        wait([future for _, future in begun if not future.cancel()])

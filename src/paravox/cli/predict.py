@@ -40,7 +40,8 @@ def predict(
     """Apply a model: a row per clip, or a timeline along a recording."""
     loaded, corpus = paravox.load_model(model), paravox.read_inputs(inputs, label=label, **read)
     if output is None and sys.stdout.isatty():
-        predictions = loaded.iter_predict(corpus, label=label, **rows, **run)
+        without_bar: RunOptions = {**run, "quiet": True}  # It would be drawn among the rows.
+        predictions = loaded.iter_predict(corpus, label=label, **rows, **without_bar)
         _show(predictions, loaded.classes, corpus)
         summary = predictions.summary
     else:

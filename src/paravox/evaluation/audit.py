@@ -112,8 +112,8 @@ def stray_labels(corpus: Corpus, truth: np.ndarray) -> Iterator[AuditIssue]:
             else "So clips are scored, and not speakers"
         )
         message = (
-            f"Most speakers have one label, but there are several for {listing(varied)}. "
-            f"{effect}. Check their rows."
+            f"Most speakers have one label, but not the {len(varied):,} below. {effect}. "
+            "Check their rows."
         )
         yield AuditIssue("caution", "several labels", message, varied)
 

@@ -129,6 +129,7 @@ P0,1.0,1.5
         ("Time (s);arousal\n0,0;0,5\n1,0;1,5\n", None, "p0.CSV"),
         ("name,timestamp,arousal,valence\nP0,0,0.5,9\nP0,1,1.5,9\n", "arousal", "P0.csv"),
         ("time (ms)\tvalue\n0\t0.5\n1000\t1.5\n", None, "P0.tsv"),
+        ("time,r1,r2,remark\n0,0.5,NA,cough\n1,1.5,NA,\n", "*", "P0.csv"),
         (ARFF, None, "P0.arff"),
     ],
 )

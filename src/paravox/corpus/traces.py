@@ -17,7 +17,7 @@ from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.runtime.outputs import from_home
 from paravox.tables import TABLE_SUFFIXES, read_table, table_suffix
-from paravox.tables.cells import as_text, normalise_name, number, seconds
+from paravox.tables.cells import NO_NUMBER, as_text, normalise_name, number, seconds
 from paravox.tables.table import ExpectedColumns, Table, column_key
 from paravox.text import listing
 
@@ -93,21 +93,21 @@ def _raters(table: Table, time: str, label: str | None) -> list[str]:
     rated = {
         name: cells
         for name, cells in table.columns.items()
-        if name != time and column_key(name) not in _NAMES
+        if name != time and column_key(name) not in _NAMES and not _is_text(cells)
     }
-    if label:
-        columns = label_columns(replace(table, columns=rated), label)
-    else:
-        columns = [
-            name for name, cells in rated.items() if any(number(c) is not None for c in cells)
-        ]
+    columns = label_columns(replace(table, columns=rated), label or "*")
     if not columns or (columns[1:] and not label):
         raise InputError(
-            f"{table.source}: its other columns are {listing(rated, most=12) or 'none'}. "
+            f"{table.source}: its columns of numbers are {listing(rated, most=12) or 'none'}. "
             "Name that of the ratings with --label. To average several raters, write "
             "--label 'r1,r2', or --label '*' for all."
         )
     return columns
+
+
+def _is_text(cells: list[str]) -> bool:
+    """Tell remarks from a rater's column, which may be empty."""
+    return all(number(cell) is None for cell in cells) and not {*map(str.lower, cells)} <= NO_NUMBER
 
 
 def _files(corpus: Corpus, folder: Path) -> dict[Path, Path]:

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from benchmarks import plain_networks as plain
-from paravox.features.batch import FeatureBatch
+from paravox.features.batch import FeatureBatch, Steps
 from paravox.learners.base import Context, Examples
 from paravox.learners.networks import end2you
 from paravox.learners.networks.audeep import Autoencoder
@@ -115,6 +115,23 @@ def test_the_long_filters_of_the_papers_cnn_lstm_equal_direct_convolution():
         found, expected = network(Clips.on("cpu", x)), plain.PaperCnnLstm(network)(tensors(x))
 
     torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-4)
+
+
+def test_the_loss_of_a_trace_is_the_concordance_of_the_plain_versions_rated_steps():
+    x, rated = noise([6400], 1), np.array([9, 0, 1, 3, 4, 7, 8])
+    y = np.array([3.0, 1, 2, 5, 4, 4, 0])
+    steps = Examples(Steps.along(x).take(rated), y, np.zeros(7), 0)
+    run = Training(CnnLstm(cells=8, dropout=0, part_seconds=0.16), steps, Context())
+
+    (loss,) = run.target.loss_terms(run.network, run.clips, run.y, run.weights)
+
+    # Parts of four steps, each heard after two of the part before.
+    parts = [torch.tensor(x[0][640 * a : 640 * b]) for a, b in ((0, 4), (2, 8), (6, 10))]
+    outputs, _ = plain.CnnLstm(run.network).steps(parts)
+    said = torch.cat([outputs[:4, 0], outputs[2:6, 1], outputs[2:4, 2]])[rated, 0]
+    truth = torch.tensor((y - y.mean()) / y.std()).float()
+    expected = 1 - 2 * (said * truth).mean() / (said.square().mean() + 1)
+    assert_agree(run.network, loss, expected)
 
 
 def test_a_long_clip_whose_activations_are_recomputed_gets_the_same_gradients(monkeypatch):

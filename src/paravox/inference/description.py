@@ -43,6 +43,7 @@ ADDED_SETTINGS: dict[str, object] = {
     "Robustness.semitones": 0,
     "Robustness.trim": False,
     "Svm.recentre": False,
+    "WindowCnn.patience": 100,
     "WindowCnn.pretrain_epochs": 10,
 }
 

@@ -1,5 +1,7 @@
 from .api.comparison import Comparison as Comparison
 from .api.comparison import compare as compare
+from .api.description import Description as Description
+from .api.description import describe as describe
 from .api.evaluation import check as check
 from .api.evaluation import evaluate as evaluate
 from .api.evaluation import folds as folds

@@ -408,6 +408,30 @@ class CompareOptions(TypedDict, total=False):
     ]
 
 
+class DescribeOptions(SkipOptions, JoinOptions, VoiceOptions, total=False):
+    """Which measures are described, and what they are set against."""
+
+    adjust: Annotated[
+        str | Sequence[str] | None,
+        Option("Allow for these columns, such as sex and age.", "COL,COL", typed=list[str]),
+    ]
+    reference: Annotated[
+        str | None, Option("Set each class against this one. Default: the rest.", "CLASS")
+    ]
+    measures: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            "Only these: names, patterns such as 'jitter*', or sets. Default: voice,egemaps.",
+            "A,B",
+            typed=list[str],
+        ),
+    ]
+    design: Annotated[
+        str | None,
+        Option("Default: within speakers, where most of them allow it.", "within|between"),
+    ]
+
+
 class ExtractOptions(FeatureOptions, CorpusOptions, RunOptions, total=False):
     """All that `extract` takes."""
 

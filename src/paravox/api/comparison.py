@@ -29,12 +29,13 @@ class Comparison(Findings[ComparisonResults]):
     """What `compare` found. In a notebook it shows its page."""
 
     _folder = report.COMPARISON
+    _table = "differences.csv"
 
     def _judged(self) -> Verdict:
         return report.verdict(self.findings)
 
-    def _page(self) -> "Document":
-        return report.render(self.findings)
+    def _page(self, *, pdf: bool = False) -> "Document":
+        return report.render(self.findings, pdf=pdf)
 
     def _rows(self) -> list[dict[str, Any]]:
         return report.difference_rows(self.findings)

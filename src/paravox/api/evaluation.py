@@ -63,7 +63,7 @@ def check(corpus: Corpora, **options: Unpack[_Check]) -> list[AuditIssue]:
     Args:
         corpus: A corpus from `load_corpus`, or a list of them.
     """
-    return prepare.check(_corpora(corpus), pick(JoinOptions, options), Runtime.of(options))
+    return prepare.check(corpus_list(corpus), pick(JoinOptions, options), Runtime.of(options))
 
 
 @keywords
@@ -86,14 +86,12 @@ def evaluate(
         output: A folder in which to save the report and its tables.
         command: What the report gives as the way to repeat the run. Default: this call.
     """
-    corpora, tests = _corpora(corpus), _corpora(test) if test else []
+    corpora, tests = corpus_list(corpus), corpus_list(test) if test else []
     selection, force = chosen(systems), options.get("force", False)
-    inputs = [*_files_read([*corpora, *tests], options), *_tables_read(selection, options)]
+    inputs = [*files_read([*corpora, *tests], options), *_tables_read(selection, options)]
     if output is not None:
         RESULTS.check(from_home(output), inputs, force=force)
-    command = command or _call_text(
-        "evaluate", corpus=corpus, systems=systems, test=test, **options
-    )
+    command = command or call_text("evaluate", corpus=corpus, systems=systems, test=test, **options)
     how, given = Runtime.of(options), pick(EvaluateOptions, options)
     return _result(
         run.evaluate(corpora, selection, tests, given, how), command, inputs, output, force
@@ -109,7 +107,7 @@ def folds(corpus: Corpora, **options: Unpack[_Folds]) -> Folds:
     Args:
         corpus: A corpus from `load_corpus`, or a list of them.
     """
-    corpora, given = _corpora(corpus), pick(EvaluateOptions, options)
+    corpora, given = corpus_list(corpus), pick(EvaluateOptions, options)
     audited, _, protocol = run.planned(corpora, None, (), given, Runtime.of(options))
     return Folds(corpora, audited, protocol)
 
@@ -130,9 +128,9 @@ def train(
             Several are also fused. Default: "standard".
         output: A file in which to save the model.
     """
-    corpora, given = _corpora(corpus), pick(TrainOptions, options)
+    corpora, given = corpus_list(corpus), pick(TrainOptions, options)
     how = Runtime.of(options)
-    inputs, force = _files_read(corpora, options), options.get("force", False)
+    inputs, force = files_read(corpora, options), options.get("force", False)
     if output is not None:
         check_output(from_home(output), inputs, is_model, force=force)
     model = Model(run.train(corpora, chosen(systems), given, how), inputs=inputs)
@@ -161,11 +159,11 @@ def fuse(
         command: What the report gives as the way to repeat the run. Default: this call.
     """
     paths = [fspath(path) for path in path_list(predictions)]
-    inputs = [*_files_read([_checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]
+    inputs = [*files_read([_checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]
     force = options.get("force", False)
     if output is not None:
         RESULTS.check(from_home(output), inputs, force=force)
-    command = command or _call_text(
+    command = command or call_text(
         "fuse", predictions=predictions, corpus=corpus, encoding=encoding, **options
     )
     files = [one for path in paths for one in read_predictions(path, encoding=encoding)]
@@ -187,7 +185,7 @@ def _result(
     return result
 
 
-def _files_read(corpora: Sequence[Corpus], options: Mapping[str, Any]) -> list[Path]:
+def files_read(corpora: Sequence[Corpus], options: Mapping[str, Any]) -> list[Path]:
     """Return the corpora's tables and recordings, and those of each option that names audio."""
     more = [
         read_inputs(path_list(options[name]))
@@ -210,7 +208,7 @@ def _tables_read(selection: Sequence[str | System], options: Mapping[str, Any]) 
     return [path.absolute() for path in given if isinstance(path, Path)]
 
 
-def _corpora(given: Corpora) -> list[Corpus]:
+def corpus_list(given: Corpora) -> list[Corpus]:
     several = isinstance(given, list | tuple) and given
     return [_checked_corpus(corpus) for corpus in several or [given]]
 
@@ -224,7 +222,7 @@ def _checked_corpus(corpus: object) -> Corpus:
     return corpus
 
 
-def _call_text(function: str, **arguments: object) -> str:
+def call_text(function: str, **arguments: object) -> str:
     """Return the Python call that repeats a run."""
     given = (f"{name}={_spelled(value)}" for name, value in arguments.items() if value is not None)
     return f"paravox.{function}({', '.join(given)})"

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from paravox.api.result import in_frame, print_columns
+from paravox.api.result import in_frame, write_columns
 from paravox.report.folder import Folder
 from paravox.report.verdict import Verdict
 from paravox.runtime.outputs import from_home
@@ -23,6 +23,7 @@ Record = TypeVar("Record")
 
 class Findings(ABC, Generic[Record]):
     _folder: Folder
+    _table: str  # The file of the main table.
 
     def __init__(self, findings: Record, inputs: Sequence[Path] = ()) -> None:
         self._findings = findings
@@ -32,7 +33,7 @@ class Findings(ABC, Generic[Record]):
     def _judged(self) -> Verdict: ...
 
     @abstractmethod
-    def _page(self) -> Document: ...
+    def _page(self, *, pdf: bool = False) -> Document: ...
 
     @abstractmethod
     def _rows(self) -> list[dict[str, Any]]: ...
@@ -50,17 +51,25 @@ class Findings(ABC, Generic[Record]):
 
     def print_table(self) -> None:
         """Write the main table to standard output as CSV."""
-        rows = self._rows()
-        print_columns({name: [row[name] for row in rows] for name in rows[0]})
+        self._write_table(None)
 
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
+    def _write_table(self, path: Path | None) -> None:
+        rows = self._rows()
+        write_columns({name: [row[name] for row in rows] for name in rows[0]}, path)
+
+    def save(self, folder: str | PathLike[str], *, pdf: bool = False, force: bool = False) -> Path:
         """Write the page, its figures and its tables, and return the page's path.
 
         Args:
             folder: Where they go. An earlier page of this kind there is replaced.
+            pdf: Write each figure as PDF too.
             force: Replace a file that Paravox did not write, but never an input.
         """
-        write = self._page().write
+
+        def write(empty: Path) -> None:
+            self._page(pdf=pdf).write(empty)
+            self._write_table(empty / self._table)
+
         return self._folder.save(from_home(folder), self.findings, write, self._inputs, force=force)
 
     def __repr__(self) -> str:

@@ -75,7 +75,7 @@ class Result:
 
     def print_scores(self) -> None:
         """Write `scores` to standard output as CSV."""
-        print_columns(score_table(self.findings))
+        write_columns(score_table(self.findings), None)
 
     def save(
         self,
@@ -119,10 +119,10 @@ def in_frame(page: str) -> str:
     )
 
 
-def print_columns(table: dict[str, list[Any]]) -> None:
+def write_columns(table: dict[str, list[Any]], path: Path | None) -> None:
     texts = {
         k: list(map(str, v)) for k, v in table.items() if not all(isinstance(c, float) for c in v)
     }
     columns = [(Text if name in texts else Number)(name) for name in table]
-    with write_table(None, columns) as writer:
+    with write_table(path, columns) as writer:
         writer.append(list((table | texts).values()))

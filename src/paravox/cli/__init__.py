@@ -26,6 +26,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     segment.segment,
     evaluate.fuse,
     statistics.compare,
+    statistics.describe,
     evaluate.systems,
     predict.info,
 )

@@ -55,7 +55,7 @@ def demo(
 
     Its networks train for 20 epochs, unless --epochs says otherwise.
     """
-    _show(paravox.run_demo(output, command=_typed(), **options, **write, **run), output)
+    _show(paravox.run_demo(output, command=typed_command(), **options, **write, **run), output)
     say("The voices are synthetic, so this score says nothing about real speech.")
 
 
@@ -94,7 +94,14 @@ def evaluate(
     loaded = paravox.load_corpora(corpora, test or (), keep_missing="some", **read)
     learnt, tests = loaded[: len(corpora)], loaded[len(corpora) :] or None
     result = paravox.evaluate(
-        learnt, chosen, test=tests, output=output, command=_typed(), **options, **write, **run
+        learnt,
+        chosen,
+        test=tests,
+        output=output,
+        command=typed_command(),
+        **options,
+        **write,
+        **run,
     )
     _show(result, output)
 
@@ -137,7 +144,7 @@ def fuse(
         clips,
         encoding=read["encoding"],
         output=output,
-        command=_typed(),
+        command=typed_command(),
         **options,
         **write,
     )
@@ -168,7 +175,7 @@ def _with_own(
     return [*systems] if systems else None
 
 
-def _typed() -> str:
+def typed_command() -> str:
     return shlex.join(["paravox", *sys.argv[1:]])
 
 

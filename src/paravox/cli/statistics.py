@@ -7,8 +7,15 @@ from typer import Argument
 
 import paravox
 from paravox.cli.console import say
-from paravox.cli.evaluate import Folder
-from paravox.options import CompareOptions, OutputOptions
+from paravox.cli.evaluate import Folder, typed_command
+from paravox.cli.parameters import CorpusPaths
+from paravox.options import (
+    CompareOptions,
+    CorpusOptions,
+    DescribeOptions,
+    OutputOptions,
+    RunOptions,
+)
 
 
 def compare(
@@ -24,7 +31,23 @@ def compare(
     _show(paravox.compare(results, output=output, **options, **write), output)
 
 
-def _show(found: "paravox.Comparison", folder: Folder) -> None:
+def describe(
+    corpora: CorpusPaths,
+    output: Folder,
+    read: CorpusOptions,
+    options: DescribeOptions,
+    write: OutputOptions,
+    run: RunOptions,
+) -> None:
+    """Find the measures of the voice that tell the classes apart."""
+    loaded = paravox.load_corpora(corpora, keep_missing="some", **read)
+    found = paravox.describe(
+        loaded, output=output, command=typed_command(), **options, **write, **run
+    )
+    _show(found, output)
+
+
+def _show(found: "paravox.Comparison | paravox.Description", folder: Folder) -> None:
     if not sys.stdout.isatty():
         found.print_table()
     say(f"{found.verdict}\nReport: {folder / 'report.html'}")

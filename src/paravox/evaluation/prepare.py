@@ -105,7 +105,7 @@ def prepare(
     skip = options["skip_unreadable"]
     audited = audit_corpus(read, task, runtime, withheld, skip=skip, to_save=to_save)
     audited.audit.extend(left_out)
-    _raise_on_faults(audited)
+    raise_on_faults(audited)
     if not to_save and len(set(audited.corpora)) < len(corpora) + len(tests):
         lost = {clip.corpus for clip in corpus.clips} - set(audited.corpora)
         raise InputError(
@@ -172,7 +172,7 @@ def audit_corpus(
     return AuditedCorpus(corpus, task, truth, stats, issues, withheld)
 
 
-def _raise_on_faults(audited: AuditedCorpus) -> None:
+def raise_on_faults(audited: AuditedCorpus) -> None:
     """Raise all faults as one error, or else log the cautions."""
     if faults := [issue for issue in audited.audit if issue.severity == "fault"]:
         tested = f", with {listing(audited.test_corpora)}," if audited.test_corpora else ""

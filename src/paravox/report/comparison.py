@@ -20,12 +20,14 @@ COMPARISON = Folder("comparison", "comparison.json", {"entries", "differences"})
 MOST_RUN_COLUMNS = 3
 
 
-def render(results: ComparisonResults) -> "Document":
+def render(results: ComparisonResults, *, pdf: bool = False) -> "Document":
     from paravox.report import document
 
     return document.render(
         "comparison.html",
         _figures(results),
+        pdf=pdf,
+        cite=["miller1974", *["holm1979"] * (len(results.differences) > 1)],
         results=results,
         verdict=verdict(results),
         extent=extent(results.shared),

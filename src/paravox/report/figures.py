@@ -85,9 +85,15 @@ def _of_networks(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
         yield f"attention-{number}", attention(example)
 
 
-def intervals(estimates: Mapping[str, Estimate], metric: str, text: str, mark: float) -> Figure:
+def intervals(
+    estimates: Mapping[str, Estimate],
+    metric: str,
+    text: str,
+    mark: float,
+    longest: int = LONGEST_NAME,
+) -> Figure:
     """Draw named estimates with their intervals, and a dashed line at `mark`."""
-    figure, axes = _named_rows(list(estimates))
+    figure, axes = named_rows(list(estimates), longest)
     value, low, high = np.array([(e.value, e.low, e.high) for e in estimates.values()]).T
     rows = np.arange(len(estimates))
     axes.axvline(mark, **_DASHED)
@@ -118,7 +124,7 @@ def speakers(groups: Sequence[Subgroup], metric: str, overall: float) -> Figure:
     values = [group.score.value for group in ranked]
     lowest = min(0.0, values[-1])
     if len(ranked) <= MOST_NAMED_SPEAKERS:
-        figure, axes = _named_rows([group.name for group in ranked])
+        figure, axes = named_rows([group.name for group in ranked])
         axes.hlines(range(len(ranked)), lowest, 1, color=PALE, linewidth=0.5)
         axes.plot(values, range(len(ranked)), "o", color=BLUE, clip_on=False)
     else:
@@ -205,9 +211,11 @@ def calibration(bins: Calibration) -> Figure:
     return figure
 
 
-def _named_rows(names: Sequence[str]) -> tuple[Figure, Axes]:
-    names = [shorten(name, LONGEST_NAME) for name in names]
-    figure = blank(0.65 + 0.19 * len(names), max(WIDTH_IN, 2 + canvas.text_width_in(names)))
+def named_rows(
+    names: Sequence[str], longest: int = LONGEST_NAME, row_in: float = 0.19
+) -> tuple[Figure, Axes]:
+    names = [shorten(name, longest) for name in names]
+    figure = blank(0.65 + row_in * len(names), max(WIDTH_IN, 2 + canvas.text_width_in(names)))
     axes = figure.add_subplot(ylim=(len(names) - 0.4, -0.6))
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0, pad=6)

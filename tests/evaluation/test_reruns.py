@@ -135,4 +135,4 @@ def test_what_cannot_be_repeated_or_thinned_is_refused(table):
     with pytest.raises(InputError, match="--repeats is 0"):
         paravox.evaluate(corpus, repeats=0)
     with pytest.raises(InputError, match="too few speakers for --learning-curve"):
-        paravox.evaluate(corpus, folds=2, learning_curve=True)
+        paravox.evaluate(corpus.take(range(36)), learning_curve=True)

@@ -99,7 +99,7 @@ class _Sampler:
 
     def is_enough(self, split: TrainSplit) -> bool:
         """Tell whether every class keeps a speaker to learn from while another is held out."""
-        if len(np.unique(self.groups[split.rows])) < 3:
+        if not len(split.rows):
             return False
         counts = self._counts(split.rows)
         if counts.shape[1] < max(2, len(self.audited.task.classes)):
@@ -114,9 +114,7 @@ class _Sampler:
     ) -> np.ndarray:
         """Shuffle the groups so that any first few mix the labels and partitions as all do."""
         groups, counts = np.unique(self.groups[rows]), self._counts(rows)
-        strata = np.zeros(len(groups), np.int64)
-        if splits.mostly_one_label(counts):
-            strata = counts.argmax(axis=1)
+        strata = ((counts > 0) / np.count_nonzero(counts, axis=0)).argmax(axis=1)  # Its rarest.
         if devel is not None:
             strata = 2 * strata + np.isin(groups, self.groups[devel])
         places = np.empty(len(groups))

@@ -22,6 +22,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 NOT_RUN = {"accuracy", "benchmarks", "cross-corpus", "encoders", "engine", "recipes", "systems"}
 NOT_RUN.add("voice-guide")
 NOT_RUN.add("serve")  # tests/server runs this one, beside the service that it starts.
+NOT_RUN.add("own-system")  # It has a test of its own.
 
 
 def blocks(page):
@@ -58,16 +59,38 @@ def workspace(voices, tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p) and p.stem not in NOT_RUN], ids=lambda p: p.stem
 )
-def test_a_pages_examples_run_in_order(page, workspace, tmp_path, monkeypatch, command):
+def test_a_pages_examples_run_in_order(page, run_page):
+    run_page(page)
+
+
+def test_a_users_own_system_gets_through_repeats_and_a_comparison_to_a_latex_table(run_page):
+    names = run_page(ROOT / "docs/guides/own-system.md")
+
+    lines = Path("comparison/tables/scores.tex").read_text("utf-8").splitlines()
+    for name, result in (("colour", names["result"]), ("standard", names["standard"])):
+        repeats = result.findings.repeats
+        mean = np.mean(repeats.row(result.findings.headline).scores)
+        assert (repeats.seeds, mean > 0.5) == ([0, 1, 2], True)  # Chance is a third.
+        assert any(name in line and f"{100 * mean:.1f}" in line for line in lines)
+
+
+@pytest.fixture
+def run_page(workspace, tmp_path, monkeypatch, command):
+    """Run a page's examples in a copy of the workspace, and return the names that they leave."""
     folder, speech = workspace
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "files"))
-    names = {"paravox": paravox, "signal": speech}
-    for language, block in blocks(page):
-        if language == "python":
-            exec(block, names)
-        for words in commands(block) if language == "sh" else ():
-            status, _, messages = command(*words)
-            assert status == 0, (words, messages)
+
+    def run(page):
+        names = {"paravox": paravox, "signal": speech}
+        for language, block in blocks(page):
+            if language == "python":
+                exec(block, names)
+            for words in commands(block) if language == "sh" else ():
+                status, _, messages = command(*words)
+                assert status == 0, (words, messages)
+        return names
+
+    return run
 
 
 def test_every_command_in_the_manual_has_known_options():

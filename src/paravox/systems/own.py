@@ -58,7 +58,9 @@ def check_own(recipe: Recipe, task: Task, *, to_save: bool) -> Recipe:
             )
         if isinstance(system.learner, Estimator):
             _check_task(system.name, system.learner, task)
-            system = replace(system, learner=replace(system.learner, task=task))
+            learner = replace(system.learner, task=task)
+            balanced = ", with balanced classes" if task.classes and learner.equal_priors else ""
+            system = replace(system, learner=learner, description=system.description + balanced)
         if to_save and (reason := _why_unsaveable(system)):
             raise InputError(f"{system.name} can be evaluated, but not saved: {reason}")
         systems.append(system)

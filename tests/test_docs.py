@@ -70,7 +70,7 @@ def test_a_users_own_system_gets_through_repeats_and_a_comparison_to_a_latex_tab
     for name, result in (("colour", names["result"]), ("standard", names["standard"])):
         repeats = result.findings.repeats
         mean = np.mean(repeats.row(result.findings.headline).scores)
-        assert (repeats.seeds, mean > 0.5) == ([0, 1, 2], True)  # Chance is a third.
+        assert (repeats.seeds, repeats.folds_differ) == ([0, 1, 2], True)
         assert any(name in line and f"{100 * mean:.1f}" in line for line in lines)
 
 

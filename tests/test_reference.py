@@ -33,7 +33,17 @@ def test_a_public_name_and_each_of_its_parameters_is_described(name, thing):
     assert thing.__doc__
     # Functions make these, and users never call them.
     is_made = (
-        name in {"Comparison", "Description", "Corpus", "Model", "Result", "Stream", "WarningCode"}
+        name
+        in {
+            "Comparison",
+            "Description",
+            "Corpus",
+            "Folds",
+            "Model",
+            "Result",
+            "Stream",
+            "WarningCode",
+        }
         or "Error" in name
     )
     if callable(thing) and not is_made:

@@ -151,7 +151,7 @@ def test_labels_raters_speakers_and_row_numbers_in_a_table_are_no_features(table
 
     assert score(result) < 0.55
     assert result.findings.systems[0].notes[:2] == [
-        "It reads 1 column of a DataFrame: noise.",
+        "Taken from a DataFrame: 1 column (noise).",
         "Left out, as no features: index, speaker, style, a, b, who.",
     ]
     run(corpus, table[["file"]].assign(hidden=2 - code), task="classification")

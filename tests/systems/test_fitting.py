@@ -31,6 +31,7 @@ class Spy(Learner):
 
     seen: list = field(default_factory=list, repr=False)
     fail_after: list = field(default_factory=lambda: [np.inf], repr=False)
+    cached = True  # As our own learners are.
 
     def sweep(self, train, x_val, context):
         self._note("sweep", train.x, x_val, context)

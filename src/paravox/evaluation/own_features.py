@@ -94,10 +94,10 @@ def _read(own: FromTable, corpus: Corpus, seconds: np.ndarray) -> tuple[OwnSet, 
             "of the corpus."
         )
     notes = [
-        f"It reads {count(len(features), 'column')} of {own.name}: {listing(features, most=12)}."
+        f"Taken from {own.name}: {count(len(features), 'column')} ({listing(features, most=12)})."
     ]
     notes += [f"Left out, as no features: {listing(left_out, most=12)}."] if left_out else []
-    logger.info("%s: %s", table.rows.source, " ".join(notes))
+    logger.info("%s", " ".join(notes))
     if telling := listing(_recoded_labels(dict(zip(features, values.T, strict=True)), corpus)):
         notes.append(f"The label itself seems to be among them, under another name: {telling}.")
         logger.warning("%s: %s Remove it.", table.rows.source, notes[-1])

@@ -144,7 +144,9 @@ def test_a_tables_faults_are_named(corpus, own, message):
 def test_labels_raters_speakers_and_row_numbers_in_a_table_are_no_features(table, caplog):
     code = pd.factorize(table["style"])[0]
     noise = np.random.default_rng(0).normal(size=len(table))
-    table = table.assign(a=code, b=code, who=pd.factorize(table.speaker)[0], noise=noise)
+    table = table.assign(
+        a=code, b=code, who=pd.factorize(table.speaker)[0], noise=noise, twice=7 - code
+    )
     corpus = paravox.load_corpus(table.drop(columns="speaker"), "a,b", speaker="who")
 
     result = run(corpus, table.reset_index(), task="classification")
@@ -152,7 +154,7 @@ def test_labels_raters_speakers_and_row_numbers_in_a_table_are_no_features(table
     assert score(result) < 0.55
     assert result.findings.systems[0].notes[:2] == [
         "Taken from a DataFrame: 1 column (noise).",
-        "Left out, as no features: index, speaker, style, a, b, who.",
+        "Left out, as no features: index, speaker, style, a, b, who, twice.",
     ]
     run(corpus, table[["file"]].assign(hidden=2 - code), task="classification")
     assert "The label itself seems to be among them, under another name: hidden" in caplog.text

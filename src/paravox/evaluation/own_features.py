@@ -17,6 +17,7 @@ from paravox.features import Feature, FeatureBatch, FeatureSpec, columns, featur
 from paravox.features.own import FromFunction, FromTable, OwnSet, tables_of
 from paravox.learners.estimator import Estimator
 from paravox.systems.system import Recipe
+from paravox.tables.table import column_key
 from paravox.text import count, listing
 
 logger = logging.getLogger(__name__)
@@ -81,12 +82,18 @@ def _tried(own: OwnSet, corpus: Corpus) -> tuple[OwnSet, list[str]]:
 def _read(own: FromTable, corpus: Corpus, seconds: np.ndarray) -> tuple[OwnSet, list[str]]:
     """Return a table with a row for each clip, and what a report should say of it."""
     table = FeatureTable.read(own.given, own.encoding)
-    described = {
-        name for clip in {c.corpus: c for c in corpus.clips}.values() for name in clip.columns
-    }
+    samples = {clip.corpus: clip for clip in corpus.clips}.values()
+    described = {column_key(name) for clip in samples for name in clip.columns}
     features, left_out = table.features([*corpus.roles, corpus.label_name or ""], described)
+    lines = _lines(table, np.column_stack([*features.values()]), corpus, seconds)
+    features = {name: values[lines] for name, values in features.items()}
+    # A corpus's table often holds its label twice: as a name and as a code.
+    recoded = [*_recoded_labels(features, corpus)]
+    left_out += [name for name in recoded if column_key(name) in described]
+    features = {name: values for name, values in features.items() if name not in left_out}
+    if not features:
+        raise InputError(f"{table.rows.source} has the label, but no features. Check the table.")
     values = np.column_stack([*features.values()])
-    values = values[_lines(table, values, corpus, seconds)]
     if len(features) > 1 and len(empty := np.flatnonzero(np.isnan(values).all(axis=1))):
         raise InputError(
             f"{table.rows.source}: the row is empty for {count(len(empty), 'clip')}: "
@@ -98,7 +105,7 @@ def _read(own: FromTable, corpus: Corpus, seconds: np.ndarray) -> tuple[OwnSet, 
     ]
     notes += [f"Left out, as no features: {listing(left_out, most=12)}."] if left_out else []
     logger.info("%s", " ".join(notes))
-    if telling := listing(_recoded_labels(dict(zip(features, values.T, strict=True)), corpus)):
+    if telling := listing(name for name in recoded if name in features):
         notes.append(f"The label itself seems to be among them, under another name: {telling}.")
         logger.warning("%s: %s Remove it.", table.rows.source, notes[-1])
     notes.append("Whether they were made without the held-out labels cannot be checked here.")

@@ -14,6 +14,7 @@ import typer.main
 import paravox
 from paravox.cli import make_app
 from paravox.systems.catalog import PRESETS, SYSTEMS
+from tests.events.scenes import scene, write_corpus
 from tests.sounds import conversation
 
 ROOT = Path(__file__).parents[1]
@@ -50,6 +51,10 @@ def workspace(voices, tmp_path_factory):
     soundfile.write(folder / "interview.wav", speech, 16000)
     sides = [conversation(spans, 7) for spans in ([(1, 2.3), (5, 6.3)], [(3, 4.3)])]
     soundfile.write(folder / "call.wav", np.column_stack(sides), 16000)
+    write_corpus(folder, speakers=3)
+    (folder / "household").mkdir()
+    soundfile.write(folder / "household/knocks.wav", scene(98, 12, ["knock"])[0], 16000)
+    soundfile.write(folder / "night.wav", scene(50)[0], 16000)
     corpus = paravox.load_corpus(folder / "labels.csv", "emotion")
     paravox.train(corpus, "compare-svm").save(folder / "emotion.paravox")
     paravox.evaluate(corpus, "egemaps-svm", folds=2).save(folder / "results")

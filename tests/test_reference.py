@@ -36,6 +36,7 @@ def test_a_public_name_and_each_of_its_parameters_is_described(name, thing):
         name
         in {
             "Comparison",
+            "EventResult",
             "Description",
             "Corpus",
             "Folds",

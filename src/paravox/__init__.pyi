@@ -7,6 +7,7 @@ from .api.evaluation import evaluate as evaluate
 from .api.evaluation import folds as folds
 from .api.evaluation import fuse as fuse
 from .api.evaluation import train as train
+from .api.events import EventResult as EventResult
 from .api.extraction import extract as extract
 from .api.extraction import extract_to as extract_to
 from .api.extraction import iter_extract as iter_extract

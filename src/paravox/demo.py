@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby, product
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import NamedTuple, Unpack, cast
 
 import numpy as np
 import soundfile
@@ -71,7 +71,7 @@ def run_demo(
         )
     logger.info("Made a synthetic corpus: %s", table)
     options.setdefault("epochs", EPOCHS)
-    return paravox.evaluate(
+    result = paravox.evaluate(
         replace(
             paravox.load_corpus(table, "style"), source=f"Synthetic voices, not people ({table})"
         ),
@@ -81,6 +81,7 @@ def run_demo(
         command=command,
         **options,
     )
+    return cast("paravox.Result", result)
 
 
 def write_corpus(

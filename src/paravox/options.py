@@ -197,7 +197,7 @@ class DecisionOptions(TypedDict, total=False):
     """From a row's scores to its class."""
 
     threshold: Annotated[
-        float | None, Option("Give no class where the highest score is below this.", "P")
+        float | None, Option("Give no class, or no event, where the score is below this.", "P")
     ]
     priors: Annotated[
         str | Mapping[Any, float] | None,
@@ -247,7 +247,12 @@ class FeatureOptions(WindowOptions, VoiceOptions, total=False):
 class TaskOptions(TypedDict, total=False):
     """What the labels are."""
 
-    task: Annotated[str | None, Option("Classes, or ratings.", "classification|regression")]
+    task: Annotated[
+        str | None,
+        Option(
+            "Classes, ratings, or timed events in recordings.", "classification|regression|events"
+        ),
+    ]
 
 
 class SeedOptions(TypedDict, total=False):
@@ -309,7 +314,7 @@ class TrainOptions(
     noise: Annotated[
         Paths | None,
         Option(
-            "Recordings of your own noises, to mix into the training copies.",
+            "Your own noises, to mix into the training copies. For events, also background.",
             "INPUT",
             typed=list[str],
         ),

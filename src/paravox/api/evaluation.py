@@ -6,13 +6,17 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Unpack
 
+from paravox.api.events import EventResult
 from paravox.api.folds import Folds
 from paravox.api.model import Model
 from paravox.api.result import Result
 from paravox.api.system import Systems, chosen
 from paravox.corpus import Corpus, read_inputs, read_predictions
+from paravox.corpus.events import EVENTS
 from paravox.errors import InputError
 from paravox.evaluation import external, prepare, run
+from paravox.evaluation.events import run as event_run
+from paravox.evaluation.events.prepare import check as event_check
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import AuditIssue
 from paravox.features.own import as_features, tables_of
@@ -63,7 +67,8 @@ def check(corpus: Corpora, **options: Unpack[_Check]) -> list[AuditIssue]:
     Args:
         corpus: A corpus from `load_corpus`, or a list of them.
     """
-    return prepare.check(corpus_list(corpus), pick(JoinOptions, options), Runtime.of(options))
+    audit = event_check if options.get("task") == EVENTS else prepare.check
+    return audit(corpus_list(corpus), pick(JoinOptions, options), Runtime.of(options))
 
 
 @keywords
@@ -75,7 +80,7 @@ def evaluate(
     output: str | PathLike[str] | None = None,
     command: str | None = None,
     **options: Unpack[_Evaluate],
-) -> Result:
+) -> Result | EventResult:
     """Score systems on speakers that they were neither trained nor tuned on.
 
     Args:
@@ -93,6 +98,12 @@ def evaluate(
         RESULTS.check(from_home(output), inputs, force=force)
     command = command or call_text("evaluate", corpus=corpus, systems=systems, test=test, **options)
     how, given = Runtime.of(options), pick(EvaluateOptions, options)
+    if given["task"] == EVENTS:
+        found = event_run.evaluate(corpora, selection, tests, given, how)
+        result = EventResult(replace(found.results, command=command), found.outcomes, inputs)
+        if output is not None:
+            result.save(output, force=force)
+        return result
     return _result(
         run.evaluate(corpora, selection, tests, given, how), command, inputs, output, force
     )
@@ -133,7 +144,8 @@ def train(
     inputs, force = files_read(corpora, options), options.get("force", False)
     if output is not None:
         check_output(from_home(output), inputs, is_model, force=force)
-    model = Model(run.train(corpora, chosen(systems), given, how), inputs=inputs)
+    road = event_run if given["task"] == EVENTS else run
+    model = Model(road.train(corpora, chosen(systems), given, how), inputs=inputs)
     if output is not None:
         model.save(output, force=force)
     return model

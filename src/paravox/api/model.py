@@ -50,11 +50,14 @@ class Model:
     @property
     def description(self) -> dict[str, Any]:
         """What it predicts and was trained on, fit for JSON. It names no file."""
-        made = self.saved.provenance
+        made, events = self.saved.provenance, None
+        if detector := self.saved.detector:
+            events = asdict(detector.detection) | {"delay_s": detector.detection.delay_s}
         return {
             "label": self.saved.task.label,
             "classes": list(self.classes),
             "rating_range": made.rating_range,
+            "events": events,
             "speech": made.is_speech,
             "systems": [member.system.name for member in self.saved.ensemble.members],
             "trained_on": {"clips": made.clips, "speakers": made.speakers, "seconds": made.seconds},
@@ -177,14 +180,15 @@ class Model:
         """Start on live audio: `feed` takes blocks, and returns rows as they end; `flush` ends it.
 
         A row is an utterance, unless `window` is given. The rows equal those of `predict` on the
-        whole recording.
+        whole recording. An events model gives each event at most `description["events"]["delay_s"]`
+        seconds of audio after its end.
 
         Args:
             sampling_rate: The rate of the blocks, in Hz.
             channel: The channel to listen to, counted from 0. Default: the mean of all.
             device: Where an encoder runs: "cpu" or "cuda".
         """
-        if options.get("window") is None:
+        if options.get("window") is None and not self.saved.detector:
             options["split"] = True
         predictor = Predictor.of(self.saved, options)
         run = Runtime.of({"device": device, "cache": False})

@@ -26,7 +26,7 @@ from paravox.errors import (
 MOST_SECONDS = 4 * 3600
 _MOST_SAMPLES = MOST_SECONDS * 48000
 # Annotations round their times, so a segment may end this long after its file does, as in Kaldi.
-_OVERSHOOT_SECONDS = 0.5
+OVERSHOOT_S = 0.5
 _OTHER_TIMES = (
     "If the times are not seconds, add --time-unit ms or samples; "
     "if the clips are already cut, --start none."
@@ -220,7 +220,7 @@ def _size(source: Encoded) -> int:
 
 
 def _check_within_file(first: int, last: int | None, frames: int, rate: int) -> None:
-    if first >= frames > 0 or (last is not None and last > frames + _OVERSHOOT_SECONDS * rate):
+    if first >= frames > 0 or (last is not None and last > frames + OVERSHOOT_S * rate):
         raise InputError(
             f"the segment does not lie within the file, which ends at {frames / rate:.3f} s. "
             + _OTHER_TIMES

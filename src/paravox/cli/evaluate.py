@@ -179,7 +179,7 @@ def typed_command() -> str:
     return shlex.join(["paravox", *sys.argv[1:]])
 
 
-def _show(result: "paravox.Result", folder: Path) -> None:
+def _show(result: "paravox.Result | paravox.EventResult", folder: Path) -> None:
     if sys.stdout.isatty():
         header, *rows = result.score_lines()
         print_table(header, rows)

@@ -11,6 +11,7 @@ from paravox.audio.clip import Clip
 from paravox.corpus.channels import channels_of, read_channels
 from paravox.corpus.clips import Corpus
 from paravox.corpus.curation import Curator
+from paravox.corpus.events import is_event
 from paravox.corpus.labels import label_columns, read_labels
 from paravox.corpus.layouts import Listing
 from paravox.corpus.paths import locate
@@ -81,7 +82,7 @@ class Builder:
             table, audio = table.take(rows), audio.take(rows)
         self._check_found(table, audio.files, missing)
 
-        speakers = self._speakers(table, speaker, audio)
+        speakers = self._speakers(_with_nobody(table, speaker, audio, labels), speaker, audio)
         sets = self._role("partition", partitions_in, table, partition)
         files, paths, starts, ends, channels = audio
         clips = (
@@ -199,6 +200,19 @@ class Builder:
                 "with --audio-root, or correct the paths. In Python, keep_missing=True keeps such "
                 "clips."
             )
+
+
+def _with_nobody(
+    table: Table, speaker: str | None, audio: _Audio, labels: Sequence[str | None]
+) -> Table:
+    """In a table of events, a recording that has none needs no speaker: its file stands in."""
+    if not speaker or all(end is None for end in audio.ends):
+        return table
+    rows = zip(table.columns[speaker], audio.files, audio.ends, labels, strict=True)
+    names = [
+        name or file * (end is None and not is_event(label)) for name, file, end, label in rows
+    ]
+    return replace(table, columns=table.columns | {speaker: names})
 
 
 def _doubtful_speakers(table: Table, columns: list[str], *, has_partitions: bool) -> list[str]:

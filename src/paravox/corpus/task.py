@@ -30,8 +30,10 @@ class Task:
     @classmethod
     def of(cls, corpus: Corpus, kind: str | None = None) -> "Task":
         """Read the task from the labels. `kind` is "classification", "regression" or None."""
+        if kind == "events":
+            raise InputError("--task events is for check, evaluate and train. Leave it out here.")
         if kind not in (None, "classification", "regression"):
-            raise unknown("task", str(kind), ("classification", "regression"))
+            raise unknown("task", str(kind), ("classification", "regression", "events"))
         label = corpus.label_name or "label"
         values = sorted({clip.label for clip in corpus.clips if clip.label is not None})
         where = f"{corpus.source}: column {label!r}"
@@ -49,7 +51,11 @@ class Task:
                 )
             return cls(label, (), is_trace=True)
         if len(values) == 1:
-            raise InputError(f"{where} is {values[0]!r} throughout, so there is nothing to learn.")
+            timed = any(clip.end is not None for clip in corpus.clips)
+            raise InputError(
+                f"{where} is {values[0]!r} throughout, so there is nothing to learn."
+                + " To find such events in recordings, add --task events." * timed
+            )
         if kind == "regression":
             corpus.ratings()  # Refuses text that is not a number.
             return cls(label, ())

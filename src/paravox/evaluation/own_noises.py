@@ -30,7 +30,12 @@ def own_noises(
             "None of these systems learns from noisy copies, so --noise would go unused. "
             "Leave it out, or add --set all.copies=2."
         )
-    clips = read_inputs(path_list(paths)).clips
+    return noise_bank(read_inputs(path_list(paths)).clips, corpus, digests)
+
+
+def noise_bank(
+    clips: Sequence[Clip], corpus: Sequence[Clip], digests: Collection[str]
+) -> NoiseBank:
     files, known = {clip.path.resolve() for clip in corpus}, set(digests)
     sounds = {}
     for clip in clips:

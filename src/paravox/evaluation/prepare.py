@@ -79,17 +79,12 @@ def prepare(
 
     A model `to_save` reads no test clip. `across_corpora`, a class must be in several corpora.
     """
-    if not isinstance(seed := options["seed"], Integral) or seed < 0:
-        raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
-    precision = options["precision"] or ("int8" if runtime.device == "cpu" else None)
     if not systems and any(clip.trace is not None for one in corpora for clip in one.clips):
         systems = "cnn-lstm"
-    recipe = select(
-        systems, epochs=options["epochs"], settings=options["settings"], precision=precision
-    )
+    recipe = selected(systems, options, runtime)
     recipe = recipe.deployed_only() if to_save else recipe
     for one in corpora:
-        _require_speakers(one)
+        require_speakers(one)
     corpus = join(corpora, tests, options)
     learnt = corpus.with_clips(clip for clip in corpus.clips if clip.partition != "test")
     if not learnt:
@@ -116,7 +111,21 @@ def prepare(
     return audited, with_own_features(recipe, audited.corpus, seconds)
 
 
-def _require_speakers(corpus: Corpus) -> None:
+def selected(
+    systems: Selection, options: TrainOptions, runtime: Runtime, *, for_events: bool = False
+) -> Recipe:
+    if not isinstance(seed := options["seed"], Integral) or seed < 0:
+        raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
+    return select(
+        systems,
+        epochs=options["epochs"],
+        settings=options["settings"],
+        precision=options["precision"] or ("int8" if runtime.device == "cpu" else None),
+        for_events=for_events,
+    )
+
+
+def require_speakers(corpus: Corpus) -> None:
     first = corpus.clips[0]
     if first.speaker is None and first.partition is None:
         raise InputError(

@@ -10,6 +10,7 @@ import numpy as np
 
 from paravox import features
 from paravox.corpus import Corpus
+from paravox.corpus.task import Task
 from paravox.evaluation.explanations import AttentionExample
 from paravox.evaluation.listening import with_listening
 from paravox.evaluation.prepare import AuditedCorpus
@@ -28,7 +29,6 @@ from paravox.evaluation.scoring import Scorer, SystemPredictions
 from paravox.features import registry
 from paravox.metrics import wording
 from paravox.options import TrainOptions
-from paravox.systems.dataset import Dataset
 from paravox.systems.fitting import FitResult
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.settings import settings_of
@@ -68,8 +68,6 @@ def results(
                 f"It is the best of {len(outputs.keys() - {*BASELINES})} systems on these very "
                 "clips, so its score is optimistic."
             )
-    own = {"paravox": __version__, "features": str(features.VERSION)}
-    libraries = {name: version(name) for name in (*LIBRARIES, *needs)}
     scored = EvaluationResults(
         label=task.label,
         classes=list(task.classes),
@@ -81,10 +79,16 @@ def results(
         positive=None if scorer.positive is None else task.classes[scorer.positive],
         by=scorer.by,
         curation=list(scorer.corpus.curation),
-        versions=own | {"python": platform.python_version()} | libraries,
+        versions=versions(needs),
         **fields,
     )
     return with_listening(scored, scorer, outputs)
+
+
+def versions(needs: Iterable[str]) -> dict[str, str]:
+    own = {"paravox": __version__, "features": str(features.VERSION)}
+    libraries = {name: version(name) for name in (*LIBRARIES, *needs)}
+    return own | {"python": platform.python_version()} | libraries
 
 
 def scoreboards(
@@ -130,7 +134,7 @@ def corpus_summary(
 
 
 def system_runs(
-    recipe: Recipe, fits: Mapping[Fold, FitResult], dataset: Dataset
+    recipe: Recipe, fits: Mapping[Fold, FitResult], task: Task, seconds: np.ndarray
 ) -> list[SystemRun]:
     names = {one: fold.name for fold, one in fits.items()}  # Folds may share a fit.
     runs = []
@@ -144,17 +148,17 @@ def system_runs(
                 description=_described(system),
                 source=system.source,
                 settings={"features": read, **system.learner.fixed_settings, **system.settings},
-                notes=[*system.notes, *_cut(system, dataset.seconds), *notes],
+                notes=[*system.notes, *_cut(system, seconds), *notes],
                 original_rate=system.name not in BASELINES
                 and any(map(registry.reads_original_rate, system.features)),
                 folds=[_fold_run(name, tuning) for name, tuning in tunings.items()],
-                equal_priors=system.learner.equal_priors if dataset.task.classes else None,
+                equal_priors=system.learner.equal_priors if task.classes else None,
             )
         )
     if recipe.fused:
         weights = {name: dict(one.ensemble.weights) for one, name in names.items()}
         fused = fusion_run(recipe.fusion, recipe.fused, weights)
-        if dataset.task.classes:
+        if task.classes:
             equal = all(run.equal_priors for run in runs if run.name in recipe.fused)
             fused = replace(fused, equal_priors=equal)
         runs.insert(sum(run.name not in BASELINES for run in runs), fused)

@@ -121,7 +121,7 @@ def evaluate(
         outputs,
         recipe.output,
         needs=[module for system in recipe.systems for module in system.needs],
-        systems=record.system_runs(compared, fits, dataset),
+        systems=record.system_runs(compared, fits, dataset.task, dataset.seconds),
         audit=[*audited.audit, *protocol.cautions],
         seed=seed,
         false_alarms=options["false_alarms"],

@@ -38,6 +38,11 @@ class FeatureBatch:
         spans = np.column_stack([np.r_[0, ends[:-1]], ends])
         return cls(np.concatenate(rows, dtype=np.float32), spans)
 
+    @classmethod
+    def of_rows(cls, rows: np.ndarray) -> "FeatureBatch":
+        """Take each row of a matrix for a clip."""
+        return cls(np.asarray(rows, np.float32), np.arange(len(rows))[:, None] + [0, 1])
+
     def __len__(self) -> int:
         return len(self.spans)
 

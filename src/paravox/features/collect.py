@@ -2,7 +2,7 @@
 
 import tempfile
 import weakref
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,7 @@ HEARD_CLIPS = 40
 
 # The inputs wanted of each copy and, under None, of the clips as they are.
 Versions = Mapping[Copy | None, Collection[FeatureSpec]]
+MakeVersion = Callable[[Segment, Copy | None, NoiseBank], Segment]
 
 
 def inspect_clips(
@@ -57,8 +58,16 @@ def extract_inputs(
     return extract_versions(clips, {None: specs}, NoiseBank(), runtime)[None] if specs else {}
 
 
+def _copy_of(segment: Segment, copy: Copy | None, noises: NoiseBank) -> Segment:
+    return segment.changed(partial(copy.of, noises=noises), (copy, noises.key)) if copy else segment
+
+
 def extract_versions(
-    clips: Sequence[Clip], versions: Versions, noises: NoiseBank, runtime: Runtime
+    clips: Sequence[Clip],
+    versions: Versions,
+    noises: NoiseBank,
+    runtime: Runtime,
+    make: MakeVersion = _copy_of,
 ) -> dict[Copy | None, dict[FeatureSpec, FeatureBatch]]:
     """Return the inputs of the clips and of their copies, made from one decoding of each.
 
@@ -66,7 +75,7 @@ def extract_versions(
     """
     buffers = {spec: _RowBuffer(spec, runtime) for specs in versions.values() for spec in specs}
     framed = [buffer for spec, buffer in buffers.items() if spec[0].level != "functionals"]
-    pipeline = Pipeline(partial(_versions_of, versions, noises), "Extracting features")
+    pipeline = Pipeline(partial(_versions_of, versions, noises, make), "Extracting features")
     results, log = pipeline.results([*map(Recording.of, clips)], runtime), CautionLog()
     for clip, found in zip(clips, results, strict=True):
         if isinstance(found, Failure):
@@ -87,16 +96,14 @@ def extract_versions(
 
 
 def _versions_of(
-    versions: Versions, noises: NoiseBank, segment: Segment
+    versions: Versions, noises: NoiseBank, make: MakeVersion, segment: Segment
 ) -> dict[Copy | None, dict[FeatureSpec, np.ndarray]]:
-    found: dict[Copy | None, dict[FeatureSpec, np.ndarray]] = {}
-    for copy, specs in versions.items():
-        if copy is None:
-            found[copy] = segment.inputs([*specs])
-        elif not (clip := segment.recording.clip) or clip.partition != "test":
-            changed = segment.changed(partial(copy.of, noises=noises), (copy, noises.key))
-            found[copy] = changed.inputs([*specs])
-    return found
+    is_test = (clip := segment.recording.clip) and clip.partition == "test"
+    return {
+        copy: make(segment, copy, noises).inputs([*specs])
+        for copy, specs in versions.items()
+        if not (copy and is_test)
+    }
 
 
 class _RowBuffer:

@@ -13,6 +13,7 @@ from paravox.features.acoustic import Acoustic
 from paravox.features.acoustic.timing import VOC_FRAME_S
 from paravox.features.base import Feature, FeatureSet, FeatureSpec, OwnName, Precision
 from paravox.features.contours import Contours
+from paravox.features.envelope import Envelope
 from paravox.features.network_inputs import NetworkInput
 from paravox.features.spectrograms import Spectrogram
 from paravox.features.voice import Voice
@@ -29,6 +30,7 @@ FEATURE_SETS: dict[str, FeatureSet] = {
         Voice("voice", ("functionals", "frames"), frame_grid="voice", version=2),
         Spectrogram("lin"),
         Spectrogram("mel"),
+        Envelope("envelope"),
         NetworkInput("waveform", width=1),
         NetworkInput("log-mel", width=40),
         NetworkInput("mfcc", width=39),

@@ -34,6 +34,11 @@ def adapted_model(
     runtime: Runtime,
 ) -> SavedModel:
     """Return a new model. `corpus`, if any, has the recordings' speakers and labels."""
+    if (checks := model.input_checks) is None:
+        raise InputError(
+            "An events model cannot be adapted. Train it again, with recordings of the new place "
+            "as --noise."
+        )
     if model.task.is_trace:
         raise InputError("A model of ratings over time cannot be adapted. Train it again.")
     if label := options.get("label") or (corpus and corpus.label_name):
@@ -74,7 +79,6 @@ def adapted_model(
             "The threshold of --false-alarms is kept from training. Check on labelled clips how "
             "many false alarms it gives here."
         )
-    checks = model.input_checks
     return replace(
         model,
         adaptation=adaptation,

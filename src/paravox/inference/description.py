@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_type_hints
 
 from paravox.audio.augmentation import CHANGES
 from paravox.audio.preparation import Preparation
+from paravox.audio.samples import LOWEST_RATE, RATE
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.features import VERSION, Feature, FeatureSpec
@@ -19,7 +20,8 @@ from paravox.inference.ood import OodDetector
 from paravox.inference.provenance import Provenance, TrainingFingerprints
 from paravox.learners.base import State
 from paravox.metrics.decisions import OperatingPoint
-from paravox.systems.catalog import SYSTEMS
+from paravox.systems.catalog import SAVED_SYSTEMS
+from paravox.systems.detector import Detection, Detector
 from paravox.systems.ensemble import Ensemble, Member
 from paravox.systems.fusion import FUSION, Fusion
 from paravox.systems.own import learner_of_kind
@@ -82,26 +84,16 @@ class Description:
     operating_point: OperatingPoint | None
     guard_features: tuple[tuple[str, str], ...]
     guard_preparation: Preparation | None
-    guard_limits: Thresholds
+    guard_limits: Thresholds | None  # An events model has the last two fields in its place.
     trained_on: Provenance
     adapted_on: AdaptationRecord | None
+    detection: Detection | None
+    boundaries: MemberEntry | None
 
 
 def to_state(model: SavedModel) -> tuple[Description, State]:
     ensemble, checks = model.ensemble, model.input_checks
-    members = tuple(
-        MemberEntry(
-            system=member.system.name,
-            description=member.system.description,
-            features=_pairs(member.system.features),
-            settings=member.system.settings,
-            choice=dict(member.params),
-            temperature=member.temperature,
-            rating_range=member.rating_range,
-            learner=None if member.system.name in SYSTEMS else type(member.system.learner).__name__,
-        )
-        for member in ensemble.members
-    )
+    members, detector = tuple(map(_entry, ensemble.members)), model.detector
     description = Description(
         format=FORMAT,
         feature_version=VERSION,
@@ -111,14 +103,20 @@ def to_state(model: SavedModel) -> tuple[Description, State]:
         fusion=settings_of(ensemble.fusion),
         fusion_temperature=ensemble.temperature,
         operating_point=ensemble.operating_point,
-        guard_features=_pairs(checks.features),
-        guard_preparation=checks.features[0].preparation,
-        guard_limits=checks.thresholds,
+        guard_features=_pairs(checks.features) if checks else (),
+        guard_preparation=checks.features[0].preparation if checks else None,
+        guard_limits=checks.thresholds if checks else None,
         trained_on=model.provenance,
         adapted_on=model.adaptation.record if model.adaptation else None,
+        detection=detector.detection if detector else None,
+        boundaries=_entry(detector.boundaries) if detector else None,
     )
     parts = {entry.owner(n): ensemble.members[n].state for n, entry in enumerate(members)}
-    parts |= {"guard": vars(checks.detector), "roster": vars(model.fingerprints)}
+    parts["roster"] = vars(model.fingerprints)
+    if checks:
+        parts["guard"] = vars(checks.detector)
+    if detector:
+        parts["boundaries"] = detector.boundaries.state
     if model.centres is not None:
         parts["outputs"] = {"centres": model.centres}
     if model.adaptation:
@@ -148,10 +146,18 @@ def from_state(about: object, arrays: State) -> SavedModel:
 
     members = tuple(_member(one, part(one.owner(n))) for n, one in enumerate(description.members))
     fusion = _settings(Fusion(), description.fusion, FUSION)
-    preparation = description.guard_preparation or Preparation()
-    features = tuple(
-        one._replace(preparation=preparation) for one in _input(description.guard_features)
-    )
+    checks = detector = None
+    if description.detection and description.boundaries:
+        boundaries = _member(description.boundaries, part("boundaries"))
+        detector = Detector(description.detection, boundaries)
+    elif limits := description.guard_limits:
+        preparation = description.guard_preparation or Preparation()
+        features = tuple(
+            one._replace(preparation=preparation) for one in _input(description.guard_features)
+        )
+        checks = InputChecks(features, limits, record(OodDetector, "guard"))
+    else:
+        raise ValueError("description.guard_limits is missing")
     states = {
         entry.system: own
         for entry in description.members
@@ -163,11 +169,26 @@ def from_state(about: object, arrays: State) -> SavedModel:
     return SavedModel(
         task=description.task,
         ensemble=ensemble,
-        input_checks=InputChecks(features, description.guard_limits, record(OodDetector, "guard")),
+        input_checks=checks,
         provenance=description.trained_on,
         fingerprints=record(TrainingFingerprints, "roster"),
         centres=part("outputs").get("centres"),
         adaptation=Adaptation(adapted, states) if (adapted := description.adapted_on) else None,
+        detector=detector,
+    )
+
+
+def _entry(member: Member) -> MemberEntry:
+    system = member.system
+    return MemberEntry(
+        system=system.name,
+        description=system.description,
+        features=_pairs(system.features),
+        settings=system.settings,
+        choice=dict(member.params),
+        temperature=member.temperature,
+        rating_range=member.rating_range,
+        learner=None if system.name in SAVED_SYSTEMS else type(system.learner).__name__,
     )
 
 
@@ -187,9 +208,9 @@ def _member(entry: MemberEntry, state: State) -> Member:
 
 def _row(entry: MemberEntry) -> System:
     if entry.learner is None:
-        if entry.system not in SYSTEMS:
+        if entry.system not in SAVED_SYSTEMS:
             raise NewerError(f"the system {entry.system!r}")
-        return SYSTEMS[entry.system]
+        return SAVED_SYSTEMS[entry.system]
     if (learner := learner_of_kind(entry.learner)) is None:
         raise NewerError(f"the learner {entry.learner!r}")
     return System(entry.system, (), learner, "", "")
@@ -229,10 +250,14 @@ def _check(description: Description) -> None:
     temperatures = [entry.temperature for entry in description.members]
     if min([*weights.values(), *temperatures, description.fusion_temperature or 1]) <= 0:
         raise ValueError("a weight or a temperature is not positive")
-    if description.guard_limits.distance <= 0:
+    if description.guard_limits and description.guard_limits.distance <= 0:
         raise ValueError("the limit of its warnings is not positive")
     if (point := description.operating_point) and (len(classes), point.positive // 2) != (2, 0):
         raise ValueError("its operating point is not between two classes")
+    if (found := description.detection) and not (
+        classes and 1 <= found.window_s <= 60 and LOWEST_RATE <= found.rate <= RATE
+    ):
+        raise ValueError("its windows are not those of a detector")
     sizes = description.trained_on.class_sizes
     if len(classes) == 1 or not len(classes) == len(set(classes)) == len(sizes):
         raise ValueError("its classes do not add up")

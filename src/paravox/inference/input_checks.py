@@ -43,6 +43,7 @@ class WarningCode(StrEnum):
     TOO_SHORT = "too short to analyse"
     SILENT = "silent"
     NO_SPEECH = "no speech found"
+    NO_EVENT = "no event found"
     # Why it has scores, but no class.
     DOUBTFUL = "below the threshold"
     # Why its scores may be wrong.

@@ -14,6 +14,7 @@ from paravox.inference.provenance import Provenance, TrainingFingerprints
 from paravox.inference.shift import class_centres
 from paravox.learners.base import Scores
 from paravox.systems.dataset import Dataset
+from paravox.systems.detector import Detector
 from paravox.systems.ensemble import Ensemble, FeatureBatches
 
 _CLIPS_PER_CENTRE = 200
@@ -23,11 +24,12 @@ _CLIPS_PER_CENTRE = 200
 class SavedModel:
     task: Task
     ensemble: Ensemble  # A fusion, or else one member.
-    input_checks: InputChecks
+    input_checks: InputChecks | None  # An events model is meant to hear any sound.
     provenance: Provenance
     fingerprints: TrainingFingerprints
     centres: np.ndarray | None = None  # The mean outputs of the training classes, to adapt by.
     adaptation: Adaptation | None = None
+    detector: Detector | None = None  # Of an events model, whose ensemble scores windows.
 
     @classmethod
     def fitted(
@@ -61,7 +63,8 @@ class SavedModel:
     def inputs(self) -> tuple[FeatureSpec, ...]:
         """What the members and the input checks read."""
         read = [member.system.features for member in self.ensemble.members]
-        return tuple(dict.fromkeys([*read, self.input_checks.features]))
+        checked = [self.input_checks.features] if self.input_checks else []
+        return tuple(dict.fromkeys([*read, *checked]))
 
     @property
     def width(self) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from paravox.audio import Recording
 from paravox.audio.cutting import Cutting
 from paravox.audio.windows import Windowing
-from paravox.errors import InputError, NoSpeechError, SilentAudioError, TooShortError
+from paravox.errors import InputError
 from paravox.features import FeatureSpec
 from paravox.features.batch import FeatureBatch, Steps, batches_of, step_edges
 from paravox.features.pipeline import Failure, Pipeline
@@ -19,15 +19,14 @@ from paravox.features.segment import Segment
 from paravox.features.speech import cutting_of
 from paravox.features.stats import is_silent, measure, require_length
 from paravox.inference.decision import Decision
-from paravox.inference.input_checks import Findings, WarningCode
+from paravox.inference.events import EventPredictor
+from paravox.inference.input_checks import Findings, InputChecks, WarningCode
 from paravox.inference.model import SavedModel
-from paravox.inference.prediction import Prediction
+from paravox.inference.prediction import Prediction, empty_row, failed_row
 from paravox.options import RowOptions
 from paravox.runtime import Runtime
 
 logger = logging.getLogger(__name__)
-
-_WARNING_OF_ERROR = {TooShortError: WarningCode.TOO_SHORT, SilentAudioError: WarningCode.SILENT}
 
 
 # A prediction that lacks only its scores, the inputs for them (silence has none), and what is
@@ -40,11 +39,15 @@ class Predictor:
     """How a model is applied, to files and to live audio alike: cut, analyse, score, decide."""
 
     model: SavedModel
+    checks: InputChecks
     cutting: Cutting | None  # None: whole recordings.
     decision: Decision
 
     @classmethod
-    def of(cls, model: SavedModel, options: RowOptions) -> "Predictor":
+    def of(cls, model: SavedModel, options: RowOptions) -> "Predictor | EventPredictor":
+        if model.detector:
+            return EventPredictor.of(model, model.detector, options)
+        assert model.input_checks
         cutting = cutting_of(options, model.provenance.longest_clip_s)
         if cutting and cutting.longest_s < (shortest := shortest_s(features_of(model.inputs))):
             raise InputError(
@@ -55,7 +58,8 @@ class Predictor:
                 "This model was not trained on speech, and --split finds only speech: it misses "
                 "cries, coughs and held vowels. Use --window instead."
             )
-        return cls(model, cutting, Decision.of(model.task, model.ensemble.operating_point, options))
+        decision = Decision.of(model.task, model.ensemble.operating_point, options)
+        return cls(model, model.input_checks, cutting, decision)
 
     def predict(
         self, recordings: Sequence[Recording], runtime: Runtime
@@ -66,9 +70,9 @@ class Predictor:
         return pipeline.batches(recordings, runtime, self.score)
 
     def analyse(self, segment: Segment) -> _Analysed:
-        audio, model, checks = segment.audio, self.model, self.model.input_checks
+        audio, model, checks = segment.audio, self.model, self.checks
         require_length(audio, shortest_s(features_of(model.inputs)))
-        row = _row(segment.recording, *segment.span)
+        row = empty_row(segment.recording, *segment.span)
         # An utterance is known to hold speech, however faint.
         is_window = isinstance(self.cutting, Windowing)
         if is_window and is_silent(audio.samples, checks.thresholds.quiet_db):
@@ -82,7 +86,8 @@ class Predictor:
         """Score together all that could be analysed."""
         model = self.model
         found = [
-            (_failed(one), {}, Findings()) if isinstance(one, Failure) else one for one in results
+            (failed_row(one), {}, Findings()) if isinstance(one, Failure) else one
+            for one in results
         ]
         if model.task.is_trace:
             return [row for one in found for row in self._trace(*one)]
@@ -91,7 +96,7 @@ class Predictor:
             scores = model.scores(batches_of([*ready.values()]))
             for place, own in zip(ready, scores, strict=True):
                 row, _, findings = found[place]
-                warnings = model.input_checks.warnings(findings, own)
+                warnings = self.checks.warnings(findings, own)
                 predictions[place] = self.decision(replace(row, warnings=warnings, scores=own))
         return predictions
 
@@ -104,21 +109,9 @@ class Predictor:
         features = self.model.ensemble.members[0].system.features
         waveform = FeatureBatch.of([inputs[features]])
         scores = self.model.scores({features: Steps.along(waveform)})
-        row = replace(row, warnings=self.model.input_checks.warnings(findings, scores.mean(axis=0)))
+        row = replace(row, warnings=self.checks.warnings(findings, scores.mean(axis=0)))
         edges = step_edges(row.start, len(waveform.values)).tolist()
         return [
             self.decision(replace(row, start=start, end=end, scores=own))
             for (start, end), own in zip(pairwise(edges), scores, strict=True)
         ]
-
-
-def _row(recording: Recording, start: float, end: float) -> Prediction:
-    return Prediction(recording.file, start, end, channel=recording.channel)
-
-
-def _failed(failure: Failure) -> Prediction:
-    recording, start, end, error = failure
-    if isinstance(error, NoSpeechError):
-        return replace(_row(recording, start, end), warnings=(WarningCode.NO_SPEECH,))
-    warning = _WARNING_OF_ERROR.get(type(error), WarningCode.UNREADABLE)
-    return replace(_row(recording, start, end), warnings=(warning,), error=error)

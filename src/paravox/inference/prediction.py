@@ -1,11 +1,15 @@
 """One row of a model's answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paravox.errors import InputError
+from paravox.audio import Recording
+from paravox.errors import InputError, NoSpeechError, SilentAudioError, TooShortError
+from paravox.features.pipeline import Failure
 from paravox.inference.input_checks import WarningCode
+
+_WARNING_OF_ERROR = {TooShortError: WarningCode.TOO_SHORT, SilentAudioError: WarningCode.SILENT}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,3 +44,15 @@ class Prediction:
     def warning(self) -> str:
         """The warnings as one text, as in the table of `predict`."""
         return "; ".join(self.warnings)
+
+
+def empty_row(recording: Recording, start: float, end: float) -> Prediction:
+    return Prediction(recording.file, start, end, channel=recording.channel)
+
+
+def failed_row(failure: Failure) -> Prediction:
+    recording, start, end, error = failure
+    if isinstance(error, NoSpeechError):
+        return replace(empty_row(recording, start, end), warnings=(WarningCode.NO_SPEECH,))
+    warning = _WARNING_OF_ERROR.get(type(error), WarningCode.UNREADABLE)
+    return replace(empty_row(recording, start, end), warnings=(warning,), error=error)

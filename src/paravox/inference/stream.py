@@ -1,6 +1,7 @@
 """A model's predictions for audio that is still arriving."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -11,6 +12,7 @@ from paravox.audio.samples import Mixer, checked_rate
 from paravox.errors import InputError, NoSpeechError
 from paravox.features.pipeline import Failure, attempt
 from paravox.features.segment import Segment
+from paravox.inference.events import EventPredictor, EventRows
 from paravox.inference.predict import Predictor
 from paravox.inference.prediction import Prediction
 from paravox.runtime.blas import one_blas_thread
@@ -23,10 +25,22 @@ class Stream:
     """
 
     def __init__(
-        self, predictor: Predictor, sampling_rate: int, channel: int | None, device: str
+        self,
+        predictor: Predictor | EventPredictor,
+        sampling_rate: int,
+        channel: int | None,
+        device: str,
     ) -> None:
         assert predictor.cutting
-        self._predictor, self._device = predictor, device
+        self._analyse: Callable[[Segment], Any] = predictor.analyse
+        self._score: Callable[[list[Any]], list[Prediction]]
+        self._last_rows: Callable[[], list[Prediction]] = list
+        if isinstance(predictor, EventPredictor):
+            events = EventRows(predictor)
+            self._score, self._last_rows = events.feed, events.flush
+        else:
+            self._score = predictor.score
+        self._device = device
         self._rate = checked_rate(sampling_rate)
         self._recording = Recording(b"", "stream", channel=channel)
         self._mixer = Mixer(self._rate, channel, on_clipping=lambda: None)
@@ -55,9 +69,9 @@ class Stream:
             return []
         self._ended = True
         try:
-            return self._rows(self._cutter.flush())
+            return self._rows(self._cutter.flush()) + self._last_rows()
         except NoSpeechError as error:
-            return self._predictor.score([Failure(self._recording, 0.0, error.seconds, error)])
+            return self._score([Failure(self._recording, 0.0, error.seconds, error)])
 
     def _rows(self, cuts: Iterable[Cut]) -> list[Prediction]:
         rows: list[Prediction] = []
@@ -65,5 +79,5 @@ class Stream:
             audio = Audio(samples, self._rate, self._rate)
             segment = Segment.window(self._recording, first, audio, RATE, self._device)
             with one_blas_thread():
-                rows += self._predictor.score([attempt(self._predictor.analyse, segment)])
+                rows += self._score([attempt(self._analyse, segment)])
         return rows

@@ -10,6 +10,7 @@ from paravox.errors import InputError, require
 from paravox.features import FeatureBatch, FeatureSpec, encoders
 from paravox.inference.file import damaged
 from paravox.inference.model import SavedModel
+from paravox.systems.detector import Decoder
 
 _TRIAL_FRAMES = 1000  # Even of a waveform, that is as long as the shortest clip.
 
@@ -53,7 +54,11 @@ def _blank(wanted: FeatureSpec) -> FeatureBatch:
 def _try_out(model: SavedModel, inputs: dict[FeatureSpec, FeatureBatch]) -> None:
     """Only a learner knows which arrays it needs, so each is made to score one clip."""
     with np.errstate(all="ignore"):
-        model.input_checks.detector.distances(inputs[model.input_checks.features][0]).item()
+        if checks := model.input_checks:
+            checks.detector.distances(inputs[checks.features][0]).item()
+        if detector := model.detector:
+            decoder, even = Decoder(detector), np.full(model.width, 1 / model.width)
+            decoder.feed(0, even, _blank(detector.boundaries.system.features).values)
         if model.centres is not None and model.centres.shape[1:] != (model.width,):
             raise ValueError
         for scores in *model.ensemble.scores(inputs).values(), model.scores(inputs):

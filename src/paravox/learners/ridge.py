@@ -42,6 +42,15 @@ def ridge(
         return solve(vectors, targets, weights, speakers, np.array(grid))
 
 
+def solve_in_place(matrix: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Solve a positive definite float32 system, whose `matrix` is overwritten."""
+    size, solutions = len(matrix), np.array(sides.T, np.float32, order="C")
+    _routine("sposv", 8)  # This loads SciPy's BLAS, which must come before its limit.
+    with one_blas_thread():
+        _lapack("sposv", b"L", size, len(solutions), matrix, size, solutions, size)
+    return solutions.T
+
+
 def _over_clips(
     vectors: np.ndarray,
     targets: np.ndarray,

@@ -35,7 +35,14 @@ def describe(model: SavedModel) -> str:
 
 def _task(model: SavedModel) -> Iterator[str]:
     task = model.task
-    if span := model.provenance.rating_range:
+    if detector := model.detector:
+        found, names = detector.detection, ", ".join(task.classes[1:])
+        rate = f", for {found.false_alarms:g} false alarms an hour" if found.false_alarms else ""
+        yield f"{task.label}, as events: {names}"
+        yield f"wherever the background's score is below {1 - found.threshold:.3g}{rate}"
+        yield f"from windows of {found.window_s:g} s, up to {found.rate / 2000:g} kHz"
+        yield f"live, at most {found.delay_s:g} s after an event ends"
+    elif span := model.provenance.rating_range:
         kind = "a rating every 40 ms" if task.is_trace else "a rating"
         yield f"{task.label}, {kind}; in training it ran from {span[0]:g} to {span[1]:g}"
     else:
@@ -65,10 +72,10 @@ def _names(wanted: FeatureSpec) -> str:
 def _training(model: SavedModel) -> Iterator[str]:
     made = model.provenance
     voices = count(made.speakers, "speaker") if made.speakers else "unknown speakers"
-    clips = count(made.clips, "clip")
+    clips = count(made.clips, "recording" if model.detector else "clip")
     yield f"{made.corpus}: {clips} of {voices}, {duration(made.seconds)}"
     if sizes := list(zip(model.task.classes, made.class_sizes, strict=True)):
-        yield ", ".join(f"{name} {size:,}" for name, size in sizes)
+        yield ", ".join(f"{name} {size:,}" for name, size in sizes if size)
     yield f"by Paravox {made.release}, with seed {made.seed}"
 
 
@@ -84,6 +91,8 @@ def _adaptation(model: SavedModel) -> Iterator[str]:
 
 
 def _limits(model: SavedModel) -> Iterator[str]:
+    if not model.input_checks:
+        return
     limits = model.input_checks.thresholds
     narrow = f"clips with a band under {limits.bandwidth_hz:,.0f} Hz"
     yield f"clips under {limits.seconds:.2g} s"

@@ -33,7 +33,7 @@ def bibtex(keys: Iterable[str]) -> str:
 
 
 def cited(results: EvaluationResults) -> set[str]:
-    keys = {key for run in results.systems for key in _of_system(run)}
+    keys = {key for run in results.systems for key in of_system(run)}
     used = {
         "miller1974": results.scoreboards,
         "lin1989": results.scoreboards and results.metric == "CCC",
@@ -64,7 +64,7 @@ def of_source(source: str) -> list[str]:
     return [author.lower() + year for author, year in _AUTHOR_AND_YEAR.findall(source)]
 
 
-def _of_system(run: SystemRun) -> Iterator[str]:
+def of_system(run: SystemRun) -> Iterator[str]:
     features = run.settings.get("features")
     if run.name in BASELINES or not isinstance(features, list):
         return

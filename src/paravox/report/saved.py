@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
+from paravox.corpus.events import EVENTS
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation.record import Evaluation
@@ -41,6 +42,8 @@ def results_folder(path: Path) -> Path:
 def read_results(path: Path) -> EvaluationResults:
     try:
         record = typed(json.loads(read_text(path, {"encoding": "utf-8"})), dict[str, Any], "it")
+        if record.get("task") == EVENTS:
+            raise InputError(f"{path} scores events, and only runs on clips can be compared.")
         if typed(record.get("format"), int, "its format") > FORMAT:
             raise InputError(f"{path} was saved by a later release. Upgrade Paravox to read it.")
         return typed(record, EvaluationResults, "results", gaps=True)

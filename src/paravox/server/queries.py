@@ -13,7 +13,7 @@ class _Rows(BaseModel):
     split: bool = Field(False, description="Give a row per utterance.")
     window: float | None = Field(None, ge=0.25, le=60, description="Seconds in each row.")
     hop: float | None = Field(None, ge=0.1, le=3600, description="Seconds from window to window.")
-    threshold: float | None = Field(None, description="Give no class below this score.")
+    threshold: float | None = Field(None, description="Give no class or event below this score.")
     priors: str | None = Field(None, max_length=2000, description="Shares, as 'a=0.9,b=0.1'.")
 
     @model_validator(mode="after")

@@ -16,6 +16,8 @@ from paravox.learners.networks.config import (
     WindowCnn,
 )
 from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
+from paravox.learners.perceptron import Perceptron
+from paravox.learners.rbf import RbfRidge
 from paravox.learners.svm import Svm
 from paravox.systems.fusion import Fusion
 from paravox.systems.robustness import Robustness
@@ -160,6 +162,27 @@ _BEST = tuple(
     replace(one, robustness=SYSTEMS["whisper-robust"].robustness)
     for one in _systems("whisper-robust", "contours-lda")
 )
+
+# For --task events, systems score windows. One more finds the frames of an event in them.
+MIXED = Robustness(normalise=True, copies=1)
+BOUNDARIES = System(
+    "boundaries",
+    _frames("envelope"),
+    Perceptron(),
+    "a small network on the level and the spectrum around each 10 ms",
+    "",
+)
+_WHISPER_RBF = System(
+    "whisper-rbf",
+    (Feature("whisper-small:units"),),
+    RbfRidge(),
+    "kernel ridge regression on the feed-forward units of Whisper small's encoder",
+    "Radford et al. 2023, Whisper",
+    cost=3,
+    robustness=MIXED,
+)
+EVENT_RECIPES = dict.fromkeys(("best", _WHISPER_RBF.name), Recipe((_WHISPER_RBF,)))
+SAVED_SYSTEMS = SYSTEMS | {one.name: one for one in (BOUNDARIES, _WHISPER_RBF)}
 
 DEFAULT = "standard"
 PRESETS = {

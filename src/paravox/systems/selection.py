@@ -9,7 +9,7 @@ from paravox.errors import InputError, require, unknown
 from paravox.features import registry
 from paravox.features.own import as_features
 from paravox.options import TrainOptions, VoiceOptions
-from paravox.systems.catalog import DEFAULT, PRESETS, SYSTEMS
+from paravox.systems.catalog import DEFAULT, EVENT_RECIPES, MIXED, PRESETS, SYSTEMS
 from paravox.systems.fusion import FUSION
 from paravox.systems.operating_point import FalseAlarms
 from paravox.systems.settings import settings_of, with_overrides
@@ -26,13 +26,14 @@ def select(
     epochs: int | None = None,
     settings: Mapping[str, object] | None = None,
     precision: str | None = None,
+    for_events: bool = False,
 ) -> Recipe:
     """Return the recipe, once all that it needs is known to be installed.
 
     One preset keeps its own fusion; a list fuses everything in it. `settings` has keys such as
     "compare-svm.C", or "all.trim" for every system.
     """
-    recipe, *others = _recipes([names] if isinstance(names, str) else names or ())
+    recipe, *others = _recipes([names] if isinstance(names, str) else names or (), for_events)
     if others:
         systems: dict[str, System] = {}
         for system in (system for one in (recipe, *others) for system in one.systems):
@@ -100,16 +101,25 @@ def with_false_alarms(recipe: Recipe, task: Task, options: TrainOptions) -> Reci
     return replace(recipe, false_alarms=false_alarms)
 
 
-def _recipes(given: Sequence[str | System]) -> list[Recipe]:
+def _recipes(given: Sequence[str | System], for_events: bool) -> list[Recipe]:
+    named = _for_events if for_events else _named
     recipes: dict[str, Recipe] = {}
     for one in given:
         if isinstance(one, str):
-            recipes |= {name: _named(name) for name in one.replace(",", " ").casefold().split()}
+            recipes |= {name: named(name) for name in one.replace(",", " ").casefold().split()}
         elif one.name.casefold() in recipes:
             raise InputError(f"Two systems are named {one.name!r}. Give each a name of its own.")
         else:
             recipes[one.name.casefold()] = Recipe((one,))
-    return [*recipes.values()] or [_named(DEFAULT)]
+    return [*recipes.values()] or [named(DEFAULT)]
+
+
+def _for_events(name: str) -> Recipe:
+    """A window's edges are no clip's, so nothing is trimmed, and all learn from mixtures."""
+    if name in EVENT_RECIPES:
+        return EVENT_RECIPES[name]
+    recipe = _named(name)
+    return replace(recipe, systems=tuple(replace(s, robustness=MIXED) for s in recipe.systems))
 
 
 def _named(name: str) -> Recipe:

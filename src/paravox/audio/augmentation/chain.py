@@ -18,6 +18,7 @@ from paravox.audio.samples import RATE
 _CHANCES = {"pauses": 0.3, "room": 0.5, "noise": 0.5, "microphone": 0.5, "telephone": 0.2}
 _LONGEST = 30 * RATE  # A longer clip's copy is of an excerpt.
 _SNR_DB = 5, 30
+_BED_CHANCE, _BED_SNR_DB = 0.8, (0, 30)
 _GAIN_DB = -20, 6
 _FULL_SCALE = 2**15 - 1
 _LEAST_PEAK = 64  # In steps of 16-bit audio, so that rounding never leaves silence.
@@ -59,6 +60,22 @@ def changed(
     peak = float(np.abs(copy).max()) + 1e-30
     gain = min(max(gain * _FULL_SCALE, _LEAST_PEAK / peak), _FULL_SCALE / peak)
     return np.round(copy * gain) / (_FULL_SCALE + 1)
+
+
+def mixed(
+    signal: np.ndarray,
+    rng: np.random.Generator,
+    changes: Collection[str],
+    noises: Sequence[np.ndarray],
+) -> np.ndarray:
+    """Return a copy whose events keep their times. Most lie on a bed of other sound."""
+    size = len(signal)
+    copy = changed(signal, rng, set(changes) - {"pauses", "noise"}, ())[:size]
+    if "noise" in changes and rng.random() < _BED_CHANCE:
+        own = noises and rng.random() < 0.6
+        bed = recorded_noise(rng, size, noises) if own else synthetic_noise(rng, size)
+        copy += bed * (_norm(copy) / _norm(bed) * amplitude(-rng.uniform(*_BED_SNR_DB)))
+    return copy / max(1, float(np.abs(copy).max()))
 
 
 def _draw(rng: np.random.Generator, changes: Collection[str]) -> set[str]:

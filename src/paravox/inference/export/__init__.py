@@ -22,6 +22,8 @@ from paravox.version import __version__
 
 def to_onnx(model: SavedModel) -> bytes:
     """Return a graph from `samples` to `scores`, which are NaN where `predict` gives none."""
+    if model.detector:
+        raise InputError("An events model cannot be exported. Use 'paravox serve' or Model.stream.")
     if model.adaptation:
         raise InputError(
             "An adapted model cannot be exported. Add the new labelled clips to the corpus, train "

@@ -41,8 +41,9 @@ async function load() {
   model = await answer.json();
   const { max_megabytes, max_seconds } = model.limits;
   $("title").replaceChildren("Predicting ", Object.assign(document.createElement("em"), { textContent: model.label }));
-  $("about").textContent = model.classes.join(", ") || `A rating, from ${model.rating_range.join(" to ")} in training`;
+  $("about").textContent = model.classes.slice(model.events ? 1 : 0).join(", ") || `A rating, from ${model.rating_range.join(" to ")} in training`;
   $("limits").textContent = `It may have ${max_megabytes} MB and last ${+(max_seconds / 60).toFixed(1)} minutes.`;
+  if (model.events) $("rows").replaceChildren(new Option("each event", ""));
   $("rows").selectedIndex = model.speech === false ? 1 : 0;
   $("input").hidden = false;
   show({});

@@ -58,6 +58,7 @@ export class Results {
 
   addRows(rows) {
     for (const row of rows) {
+      if (row.start === null) continue; // It only says that there is no event.
       const place = this.classes.indexOf(row.prediction);
       const text = typeof row.prediction === "number" ? row.prediction.toPrecision(3) : row.prediction;
       const score = row[`score_${row.prediction}`];

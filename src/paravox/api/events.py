@@ -1,0 +1,81 @@
+"""What `evaluate` returns for events."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from paravox.api.findings import Findings, frame
+from paravox.evaluation.events.results import EventResults
+from paravox.evaluation.events.scoring import Outcome
+from paravox.report import events as report
+from paravox.report.data import PREDICTIONS, RESULTS
+from paravox.report.verdict import Verdict
+from paravox.runtime.outputs import from_home
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from paravox.report.document import Document
+
+
+class EventResult(Findings[EventResults]):
+    """The scores and predicted events of `evaluate`. In a notebook it shows its report."""
+
+    def __init__(
+        self, findings: EventResults, outcomes: Sequence[Outcome], inputs: Sequence[Path] = ()
+    ) -> None:
+        super().__init__(findings, inputs)
+        self._outcomes = outcomes
+
+    def _judged(self) -> Verdict:
+        return report.verdict(self.findings)
+
+    def _page(self) -> Document:
+        return report.render(self.findings, self._outcomes)
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return report.score_rows(self.findings)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row for each measure, of all classes and of each, with its 95 % interval."""
+        return frame(self._rows())
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each event predicted in a held-out recording, as in `predictions.csv`."""
+        return frame(report.prediction_rows(self.findings, self._outcomes))
+
+    def score_lines(self) -> list[tuple[str, ...]]:
+        """Return a header, then each score and its interval as the report rounds them."""
+        header: list[tuple[str, ...]] = [("", "measure", "score", "95 % interval")]
+        return header + [
+            (board.name, title, report.shown(name, score.value), report.span(name, score))
+            for board in self.findings.scoreboards
+            for (name, score), title in zip(
+                board.scores.items(), report.TITLES.values(), strict=True
+            )
+        ]
+
+    def print_scores(self) -> None:
+        """Write `scores` to standard output as CSV."""
+        self.print_table()
+
+    def save(self, folder: str | PathLike[str], *, pdf: bool = False, force: bool = False) -> Path:
+        """Write the report, its figures and its tables, and return the report's path.
+
+        Args:
+            folder: Where they go. Earlier results there are replaced.
+            pdf: Write each figure as PDF too.
+            force: Replace a file that Paravox did not write, but never an input.
+        """
+
+        def write(empty: Path) -> None:
+            report.render(self.findings, self._outcomes, pdf=pdf).write(empty)
+            rows = report.prediction_rows(self.findings, self._outcomes)
+            report.write_rows(rows, empty / PREDICTIONS)
+
+        return RESULTS.save(from_home(folder), self.findings, write, self._inputs, force=force)

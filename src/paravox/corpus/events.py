@@ -1,0 +1,59 @@
+"""A corpus's rows as events in recordings, whose rest is background."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from paravox.audio.clip import Clip
+from paravox.corpus.clips import Corpus
+from paravox.corpus.task import MOST_CLASSES, Task
+from paravox.errors import InputError
+from paravox.tables.cells import normalise_name
+from paravox.text import listing
+
+EVENTS = "events"
+BACKGROUND = "background"  # Always class 0.
+UNNAMED = "event"  # The class of a table that has times alone.
+
+
+def as_events(corpus: Corpus) -> Corpus:
+    """Give each row the class of its event, or `BACKGROUND` if it only lists a recording."""
+
+    def label(clip: Clip) -> str:
+        if corpus.label_name is None and is_timed(clip):
+            return UNNAMED
+        return str(clip.label) if is_event(clip.label) else BACKGROUND
+
+    return corpus.with_clips(replace(clip, label=label(clip)) for clip in corpus.clips)
+
+
+def is_event(label: str | None) -> bool:
+    return normalise_name(label or BACKGROUND) != BACKGROUND
+
+
+def is_timed(clip: Clip) -> bool:
+    return bool(clip.start) or clip.end is not None
+
+
+def event_task(corpus: Corpus) -> Task:
+    label = corpus.label_name or "label"
+    classes = sorted({str(clip.label) for clip in corpus.clips} - {BACKGROUND})
+    if not classes:
+        raise InputError(
+            f"{corpus.source} lists no event to learn from. Give each one a row with its file, "
+            f"start, end and label. The columns are {listing(corpus.clips[0].columns, most=20)}."
+        )
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"{corpus.source}: column {label!r} has {len(classes)} different values, and the limit "
+            f"is {MOST_CLASSES} classes. Check that --label names the right column."
+        )
+    return Task(label, (BACKGROUND, *classes))
+
+
+def by_recording(clips: Sequence[Clip]) -> dict[Clip, list[Clip]]:
+    """Return each whole recording, as background, with its rows."""
+    rows = defaultdict(list)
+    for clip in clips:
+        rows[clip.path, clip.channel].append(clip)
+    return {replace(own[0], start=0.0, end=None, label=BACKGROUND): own for own in rows.values()}

@@ -1,0 +1,1 @@
+"""`--task events`: from annotated recordings to a detector, and its scores on unseen speakers."""

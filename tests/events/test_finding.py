@@ -1,0 +1,119 @@
+"""An events model on files and live audio."""
+
+import json
+import tracemalloc
+from urllib.request import urlopen
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import paravox
+from tests.events.scenes import RATE, scene
+from tests.server.serving import encoded, serving
+
+SAMPLES, TRUTH = scene(50)
+
+
+def test_each_planted_event_gets_a_row_and_no_knock_does(model):
+    table = model.predict(SAMPLES, RATE)
+
+    assert table.prediction.tolist() == [event.label for event in TRUTH]
+    assert np.allclose(table[["start", "end"]], [event[:2] for event in TRUTH], atol=0.08)
+    assert np.allclose(table.filter(like="score_").sum(axis=1), 1)
+
+
+def test_a_recordings_rows_do_not_depend_on_its_company(model, tmp_path):
+    files = [tmp_path / name for name in ("a.wav", "knocks.wav", "missing.wav", "zeros.wav")]
+    soundfile.write(files[0], SAMPLES[: 8 * RATE], RATE)
+    soundfile.write(files[1], scene(51, 8, ["knock"])[0], RATE)
+    soundfile.write(files[3], np.zeros(3 * RATE), RATE)
+
+    table, alone = model.predict([files[0], *files]), model.predict(files[0])
+
+    assert len(alone) == 2
+    assert table[:2].equals(alone)
+    assert table[2:4].reset_index(drop=True).equals(alone)
+    assert table.warning[4:].tolist() == ["no event found", "unreadable", "no event found"]
+    assert table.prediction[4:].isna().all()
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_a_stream_gives_the_files_rows_within_its_delay(model, rate):
+    samples, rng = soxr.resample(SAMPLES[: int(14.3 * RATE)], RATE, rate), np.random.default_rng(0)
+    stream, rows, fed = model.stream(rate), [], 0
+    delay_s = model.description["events"]["delay_s"]
+    while fed < len(samples):
+        block = samples[fed : fed + rng.integers(rate // 20)]
+        for row in stream.feed(block):
+            assert fed / rate < row.end + delay_s
+            rows.append(row)
+        fed += len(block)
+    rows += stream.flush()
+
+    whole = model.records([*model.iter_predict(samples, rate)])
+    assert delay_s <= 2
+    assert len(whole) == 4
+    assert [row | {"file": "signal"} for row in model.records(rows)] == whole
+
+
+def test_a_stream_holds_no_more_as_it_goes_on(model):
+    stream, held = model.stream(RATE), []
+    busy = scene(52, 12, ["wail"])[0]
+    stream.feed(busy)
+    tracemalloc.start()
+    for _ in range(4):
+        assert stream.feed(busy)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+
+    assert held[-1] - held[0] < 100_000  # The frames of 36 s would take 300 kB.
+
+
+def test_a_threshold_keeps_the_rows_that_exceed_it(model):
+    table = model.predict(SAMPLES, RATE)
+    threshold = 1 - table.score_background.median()
+
+    kept = model.predict(SAMPLES, RATE, threshold=threshold)
+
+    assert 0 < len(kept) < len(table)
+    assert kept.start.tolist() == table.start[1 - table.score_background > threshold].tolist()
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".TextGrid"])
+def test_a_timeline_reads_back_as_the_events(model, tmp_path, suffix):
+    soundfile.write(tmp_path / "night.wav", SAMPLES[: 8 * RATE], RATE)
+
+    model.predict_to(tmp_path / f"night{suffix}", tmp_path / "night.wav")
+
+    clips = paravox.load_corpus(tmp_path / f"night{suffix}").clips
+    assert [clip.label for clip in clips] == [event.label for event in TRUTH[:2]]
+    assert [clip.end for clip in clips] == pytest.approx([e.end for e in TRUTH[:2]], abs=0.08)
+
+
+def test_what_makes_no_sense_for_events_is_refused(model, tmp_path):
+    for options in {"split": True}, {"window": 2}, {"priors": "wail=0.1"}:
+        with pytest.raises(paravox.InputError, match=f"Leave --{min(options)} out"):
+            model.predict(SAMPLES, RATE, **options)
+    with pytest.raises(paravox.InputError, match="cannot be adapted"):
+        model.adapt(SAMPLES, RATE)
+    with pytest.raises(paravox.InputError, match="cannot be exported"):
+        model.export(tmp_path / "model.onnx")
+
+
+def test_the_service_answers_as_predict_does(model, model_path):
+    from websockets.sync.client import connect
+
+    samples = (SAMPLES[: 8 * RATE] * 2**15).astype(np.int16)
+    expected = model.records([*model.iter_predict(samples, RATE)])
+    with serving(model=model_path) as service:
+        posted = json.load(urlopen(f"{service.url}/predict", encoded(samples)))
+        with connect(f"ws://{service.address}/stream?sampling_rate={RATE}") as socket:
+            socket.send(samples.tobytes())
+            socket.send("end")
+            live = [row for message in socket for row in json.loads(message)]
+
+    assert len(expected) == 2
+    for rows in posted, live:
+        assert [row | {"file": "signal"} for row in rows] == expected

@@ -53,7 +53,8 @@ class Document:
     def keep(self, table: Table, caption: str) -> str:
         """Record a table that the page shows, and return the stem of its files."""
         name = _file_stem(table.name, self.tables)
-        self.tables[name] = table, Markup(caption).striptags()
+        for_paper = re.sub(r'<span class="file">.*?</span>', "", caption)
+        self.tables[name] = table, Markup(for_paper).striptags()
         return name
 
     def panels(self, kind: str) -> dict[str, Markup]:

@@ -19,7 +19,7 @@ LONGEST_EMBEDDED_S = 20
 _PLAYED_FORMATS = {"WAV", "WAVEX", "FLAC", "MP3", "OGG"}
 _PLAYED_CODINGS = {"PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "ULAW", "ALAW"}
 _PLAYED_CODINGS |= {"MPEG_LAYER_III", "VORBIS", "OPUS"}
-_OTHER_PLAYED_FILES = {".m4a", ".mp4", ".webm"}
+_OTHER_PLAYED_FILES = {".aac", ".m4a", ".mp4", ".webm"}
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def _obstacle(clip: Clip) -> str | None:
             header = soundfile.info(file)
         is_played = header.format in _PLAYED_FORMATS and header.subtype in _PLAYED_CODINGS
         is_mono = header.channels == 1
-    except soundfile.LibsndfileError:
+    except (soundfile.LibsndfileError, TypeError):  # The second is for a name that ends in .raw.
         is_played, is_mono = clip.path.suffix.lower() in _OTHER_PLAYED_FILES, False
     except (OSError, ValueError):
         return "The recording was not found."

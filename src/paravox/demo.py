@@ -15,7 +15,7 @@ import soundfile
 import paravox
 from paravox.audio import RATE
 from paravox.errors import installed
-from paravox.options import DemoOptions, OutputOptions, RunOptions, keywords
+from paravox.options import DemoOptions, ReportOptions, RunOptions, keywords
 from paravox.report.data import RESULTS
 from paravox.runtime.outputs import check_output, destination, from_home
 
@@ -49,7 +49,7 @@ VOWEL_FORMANTS_HZ = np.array(
 )
 
 
-class _Demo(DemoOptions, OutputOptions, RunOptions): ...
+class _Demo(DemoOptions, ReportOptions, RunOptions): ...
 
 
 @keywords

@@ -168,6 +168,23 @@ class OutputOptions(TypedDict, total=False):
     ]
 
 
+class PageOptions(OutputOptions, total=False):
+    """What the folder of a page holds."""
+
+    pdf: Annotated[bool, Option("Save each figure as PDF too, for LaTeX.", default=False)]
+
+
+class ReportOptions(PageOptions, total=False):
+    """The same for a report that plays clips."""
+
+    embed_audio: Annotated[
+        bool,
+        Option(
+            "Save the clips to hear inside the report, so that it plays anywhere.", default=False
+        ),
+    ]
+
+
 class WindowOptions(TypedDict, total=False):
     """Rows along a recording."""
 

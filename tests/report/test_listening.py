@@ -211,3 +211,17 @@ def test_a_long_clip_is_cut_and_a_missing_one_costs_its_player_only(tmp_path):
     assert (pitch_and_length(*player.sources), player.note) == ((500, 20), "The first 20 s")
     assert players.embedded(missing) == players.Player(note="The recording could not be read.")
     assert players.linked(missing, tmp_path) == players.Player(note="The recording was not found.")
+
+
+def test_the_command_line_asks_for_audio_and_pdf(segments, tmp_path, command, monkeypatch):
+    monkeypatch.undo()
+    project, out = tmp_path / "project", tmp_path / "out"
+    fuse = "fuse", project / "mine.csv", "--corpus", project / "labels.csv", "--label", "label"
+
+    assert command(*fuse, "-o", out, "--embed-audio", "--pdf")[0] == 0
+    assert "data:audio/flac" in (out / "report.html").read_text("utf-8")
+    assert (out / "figures/scores.pdf").read_bytes().startswith(b"%PDF")
+
+    assert command(*fuse, "-o", out)[0] == 0
+    assert "data:audio" not in (out / "report.html").read_text("utf-8")
+    assert not list(out.rglob("*.pdf"))

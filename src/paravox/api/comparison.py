@@ -11,7 +11,7 @@ from paravox.errors import InputError
 from paravox.evaluation import comparison
 from paravox.evaluation.comparison import ComparisonResults
 from paravox.evaluation.corpora import numbered, short_names
-from paravox.options import CompareOptions, OutputOptions, keywords, names_in
+from paravox.options import CompareOptions, PageOptions, keywords, names_in, pick
 from paravox.report import comparison as report
 from paravox.report.saved import read_evaluation, results_folder
 from paravox.report.verdict import Verdict
@@ -56,7 +56,7 @@ class Comparison(Findings[ComparisonResults]):
         return frame(self.findings.settings).reindex([*self.findings.commands]).T
 
 
-class _Compare(CompareOptions, OutputOptions): ...
+class _Compare(CompareOptions, PageOptions): ...
 
 
 @keywords
@@ -81,9 +81,8 @@ def compare(
     if len({folder.resolve() for folder in folders}) < len(folders):
         raise InputError("A folder of results is given twice. Name each once.")
     inputs = [file.absolute() for folder in folders for file in folder.glob("*")]
-    force = options.get("force", False)
     if output is not None:
-        report.COMPARISON.check(from_home(output), inputs, force=force)
+        report.COMPARISON.check(from_home(output), inputs, force=options.get("force", False))
     evaluations = {
         name: read_evaluation(run) if isinstance(run, Path) else run._evaluation
         for name, run in runs.items()
@@ -91,7 +90,7 @@ def compare(
     systems, reference = names_in(options.get("systems")), options.get("reference")
     compared = Comparison(comparison.compare(evaluations, systems, reference), inputs)
     if output is not None:
-        compared.save(output, force=force)
+        compared.save(output, **pick(PageOptions, options))
     return compared
 
 

@@ -10,7 +10,7 @@ from paravox.api.evaluation import Corpora, call_text, corpus_list, files_read
 from paravox.api.findings import Findings, frame
 from paravox.evaluation import description
 from paravox.evaluation.description import Described, DescriptionResults
-from paravox.options import DescribeOptions, OutputOptions, RunOptions, keywords, pick
+from paravox.options import DescribeOptions, PageOptions, RunOptions, keywords, pick
 from paravox.report import description as report
 from paravox.report.verdict import Verdict
 from paravox.runtime import Runtime
@@ -46,7 +46,7 @@ class Description(Findings[DescriptionResults]):
         return frame(self._rows())
 
 
-class _Describe(DescribeOptions, OutputOptions, RunOptions): ...
+class _Describe(DescribeOptions, PageOptions, RunOptions): ...
 
 
 @keywords
@@ -73,5 +73,5 @@ def describe(
     results = replace(described.results, command=command)
     found = Description(replace(described, results=results), inputs)
     if output is not None:
-        found.save(output, force=force)
+        found.save(output, **pick(PageOptions, options))
     return found

@@ -27,7 +27,9 @@ from paravox.options import (
     FuseOptions,
     JoinOptions,
     OutputOptions,
+    PageOptions,
     Paths,
+    ReportOptions,
     RunOptions,
     SeedOptions,
     SkipOptions,
@@ -51,13 +53,13 @@ class _Check(JoinOptions, RunOptions): ...
 class _Train(TrainOptions, OutputOptions, RunOptions): ...
 
 
-class _Evaluate(EvaluateOptions, OutputOptions, RunOptions): ...
+class _Evaluate(EvaluateOptions, ReportOptions, RunOptions): ...
 
 
 class _Folds(FoldOptions, SeedOptions, JoinOptions, SkipOptions, RunOptions): ...
 
 
-class _Fuse(FuseOptions, OutputOptions): ...
+class _Fuse(FuseOptions, ReportOptions): ...
 
 
 @keywords
@@ -99,13 +101,15 @@ def evaluate(
     command = command or call_text("evaluate", corpus=corpus, systems=systems, test=test, **options)
     how, given = Runtime.of(options), pick(EvaluateOptions, options)
     if given["task"] == EVENTS:
+        if options.get("embed_audio"):
+            raise InputError("A report of events plays no clips. Leave out --embed-audio.")
         found = event_run.evaluate(corpora, selection, tests, given, how)
         result = EventResult(replace(found.results, command=command), found.outcomes, inputs)
         if output is not None:
-            result.save(output, force=force)
+            result.save(output, **pick(PageOptions, options))
         return result
     return _result(
-        run.evaluate(corpora, selection, tests, given, how), command, inputs, output, force
+        run.evaluate(corpora, selection, tests, given, how), command, inputs, output, options
     )
 
 
@@ -165,7 +169,7 @@ def fuse(
 
     Args:
         predictions: The paths of the files. A tied vote goes to the one named first.
-        corpus: The corpus that holds the true labels. Its audio is not read.
+        corpus: The corpus that holds the true labels. Only the report's players use its audio.
         encoding: The text encoding of the prediction files.
         output: A folder in which to save the report and its tables.
         command: What the report gives as the way to repeat the run. Default: this call.
@@ -180,7 +184,7 @@ def fuse(
     )
     files = [one for path in paths for one in read_predictions(path, encoding=encoding)]
     fused = external.fuse(files, corpus, pick(FuseOptions, options))
-    return _result(fused, command, inputs, output, force)
+    return _result(fused, command, inputs, output, options)
 
 
 def _result(
@@ -188,12 +192,12 @@ def _result(
     command: str,
     inputs: Sequence[Path],
     output: str | PathLike[str] | None,
-    force: bool,
+    options: Mapping[str, object],
 ) -> Result:
     results = replace(evaluation.results, command=command)
     result = Result(replace(evaluation, results=results), inputs)
     if output is not None:
-        result.save(output, force=force)
+        result.save(output, **pick(ReportOptions, options))
     return result
 
 

@@ -21,6 +21,7 @@ from paravox.options import (
     JoinOptions,
     MessageOptions,
     OutputOptions,
+    ReportOptions,
     RunOptions,
     TrainOptions,
 )
@@ -47,7 +48,7 @@ LearnerName = Annotated[
 
 def demo(
     options: DemoOptions,
-    write: OutputOptions,
+    write: ReportOptions,
     run: RunOptions,
     output: Folder = Path("paravox-demo"),
 ) -> None:
@@ -80,7 +81,7 @@ def evaluate(
     output: Folder,
     read: CorpusOptions,
     options: EvaluateOptions,
-    write: OutputOptions,
+    write: ReportOptions,
     run: RunOptions,
     systems: Systems = None,
     features: Features = None,
@@ -134,7 +135,7 @@ def fuse(
     output: Folder,
     read: CorpusOptions,
     options: FuseOptions,
-    write: OutputOptions,
+    write: ReportOptions,
     messages: MessageOptions,
 ) -> None:
     """Score prediction files, and their fusion."""

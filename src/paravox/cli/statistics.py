@@ -13,7 +13,7 @@ from paravox.options import (
     CompareOptions,
     CorpusOptions,
     DescribeOptions,
-    OutputOptions,
+    PageOptions,
     RunOptions,
 )
 
@@ -25,7 +25,7 @@ def compare(
     ],
     output: Folder,
     options: CompareOptions,
-    write: OutputOptions,
+    write: PageOptions,
 ) -> None:
     """Set runs side by side, and test their differences on the clips that they share."""
     _show(paravox.compare(results, output=output, **options, **write), output)
@@ -36,7 +36,7 @@ def describe(
     output: Folder,
     read: CorpusOptions,
     options: DescribeOptions,
-    write: OutputOptions,
+    write: PageOptions,
     run: RunOptions,
 ) -> None:
     """Find the measures of the voice that tell the classes apart."""

@@ -117,3 +117,16 @@ def test_the_service_answers_as_predict_does(model, model_path):
     assert len(expected) == 2
     for rows in posted, live:
         assert [row | {"file": "signal"} for row in rows] == expected
+
+
+def test_a_table_of_events_is_searched_whole_and_scored(model, tmp_path):
+    soundfile.write(tmp_path / "night.wav", SAMPLES[: 8 * RATE], RATE)
+    listed = [TRUTH[0], (0.2, 0.4, "wail")]  # One is found, one is missed, and one is not listed.
+    lines = [f"night.wav,{start},{end},{label}\n" for start, end, label in listed]
+    (tmp_path / "events.csv").write_text("".join(["file,start,end,label\n", *lines]))
+
+    table = model.predict(tmp_path / "events.csv")
+
+    assert table.prediction.tolist() == [event.label for event in TRUTH[:2]]
+    assert table.attrs["assessment"]["score"]["value"] == 0.5
+    assert "450.0 false alarms an hour" in table.attrs["assessment"]["text"]

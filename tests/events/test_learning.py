@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 import paravox
+from paravox.corpus.events import as_events
 from paravox.evaluation.events.excerpts import EXCERPT
 from paravox.evaluation.events.thresholds import thresholds
 from paravox.features import FeatureBatch
@@ -117,3 +118,26 @@ def test_the_kernel_takes_what_lies_beyond_the_events_for_background():
 
     assert np.mean(scores(FeatureBatch.of_rows(x[240:])).argmax(axis=1) == y[240:]) > 0.9
     assert not scores(FeatureBatch.of_rows(8 * x[240:])).argmax(axis=1).any()
+
+
+def test_a_recording_with_an_empty_annotation_is_background(tmp_path):
+    for name, labels in {
+        "a_1": "0.5\t1\tcry\n",
+        "b_1": "1\t2\tcry\n",
+        "b_2": "",
+        "c_1": None,
+    }.items():
+        soundfile.write(tmp_path / f"{name}.wav", scene(0, 3)[0], RATE)
+        if labels is not None:
+            (tmp_path / f"{name}.txt").write_text(labels)
+
+    corpus = paravox.load_corpus(tmp_path, pattern="{speaker}_{}.wav")
+
+    rows = [(clip.file, clip.speaker, clip.label) for clip in as_events(corpus).clips]
+    assert rows == [
+        ("a_1.wav", "a", "cry"),
+        ("b_1.wav", "b", "cry"),
+        ("b_2.wav", "b", "background"),
+    ]
+    assert len(corpus) == 2
+    assert corpus.cautions[0].endswith("had no annotation: c_1.")

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from paravox.api.prediction import Predictions, Summary
 from paravox.api.sources import Sources
+from paravox.corpus.events import by_recording
+from paravox.evaluation.events.assessment import table_of_events
 from paravox.inference import file
 from paravox.inference.adapt import adapted_model
 from paravox.inference.input_checks import WarningCode
@@ -68,6 +70,17 @@ class Model:
         """Its own file and its inputs, which nothing made with it may replace."""
         return [*self.inputs, *filter(None, [self.path])]
 
+    def _sources(self, source: Any, sampling_rate: int | None, options: PredictOptions) -> Sources:
+        """A table of events stands for its whole recordings, in which they are to be found."""
+        sources = Sources.of(source, sampling_rate, options)
+        if not (self.saved.detector and sources.corpus):
+            return sources
+        if not (events := table_of_events(self.saved, sources.corpus, options.get("label"))):
+            return sources
+        return replace(
+            Sources.of(events.with_clips(by_recording(events.clips)), None, {}), events=events
+        )
+
     def __repr__(self) -> str:
         return describe(self.saved)
 
@@ -88,7 +101,7 @@ class Model:
         Raises:
             InputError: If a lone file or signal is unreadable.
         """
-        sources = Sources.of(source, sampling_rate, options)
+        sources = self._sources(source, sampling_rate, options)
         rows = list(predictions := Predictions(self.saved, sources, options))
         last = rows[-1] if sources.lone else None
         if last and last.error and WarningCode.UNREADABLE in last.warnings:
@@ -120,7 +133,7 @@ class Model:
         Returns:
             An iterator. Once it is spent, its `summary` is what `predict_to` returns.
         """
-        sources = Sources.of(source, sampling_rate, options)
+        sources = self._sources(source, sampling_rate, options)
         limited = [replace(one, max_seconds=max_seconds) for one in sources.recordings]
         return Predictions(self.saved, replace(sources, recordings=limited), options)
 
@@ -155,7 +168,7 @@ class Model:
             A summary: the number of `rows`, the `problems` of bad inputs, a count of each of the
             `warnings` and, if there were labels, the `assessment`.
         """
-        sources = Sources.of(source, sampling_rate, options)
+        sources = self._sources(source, sampling_rate, options)
         path, task = output_path(output), self.saved.task
         check_output(path, [*sources.files(), *self._files], is_prediction_table, force=force)
         if path and timeline.is_timeline(path):

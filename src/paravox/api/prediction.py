@@ -11,6 +11,7 @@ from paravox.api.sources import Sources
 from paravox.corpus.task import with_labels
 from paravox.errors import InputError
 from paravox.evaluation.assessment import Assessment, assess
+from paravox.evaluation.events.assessment import assess as assess_events
 from paravox.features.cautions import CautionLog
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
@@ -37,7 +38,9 @@ class Predictions:
     def __init__(self, model: SavedModel, sources: Sources, options: PredictOptions) -> None:
         self.summary, self._model, self._labelled = Summary(), model, None
         predictor = Predictor.of(model, options)
-        if sources.corpus and not predictor.cutting:
+        if sources.events:
+            self._labelled = sources.events
+        elif sources.corpus and not predictor.cutting:
             self._labelled = with_labels(sources.corpus, model.task, options.get("label"))
         elif options.get("label") is not None:
             raise InputError(
@@ -70,4 +73,5 @@ class Predictions:
             yield batch
         self._cautions.warn()
         if self._labelled:
-            self.summary.assessment = assess(self._model, self._labelled, kept)
+            score = assess_events if self._model.detector else assess
+            self.summary.assessment = score(self._model, self._labelled, kept)

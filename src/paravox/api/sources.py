@@ -25,6 +25,7 @@ class Sources:
     recordings: Sequence[Recording]
     corpus: Corpus | None = None  # None if there are signals among them.
     lone: bool = False  # One file or signal, not in a list: a fault in it is an error, not a row.
+    events: Corpus | None = None  # The true events in the recordings, if a table lists them.
 
     @classmethod
     def of(cls, source: Any, sampling_rate: int | None, options: CorpusOptions) -> "Sources":
@@ -70,7 +71,7 @@ class Sources:
 
     def take(self, places: Sequence[int]) -> "Sources":
         recordings = [self.recordings[place] for place in places]
-        return Sources(recordings, self.corpus and self.corpus.take(places), self.lone)
+        return replace(self, recordings=recordings, corpus=self.corpus and self.corpus.take(places))
 
     def runtime(self, options: Mapping[str, object]) -> Runtime:
         # Only files are cached, and finding the cache would add to the time of one signal.

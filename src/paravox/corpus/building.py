@@ -1,13 +1,14 @@
 """From a layout's table to clips: the one place where the options take effect."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from paravox.audio import Recording
-from paravox.audio.clip import Clip
+from paravox.audio.clip import PARTITIONS, Clip
 from paravox.corpus.channels import channels_of, read_channels
 from paravox.corpus.clips import Corpus
 from paravox.corpus.curation import Curator
@@ -117,7 +118,23 @@ class Builder:
             curation,
             roles=(*columns, *filter(None, (speaker, partition))),
         )
+        if found.without_intervals and corpus:
+            corpus = replace(corpus, without_intervals=self._without_intervals(corpus.clips[0]))
         return with_traces(corpus, self.options) if self.options["traces"] else corpus
+
+    def _without_intervals(self, other: Clip) -> tuple[Clip, ...]:
+        """Their names may tell speaker and partition. If not, each is a stranger to learn from."""
+        clips = []
+        for file, path in self.found.without_intervals:
+            named: dict[str, list[str]] = {}
+            with suppress(InputError):
+                named = columns_from_names(self.options["pattern"] or "{}", [file])
+            (speaker,), (side,) = named.get("speaker", [file]), named.get("partition", [""])
+            partition = other.partition and PARTITIONS.get(side.casefold(), "train")
+            clips.append(
+                Clip(file, path, 0, None, other.speaker and speaker, partition, corpus=other.corpus)
+            )
+        return tuple(clips)
 
     def _label(self) -> tuple[str | None, list[str]]:
         """Return the label's name, and its column or its raters' columns."""

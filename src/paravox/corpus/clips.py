@@ -44,6 +44,8 @@ class Corpus:
     curation: tuple[Curation, ...] = ()  # Of each corpus in it that was selected or relabelled.
     # The columns of its labels, raters, speakers and partitions, which must not serve as features.
     roles: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    # Recordings whose annotation is empty. They hold no clip, but for events they are background.
+    without_intervals: tuple[Clip, ...] = field(default=(), compare=False, kw_only=True)
     # The Python call that read it, for the record of a run.
     loaded_by: str = field(default="corpus", compare=False)
 

@@ -8,6 +8,7 @@ from paravox.audio.clip import Clip
 from paravox.corpus.clips import Corpus
 from paravox.corpus.task import MOST_CLASSES, Task
 from paravox.errors import InputError
+from paravox.metrics.events import Event
 from paravox.tables.cells import normalise_name
 from paravox.text import listing
 
@@ -24,7 +25,8 @@ def as_events(corpus: Corpus) -> Corpus:
             return UNNAMED
         return str(clip.label) if is_event(clip.label) else BACKGROUND
 
-    return corpus.with_clips(replace(clip, label=label(clip)) for clip in corpus.clips)
+    clips = (*corpus.clips, *corpus.without_intervals)
+    return corpus.with_clips(replace(clip, label=label(clip)) for clip in clips)
 
 
 def is_event(label: str | None) -> bool:
@@ -49,6 +51,12 @@ def event_task(corpus: Corpus) -> Task:
             f"is {MOST_CLASSES} classes. Check that --label names the right column."
         )
     return Task(label, (BACKGROUND, *classes))
+
+
+def events_in(rows: Sequence[Clip], seconds: float) -> list[Event]:
+    """Return the events among the rows of a recording that lasts so long."""
+    own = (row for row in rows if row.label != BACKGROUND)
+    return sorted({Event(row.start, row.end or seconds, str(row.label)) for row in own})
 
 
 def by_recording(clips: Sequence[Clip]) -> dict[Clip, list[Clip]]:

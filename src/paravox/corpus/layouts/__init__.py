@@ -24,3 +24,4 @@ class Listing:
     file: str | None = None  # The column of recordings, if the layout has settled that.
     located: tuple[dict[str, Path], list[str]] | None = None  # So too the answer of `locate`.
     cautions: tuple[str, ...] = ()
+    without_intervals: tuple[tuple[str, Path], ...] = ()  # Recordings whose annotation is empty.

@@ -32,9 +32,11 @@ def listing_of(
     """Each interval of the chosen tiers is a clip. The other tiers give it columns."""
     chosen = _chosen(source, files, options)
     label = chosen[0] if len(chosen) == 1 else options["label"] or "label"
-    rows, places = [], []
+    rows, places, blank = [], [], []
     for name, tiers in files.items():
         stem = spelled(name.rpartition(".")[0])
+        if not any(tiers.get(tier) for tier in chosen):
+            blank.append(stem)
         for tier in filter(tiers.__contains__, chosen):
             others = {
                 other: _covering(tiers[tier], tiers[other]) for other in tiers.keys() - chosen
@@ -50,6 +52,7 @@ def listing_of(
     table, column = with_files(Table.of_rows(source, rows, places), options)
     paths, missing = locate(table.columns[column], [folder], options["audio_root"])
     full = {n: n if is_audio_name(n) or n in missing else n + paths[n].suffix for n in paths}
+    empty, lost = locate(blank, [folder], options["audio_root"])
     columns = {name: cells for name, cells in table.columns.items() if name != "annotation"}
     return Listing(
         Table(source, columns | {"file": [full[name] for name in table.columns[column]]}, places),
@@ -58,6 +61,7 @@ def listing_of(
         label=label,
         file="file",
         located=({full[name]: path for name, path in paths.items()}, missing),
+        without_intervals=tuple((n + one.suffix, one) for n, one in empty.items() if n not in lost),
     )
 
 

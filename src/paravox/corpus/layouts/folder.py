@@ -78,6 +78,9 @@ def _annotated(
     ]
     if not names:
         return None
+    if any(name.endswith(".txt") for name in names):  # Audacity saves no labels as an empty file.
+        texts = (name for name in found if name.endswith(".txt") and Path(name).stem in stems)
+        names += [name for name in texts if not (folder / name).stat().st_size]
     label, annotated = options["label"], {Path(name).stem for name in names}
     files = {n: read_tiers(folder / n, options) for n in names if n.lower().endswith(".rttm")}
     turns = (turn for tiers in files.values() for tier in tiers.values() for turn in tier)
@@ -92,7 +95,8 @@ def _annotated(
     files = {name: files.get(name) or read_tiers(folder / name, options) for name in names}
     listed = annotations.listing_of(folder, files, options, str(folder))
     logger.info("%s: its annotations give the clips. --start none reads whole recordings.", folder)
-    if rest := sorted(stems - {Path(file).stem for file in listed.table.columns["file"]}):
+    covered = [*listed.table.columns["file"], *dict(listed.without_intervals)]
+    if rest := sorted(stems - {Path(file).stem for file in covered}):
         caution = f"{folder}: {count(len(rest), 'recording')} had no annotation: {listing(rest)}."
         return replace(listed, cautions=(caution,))
     return listed

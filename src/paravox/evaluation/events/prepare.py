@@ -10,7 +10,14 @@ import numpy as np
 from paravox.audio import Recording
 from paravox.audio.recording import OVERSHOOT_S
 from paravox.corpus import Clip, Corpus, read_inputs
-from paravox.corpus.events import BACKGROUND, as_events, by_recording, event_task, is_timed
+from paravox.corpus.events import (
+    BACKGROUND,
+    as_events,
+    by_recording,
+    event_task,
+    events_in,
+    is_timed,
+)
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.evaluation import audit
@@ -168,7 +175,9 @@ def _inspected(
     lengths = [_seconds(clip) for clip, _ in listed]
     excerpts = [_excerpt(*one, seconds) for one, seconds in zip(listed, lengths, strict=True)]
     return [
-        stats if isinstance(stats, str) else Annotated(clip, seconds, stats, _events(rows, seconds))
+        stats
+        if isinstance(stats, str)
+        else Annotated(clip, seconds, stats, events_in(rows, seconds))
         for (clip, rows), seconds, stats in zip(
             listed, lengths, inspect_clips(excerpts, runtime), strict=True
         )
@@ -188,11 +197,6 @@ def _excerpt(clip: Clip, rows: Sequence[Clip], seconds: float) -> Clip:
     first = min((row.start for row in rows if row.label != BACKGROUND), default=seconds / 2)
     start = clip.start + float(np.clip(first - 10, 0, seconds - _INSPECTED_S))
     return replace(clip, start=start, end=start + _INSPECTED_S)
-
-
-def _events(rows: Sequence[Clip], seconds: float) -> list[Event]:
-    own = (row for row in rows if row.label != BACKGROUND)
-    return sorted({Event(row.start, row.end or seconds, str(row.label)) for row in own})
 
 
 def _misplaced(rows: Sequence[tuple[Clip, float]]) -> Iterator[AuditIssue]:

@@ -33,8 +33,8 @@ class EventResult(Findings[EventResults]):
     def _judged(self) -> Verdict:
         return report.verdict(self.findings)
 
-    def _page(self) -> Document:
-        return report.render(self.findings, self._outcomes)
+    def _page(self, *, pdf: bool = False) -> Document:
+        return report.render(self.findings, self._outcomes, pdf=pdf)
 
     def _rows(self) -> list[dict[str, Any]]:
         return report.score_rows(self.findings)
@@ -74,7 +74,7 @@ class EventResult(Findings[EventResults]):
         """
 
         def write(empty: Path) -> None:
-            report.render(self.findings, self._outcomes, pdf=pdf).write(empty)
+            self._page(pdf=pdf).write(empty)
             rows = report.prediction_rows(self.findings, self._outcomes)
             report.write_rows(rows, empty / PREDICTIONS)
 

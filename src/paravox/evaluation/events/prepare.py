@@ -162,7 +162,8 @@ def _audited(
     counted = rows if skip else corpus.with_clips([*rows.clips, *listed, *corpus.clips])
     issues += audit.class_sizes(counted, task, task.truth(counted))
     issues += audit.classes_by_partition(counted, task, task.truth(counted))
-    issues += [*audit.doubts(rows), *audit.unknown_speakers(rows), *audit.recordings(wholes, stats)]
+    issues += [*audit.doubts(rows), *audit.recordings(wholes, stats)]
+    issues += audit.unknown_speakers(rows.take(np.flatnonzero(truth)))
     issues.sort(key=lambda issue: issue.severity != "fault")
     audited = AuditedCorpus(rows, task, truth, [stats[n] for n in owners], issues, withheld)
     return EventCorpus(audited, recordings, owners)

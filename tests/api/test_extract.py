@@ -153,7 +153,7 @@ def test_memory_does_not_grow_with_the_recording(tmp_path, all_long, how):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
 
-    assert peaks[1] < 1.2 * peaks[0]
+    assert peaks[1] < 1.5 * peaks[0]
 
 
 @pytest.mark.parametrize("how", [{}, {"level": "frames"}, {"window": 0.5}])

@@ -14,11 +14,14 @@ from paravox.simd import (
     LANES,
     any_lane,
     buffer,
+    cumulative,
     every_other,
     exp,
     lanes,
+    largest,
     log,
     preceding,
+    transpose,
     where,
     widen,
 )
@@ -48,6 +51,23 @@ def test_lanes_compute_exactly_what_numpy_does(values):
     np.testing.assert_array_equal(found, expected)
 
 
+@numba.njit
+def work_across(square, sums):
+    x = lanes(square)
+    lanes(sums)[0], top = cumulative(x[0], x[1]), largest(x[0])
+    transpose(x, 1)
+    return top
+
+
+@given(arrays(np.float32, (LANES + 1, LANES), elements=st.integers(-1000, 1000)))
+def test_operations_across_the_lanes_are_numpys(rows):
+    square, sums = rows.copy(), np.empty(LANES, np.float32)
+
+    assert work_across(square, sums) == rows[0].max()
+    np.testing.assert_array_equal(sums, rows[0, -1] + rows[1].cumsum())
+    np.testing.assert_array_equal(square, np.vstack([rows[:1], rows[1:].T]))
+
+
 @numba.njit(boundscheck=True)
 def fetch(array, place, index, out):
     strip = lanes(array, *place)
@@ -55,14 +75,15 @@ def fetch(array, place, index, out):
     return len(strip)
 
 
-ROW, TABLE = np.arange(10, dtype=np.float32), np.arange(30, dtype=np.float32).reshape(3, 10)
+TABLE = np.arange(3 * (LANES + 2), dtype=np.float32).reshape(3, -1)
+ROW = TABLE[0]
 
 
 def test_a_strip_runs_along_a_row_or_down_a_table():
     out = np.empty(LANES, np.float32)
 
     assert (fetch(ROW, (), 2, out), list(out)) == (3, list(ROW[2:]))
-    assert (fetch(TABLE, (1,), 2, out), list(out)) == (3, list(TABLE[2, 1:9]))
+    assert (fetch(TABLE, (1,), 2, out), list(out)) == (3, list(TABLE[2, 1:-1]))
 
 
 @pytest.mark.skipif(
@@ -117,3 +138,18 @@ def test_the_fourier_transform_is_numpys(size):
 
     assert out.ctypes.data % 64 == 0
     np.testing.assert_allclose(out[::2] + 1j * out[1::2], np.fft.rfft(frames, axis=0), atol=1e-4)
+
+
+@numba.njit
+def invert(spectra, plan, work):
+    fft.invert(lanes(spectra), plan, work)
+
+
+@pytest.mark.parametrize("size", [8, 256, 512, 4096])
+def test_the_inverse_transform_of_a_real_spectrum_is_numpys(size):
+    spectra = np.random.default_rng(size).normal(size=(size // 2 + 1, LANES))
+    lags = spectra.astype(np.float32)
+    invert(lags, fft.plan(size), buffer(size))
+
+    expected = size * np.fft.irfft(spectra, axis=0)[: len(lags)]
+    np.testing.assert_allclose(lags, expected, atol=1e-4)

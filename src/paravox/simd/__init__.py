@@ -1,11 +1,11 @@
-"""Kernels that run one scalar algorithm on eight frames, or eight contours, at once."""
+"""Kernels that run one scalar algorithm on several frames, or several contours, at once."""
 
 from paravox.simd.compiler import helper, kernel
 from paravox.simd.elementary import (
     Complex,
     dot,
-    dot_four,
     exp,
+    item,
     log,
     ratio,
     reciprocal,
@@ -14,12 +14,14 @@ from paravox.simd.elementary import (
     squared_size,
     tanh,
 )  # fmt: skip
-from paravox.simd.strips import Strip, buffer, count_groups, lanes, scratch
+from paravox.simd.strips import Strip, buffer, count_groups, lanes, per_thread, scratch, transpose
 from paravox.simd.vector import (
     LANES,
     Lanes,
     any_lane,
+    cumulative,
     every_other,
+    largest,
     multiply_add,
     narrow,
     preceding,
@@ -28,7 +30,8 @@ from paravox.simd.vector import (
 )  # fmt: skip
 
 __all__ = [
-    "LANES", "Complex", "Lanes", "Strip", "any_lane", "buffer", "count_groups", "dot", "dot_four",
-    "every_other", "exp", "helper", "kernel", "lanes", "log", "multiply_add", "narrow", "preceding",
-    "ratio", "reciprocal", "scratch", "sigmoid", "split", "squared_size", "tanh", "where", "widen",
+    "LANES", "Complex", "Lanes", "Strip", "any_lane", "buffer", "count_groups", "cumulative",
+    "dot", "every_other", "exp", "helper", "item", "kernel", "lanes", "largest", "log",
+    "multiply_add", "narrow", "per_thread", "preceding", "ratio", "reciprocal", "scratch",
+    "sigmoid", "split", "squared_size", "tanh", "transpose", "where", "widen",
 ]  # fmt: skip

@@ -107,6 +107,12 @@ def ratio(numerator: Lanes, denominator: Lanes) -> Lanes:
 
 
 @helper
+def item(array: np.ndarray, index: int) -> Any:
+    """Return array[index], without the test for a negative index that slows a tight loop."""
+    return array[np.uintp(index)]
+
+
+@helper
 def dot(x: Strip, weights: np.ndarray) -> Lanes:
     """Return Σ weights[i] · x[i]. Four partial sums keep the processor from waiting on one."""
     a = b = c = d = 0.0
@@ -119,18 +125,6 @@ def dot(x: Strip, weights: np.ndarray) -> Lanes:
     for i in range(4 * whole, len(weights)):
         a += weights[i] * x[i]
     return (a + b) + (c + d)
-
-
-@helper
-def dot_four(x: Strip, weights: np.ndarray) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Return the `dot` with each of the first four rows of `weights`, reading `x` only once."""
-    a = b = c = d = 0.0
-    for i in range(len(x)):
-        a += weights[0, i] * x[i]
-        b += weights[1, i] * x[i]
-        c += weights[2, i] * x[i]
-        d += weights[3, i] * x[i]
-    return a, b, c, d
 
 
 class Complex(NamedTuple):

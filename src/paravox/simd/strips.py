@@ -8,17 +8,21 @@ import ctypes
 import math
 import operator
 import threading
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from paravox.simd.vector import LANES, LanesType
+from paravox.simd.vector import LANES, LanesType, transposed
 
 _CACHE_LINE = 64
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 Strip: TypeAlias = Any  # For annotations: strips exist only inside compiled code.
 
@@ -35,17 +39,17 @@ def buffer(*shape: int, dtype: type = np.float32) -> np.ndarray:
     return np.ndarray((*shape, LANES), dtype, memory, -address % _CACHE_LINE)
 
 
-def scratch(*shape: int, dtype: type = np.float32) -> np.ndarray:
-    """Return this thread's `buffer` of a shape, for one call of a kernel.
+def per_thread(make: Callable[P, T]) -> Callable[P, T]:
+    """Keep what `make` returns, for each thread apart: room for one call of a kernel to work in."""
 
-    Two of one shape and type are the same memory.
-    """
-    return _kept_buffer(threading.get_ident(), shape, dtype)
+    @lru_cache(maxsize=1024)
+    def kept(thread: int, *args: Any, **named: Any) -> T:
+        return make(*args, **named)
+
+    return lambda *args, **named: kept(threading.get_ident(), *args, **named)
 
 
-@lru_cache(maxsize=1024)
-def _kept_buffer(thread: int, shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    return buffer(*shape, dtype=dtype)
+scratch = per_thread(buffer)  # Two of one shape and type are the same memory.
 
 
 class StripType(types.Type):
@@ -119,6 +123,20 @@ def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def _set(context: Any, builder: Any, signature: Any, values: Any) -> None:
     item = context.cast(builder, values[2], signature.args[2], LanesType(signature.args[0].dtype))
     builder.store(item, _item_address(context, builder, signature, values), align=4)
+
+
+@intrinsic
+def transpose(typing: Any, strip: Any, first: Any) -> Any:
+    """Swap items and lanes, in the square of items that starts at `first`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        items = [builder.add(values[1], values[1].type(i)) for i in range(LANES)]
+        places = [_item_address(context, builder, signature, (values[0], i)) for i in items]
+        rows = transposed(builder, [builder.load(place, align=4) for place in places])
+        for row, place in zip(rows, places, strict=True):
+            builder.store(row, place, align=4)
+
+    return types.none(strip, first), emit
 
 
 @lower_builtin(len, StripType)

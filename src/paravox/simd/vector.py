@@ -1,4 +1,4 @@
-"""A Numba type that holds eight numbers and behaves like one.
+"""A Numba type that holds eight numbers, or sixteen with AVX-512, and behaves like one.
 
 Such values take `+ - * /`, `abs`, `min`, `max` and `math.sqrt`, lane by lane. Comparisons give
 masks, which take `& | ~` and steer `where`. A plain number stands for itself in every lane and
@@ -8,7 +8,7 @@ adopts the lanes' precision. So, with `x` a strip of such values,
     for i in range(len(x)):
         total += where(x[i] > 0, x[i], 0)
 
-sums the positive values of eight contours, in float32 and in the order written.
+sums the positive values of that many contours, in float32 and in the order written.
 
 The values are LLVM's generic vectors, which it maps to AVX, SSE or NEON as the processor allows.
 """
@@ -16,11 +16,12 @@ The values are LLVM's generic vectors, which it maps to AVX, SSE or NEON as the 
 import math
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import (
     intrinsic,
@@ -31,7 +32,18 @@ from numba.extending import (
     type_callable,
 )
 
-LANES = 8
+
+def _has_avx512() -> bool:
+    """Tell whether Numba compiles for it: NUMBA_CPU_FEATURES overrides the processor's own."""
+    features = config.CPU_FEATURES
+    if features is None:
+        with suppress(RuntimeError):  # LLVM cannot query every processor.
+            features = binding.get_host_cpu_features().flatten()
+    return "+avx512f" in (features or "").split(",")
+
+
+LANES = 16 if _has_avx512() else 8
+_DOUBLINGS = [2**power for power in range(LANES.bit_length() - 1)]
 
 # For annotations: such values exist only inside compiled code.
 Lanes: TypeAlias = Any
@@ -61,6 +73,18 @@ def _common(*kinds: Any) -> Any:
     if all(isinstance(kind, LanesType | types.Number | types.Boolean) for kind in kinds):
         return next((kind for kind in (DOUBLES, FLOATS, MASK) if kind in kinds), None)
     return None
+
+
+def transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    """Write the instructions that turn as many values as there are lanes about their diagonal."""
+    for step in _DOUBLINGS:  # Swap the corners of each square that is twice as wide as the step.
+        upper = [LANES + lane - step if lane & step else lane for lane in range(LANES)]
+        lower = [pick + step for pick in upper]
+        rows = [
+            _shuffle(builder, rows[i & ~step], rows[i | step], lower if i & step else upper)
+            for i in range(LANES)
+        ]
+    return rows
 
 
 def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
@@ -200,3 +224,31 @@ def every_other(typing: Any, first: Any, second: Any) -> Any:
         return _shuffle(builder, values[0], values[1], list(range(0, 2 * LANES, 2)))
 
     return first(first, second), emit
+
+
+@intrinsic
+def cumulative(typing: Any, before: Any, value: Any) -> Any:
+    """Return the running sum along the lanes, which goes on from the last lane of `before`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums, zeros = values[1], values[1].type([-0.0] * LANES)  # Adding −0 costs nothing.
+        for step in _DOUBLINGS:  # The upper half of each run gains the sum of the lower half.
+            lasts = [(lane ^ step) | (step - 1) if lane & step else LANES for lane in range(LANES)]
+            sums = builder.fadd(sums, _shuffle(builder, sums, zeros, lasts))
+        return builder.fadd(sums, _shuffle(builder, values[0], zeros, [LANES - 1] * LANES))
+
+    return value(before, value), emit
+
+
+@intrinsic
+def largest(typing: Any, value: Any) -> Any:
+    """Return the largest of the lanes, as a plain number."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        best = values[0]
+        for step in _DOUBLINGS:
+            others = _shuffle(builder, best, best, [lane ^ step for lane in range(LANES)])
+            best = _extreme(">", builder, best, others)
+        return builder.extract_element(best, ir.IntType(32)(0))
+
+    return value.dtype(value), emit

@@ -27,9 +27,9 @@ def assert_same(tables, others):
 
 
 @settings(max_examples=10)
-@given(st.lists(st.integers(0, 12 * 16000), max_size=30))
+@given(st.lists(st.integers(0, 24 * 16000), max_size=30))
 def test_a_stream_gives_the_whole_signals_values_however_it_is_cut(cuts):
-    signal = np.tile(speech(2), 6)
+    signal = np.tile(speech(2), 12)
 
     whole = Acoustic.compute(signal, 16000, EVERYTHING)
     assert_same(streamed(np.split(signal, sorted(cuts)), 16000, EVERYTHING), whole)
@@ -57,7 +57,7 @@ def test_a_signal_that_ends_just_after_an_excerpt_has_no_seam(beyond, monkeypatc
 
 
 def test_a_feature_is_the_same_alone_as_among_others():
-    signal = speech(6)
+    signal = speech(12)
 
     alone = [Acoustic.compute(signal, 16000, [feature])[0] for feature in EVERYTHING]
     assert_same(alone, Acoustic.compute(signal, 16000, EVERYTHING))
@@ -93,7 +93,7 @@ def test_a_stream_of_frames_takes_no_more_memory_for_being_longer(monkeypatch):
         return peak
 
     peak_bytes(1)  # Loads the kernels.
-    assert peak_bytes(40) < 1.1 * peak_bytes(4)
+    assert peak_bytes(40) < 1.1 * peak_bytes(8)
 
 
 @given(

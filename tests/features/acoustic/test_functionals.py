@@ -35,6 +35,20 @@ def test_statistics_are_those_of_numpy_and_scipy(frames, contours, drop_zeros, s
         assert ours == pytest.approx(expected, rel=1e-4, abs=1e-4)
 
 
+@given(st.integers(750, 20_000), st.booleans(), st.integers(0, 1000))
+def test_percentiles_of_long_contours_are_numpys_however_the_values_crowd(frames, drop_zeros, seed):
+    normal = np.random.default_rng(seed).normal(size=frames)
+    crowds = normal**9, np.exp(20 * normal), normal.round(), 7 + 1e-6 * normal, np.full(frames, -3)
+    table = np.array([normal, np.sort(normal), np.maximum(normal, 0), *crowds]).clip(max=1e30)
+    names = """percentile1.0 percentile20.0 quartile1 quartile2 quartile3 percentile80.0
+        percentile99.0"""
+    found = summarise(table, names, drop_zeros=drop_zeros)
+
+    for row, ours in zip(table.astype(np.float32).astype(float), found, strict=True):
+        expected = np.percentile(row[row != 0] if drop_zeros else row, [1, 20, 25, 50, 75, 80, 99])
+        np.testing.assert_allclose(ours, expected, rtol=1e-7, atol=1e-30)
+
+
 def test_trends_are_least_squares_fits_in_shares_of_the_range():
     i = np.arange(200)
     x = (3 + 0.03 * i - 1e-4 * i**2 + np.random.default_rng(0).normal(0, 0.1, 200)).astype("f4")

@@ -13,7 +13,7 @@ from paravox.features.acoustic.timing import LONG_FRAME_S, SHORT_FRAME_S, frame_
 from paravox.features.acoustic.waveform import quantise
 from paravox.features.base import Feature, Level
 
-_EXCERPT_FRAMES = 512
+_EXCERPT_FRAMES = 1024
 _LOOK_BACK_FRAMES = 6  # The period matcher's backlog stays below 50 ms, and RASTA reads 4 frames.
 _SUBSETS = {"gemaps": "egemaps"}
 

@@ -27,8 +27,10 @@ class Stages:
         self.long_frames = self.long.count(len(samples))
 
         hops = spectrum.fold(samples, self.short.hop)
-        self.long_magnitudes = spectrum.spectra(hops, self.long, self.long_frames).magnitudes
-        self.peaks = subharmonics.find_peaks(self.long_magnitudes, self.long)
+        # Only eGeMAPS, for which the low bins are, reads the long spectra again.
+        self.peaks, self.long_magnitudes = subharmonics.find_peaks(
+            hops, self.long, self.long_frames, keep_spectra=low_bins > 0
+        )
         self.magnitudes, self.low_bins = spectrum.spectra(
             hops, self.short, self.short_frames, low_bins=low_bins
         )

@@ -1,4 +1,4 @@
-"""The Fourier transform of eight real frames at once.
+"""The Fourier transform of a real frame in each lane.
 
 N real samples are taken as N/2 complex ones and transformed in place, by radix 4. That leaves the
 spectra of the even and of the odd samples mixed and out of order; `bins` reads the frame's from it.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.simd import Complex, Strip, helper
+from paravox.simd import Complex, Strip, helper, item, lanes
 
 _CACHED_POINTS = 256  # So many fit the processor's nearest cache, with room to spare.
 
@@ -42,8 +42,8 @@ def write(z: Strip, k: int, value: Complex) -> None:
 
 @helper
 def transform(z: Strip, plan: Plan) -> None:
-    """Transform the N samples in `z`."""
-    points = run = len(plan.twiddles) // 2
+    """Transform the samples in `z`: N of them, or N over a power of two."""
+    points = run = len(z) // 2
     while run > _CACHED_POINTS:
         _split_in_four(z, plan.twiddles, run // 4, 0, points)
         run //= 4
@@ -69,38 +69,74 @@ def _split_in_four(z: Strip, twiddles: np.ndarray, quarter: int, start: int, sto
     """Turn each run of 4 · `quarter` points into four runs that remain to be transformed."""
     turn = len(twiddles) // (4 * quarter)
     for j in range(quarter):
-        w1, w2, w3 = twiddles[j * turn], twiddles[2 * j * turn], twiddles[3 * j * turn]
+        at = j * turn
+        w1, w2, w3 = item(twiddles, at), item(twiddles, 2 * at), item(twiddles, 3 * at)
         k = start + j
         while k < stop:
             a, b = read(z, k), read(z, k + quarter)
             c, d = read(z, k + 2 * quarter), read(z, k + 3 * quarter)
             turned = Complex(b.imag - d.imag, d.real - b.real)  # −i (b − d)
-            write(z, k, (a + c) + (b + d))
-            write(z, k + quarter, ((a + c) - (b + d)) * w2)
-            write(z, k + 2 * quarter, ((a - c) + turned) * w1)
-            write(z, k + 3 * quarter, ((a - c) - turned) * w3)
+            a, b, c, d = (a + c) + (b + d), (a + c) - (b + d), (a - c) + turned, (a - c) - turned
+            if j:  # The first twiddles are 1.
+                b, c, d = b * w2, c * w1, d * w3
+            write(z, k, a)
+            write(z, k + quarter, b)
+            write(z, k + 2 * quarter, c)
+            write(z, k + 3 * quarter, d)
             k += 4 * quarter
 
 
 @helper
 def bins(z: Strip, plan: Plan, k: int) -> tuple[Complex, Complex]:
-    """Return bins k and N/2 − k of the transformed frame."""
-    low, high = read(z, plan.places[k]), read(z, plan.places[len(plan.places) - 1 - k])
+    """Return bins k and N/2 − k of the transformed frame. Bin j of N/m samples is k = j·m."""
+    low, high = read(z, item(plan.places, k)), read(z, item(plan.places, len(plan.places) - 1 - k))
     even = Complex(0.5 * (low.real + high.real), 0.5 * (low.imag - high.imag))
-    odd = Complex(0.5 * (low.imag + high.imag), 0.5 * (high.real - low.real)) * plan.twiddles[k]
+    odd = Complex(0.5 * (low.imag + high.imag), 0.5 * (high.real - low.real))
+    odd = odd * item(plan.twiddles, k)
     return even + odd, Complex(even.real - odd.real, odd.imag - even.imag)
 
 
 @helper
-def invert(spectrum: Strip, plan: Plan, z: Strip) -> None:
+def invert(spectrum: Strip, plan: Plan, work: np.ndarray) -> None:
     """Replace bins 0 to N/2 of a real spectrum by as many lags of its inverse transform, times N.
 
-    Of powers, that is the circular autocorrelation; of their logarithms, the cepstrum.
+    Of powers, that is the circular autocorrelation; of their logarithms, the cepstrum. `work` is a
+    buffer of N items.
+
+    The spectrum is even, so bins 3, 7, 11, ... mirror bins 1, 5, 9, ..., and a transform of a
+    quarter of the size gives all that the odd bins add. The even bins are split likewise.
     """
     half = len(spectrum) - 1
-    for k in range(half):
-        z[k], z[half + k] = spectrum[k], spectrum[half - k]
-    transform(z, plan)  # For a real and even sequence it is its own inverse.
-    for lag in range(half // 2 + 1):
-        low, high = bins(z, plan, lag)
-        spectrum[lag], spectrum[half - lag] = low.real, high.real
+    size = 2
+    while size < half:  # The samples of each transform lie from `size` to twice that.
+        z, step = lanes(work[size : 2 * size]), half // (2 * size)
+        for i in range(size // 2):
+            z[i], z[size - 1 - i] = spectrum[(4 * i + 1) * step], spectrum[(4 * i + 3) * step]
+        transform(z, plan)
+        size *= 2
+
+    # Bins 0, N/4 and N/2 are left, and give the first three lags.
+    ends, middle = spectrum[0] + spectrum[half], 2 * spectrum[half // 2]
+    spectrum[1] = spectrum[0] - spectrum[half]
+    spectrum[0], spectrum[2] = ends + middle, ends - middle
+    size = 2
+    while size < half:  # Lags 0 to `size` become twice as many.
+        z, step = lanes(work[size : 2 * size]), half // (2 * size)
+        for k in range(size // 4 + 1):
+            low, high = bins(z, plan, 4 * step * k)
+            _add_odd_bins(spectrum, size, k, low, plan.twiddles, step)
+            if 4 * k < size:
+                _add_odd_bins(spectrum, size, size // 2 - k, high, plan.twiddles, step)
+        size *= 2
+
+
+@helper
+def _add_odd_bins(
+    lags: Strip, size: int, k: int, odd: Complex, twiddles: np.ndarray, step: int
+) -> None:
+    """Add a transform's bin k, and its mirror image, to the four lags that they belong to."""
+    near = 2 * (odd * item(twiddles, k * step)).real
+    far = 2 * (Complex(odd.real, -odd.imag) * item(twiddles, (size - k) * step)).real
+    low, high = lags[k], lags[size - k]
+    lags[k], lags[2 * size - k] = low + near, low - near
+    lags[size - k], lags[size + k] = high + far, high - far

@@ -14,13 +14,14 @@ from paravox.simd import (
     Complex,
     Strip,
     any_lane,
-    dot_four,
+    buffer,
     helper,
     kernel,
     lanes,
+    multiply_add,
     narrow,
+    per_thread,
     reciprocal,
-    scratch,
     squared_size,
     where,
     widen,
@@ -34,54 +35,60 @@ _WIDEST_COSINE = math.cos(2 * math.pi * 50 / _RATE)
 _FIRST_GUESSES = np.exp(2j * np.pi * (np.arange(_ORDER) + 0.3) / _ORDER)
 _SETTLED = 1e-5  # For the sum of a sweep's squared corrections.
 _MOST_SWEEPS = 100
+# The grid samples the 110 bins over twice as densely as they need, so that a Kaiser window of few
+# taps interpolates it to float32's accuracy.
+_GRID, _TAPS, _KAISER_BETA = 512, 8, 19.5
 
 
 class _Resampler(NamedTuple):
-    """The low bins' waves, timed from the middle of the result, which halves the work."""
+    """Sums the low bins' waves on a grid by one transform, and interpolates from that."""
 
-    delays: np.ndarray  # For each bin, the turn of phase that moves time 0 to the middle.
-    cosines: np.ndarray  # (sample of the first half, bin), with rows in fours.
-    sines: np.ndarray
-    length: int
+    gains: np.ndarray  # For each bin: a turn of phase, and the inverse of the taps' response.
+    firsts: np.ndarray  # For each sample, the first point of the grid that it reads.
+    taps: np.ndarray  # (sample, tap)
+    plan: fft.Plan
 
 
 class _Work(NamedTuple):
-    spectrum: np.ndarray  # Real parts, then imaginary parts.
+    spectrum: np.ndarray
+    grid: np.ndarray
     wave: np.ndarray
     terms: np.ndarray  # Autocorrelation, then coefficients.
     roots: np.ndarray
 
 
+@per_thread
+def _work(length: int) -> _Work:
+    wave, terms = buffer(length, dtype=np.float64), buffer(2, _ORDER + 1, dtype=np.float64)
+    return _Work(buffer(_GRID), buffer(_GRID + 2 * _TAPS), wave, terms, buffer(2 * _ORDER))
+
+
 @cache
 def _resampler(frame: Frame) -> _Resampler:
     length = math.floor(_RATE * frame.length / frame.rate + 0.5)
-    radians = 2 * np.pi * np.arange(length // 2) / frame.fft_size
+    bins, point = np.arange(length // 2), frame.fft_size / _GRID
     # openSMILE resamples the start of the padded frame: half of the padding, and not the end.
-    times = np.arange(length) * frame.length / length - (frame.fft_size - frame.length) // 2
-    angles = np.outer(times[: 4 * math.ceil(length / 8)] - times.mean(), radians)
-    return _Resampler(
-        np.exp(1j * radians * times.mean()).astype(np.complex64),
-        np.cos(angles).astype(np.float32),
-        np.sin(angles).astype(np.float32),
-        length,
-    )
+    # Times are in points of the grid, which starts early enough for the first sample's taps.
+    start = -((frame.fft_size - frame.length) // 2) / point - _TAPS / 2
+    places = np.arange(length) * frame.length / length / point + _TAPS / 2
+    firsts = places.astype(int) - _TAPS // 2 + 1
+    distances = (firsts[:, None] + np.arange(_TAPS) - places[:, None]) / (_TAPS / 2)
+    taps = np.i0(_KAISER_BETA * np.sqrt(1 - distances**2)) / np.i0(_KAISER_BETA)
+    root = np.sqrt(_KAISER_BETA**2 - (np.pi * _TAPS * bins / _GRID) ** 2)
+    response = _TAPS * np.sinh(root) / root / np.i0(_KAISER_BETA)
+    gains = np.exp(2j * np.pi * bins * start / _GRID) / (2 * response)
+    return _Resampler(gains.astype(np.complex64), firsts, taps.astype(np.float32), fft.plan(_GRID))
 
 
 def count_bins(frame: Frame) -> int:
     """Return how many of the spectrum's low bins `find` needs."""
-    return len(_resampler(frame).delays)
+    return len(_resampler(frame).gains)
 
 
 def find(low_bins: np.ndarray, frame: Frame, frames: np.ndarray, out: np.ndarray) -> None:
     """Fill the columns `frames` of `out`. Formant m has its frequency in row 3m, then its width."""
     resampler = _resampler(frame)
-    work = _Work(
-        scratch(2, len(resampler.delays)),
-        scratch(resampler.length, dtype=np.float64),
-        scratch(2, _ORDER + 1, dtype=np.float64),
-        scratch(2 * _ORDER),
-    )
-    _find(low_bins, resampler, frames, work, out)
+    _find(low_bins, resampler, frames, _work(len(resampler.taps)), out)
 
 
 @kernel
@@ -89,40 +96,45 @@ def _find(
     low_bins: np.ndarray, resampler: _Resampler, frames: np.ndarray, work: _Work, out: np.ndarray
 ) -> None:
     wave, alpha, roots = lanes(work.wave), lanes(work.terms[1]), lanes(work.roots)
-    for first in range(0, len(frames), LANES):
-        group = frames[first : first + LANES]
-        _gather(low_bins, group, work.spectrum)
-        _resample(lanes(work.spectrum[0]), lanes(work.spectrum[1]), resampler, wave)
-        predict(wave, lanes(work.terms[0]), alpha)
-        _find_roots(alpha, roots)
-        _rank_roots(roots, lanes(work.terms[0]))
-        for lane in range(len(group)):
-            for m in range(FORMANTS):
-                cosine, radius = work.terms[0, 2 * m, lane], work.terms[0, 2 * m + 1, lane]
-                if radius > 0:
-                    out[3 * m, group[lane]] = math.acos(cosine) * _RATE / (2 * math.pi)
-                    out[3 * m + 1, group[lane]] = abs(math.log(radius)) * _RATE / math.pi
+    group = -1
+    for t in frames:
+        if t // LANES != group:
+            group = t // LANES
+            _resample(lanes(low_bins[group]), resampler, work)
+            predict(wave, lanes(work.terms[0]), alpha)
+            _find_roots(alpha, roots)
+            _rank_roots(roots, lanes(work.terms[0]))
+        for m in range(FORMANTS):
+            cosine, radius = work.terms[0, 2 * m, t % LANES], work.terms[0, 2 * m + 1, t % LANES]
+            if radius > 0:
+                out[3 * m, t] = math.acos(cosine) * _RATE / (2 * math.pi)
+                out[3 * m + 1, t] = abs(math.log(radius)) * _RATE / math.pi
 
 
 @helper
-def _gather(low_bins: np.ndarray, frames: np.ndarray, out: np.ndarray) -> None:
-    """Copy a frame's bins into each lane. Lanes that are left over repeat the last."""
-    for lane in range(LANES):
-        t = frames[min(lane, len(frames) - 1)]
-        bins = low_bins[t // LANES, :, t % LANES]
-        for k in range(out.shape[1]):
-            out[0, k, lane], out[1, k, lane] = bins[2 * k], bins[2 * k + 1]
+def _resample(bins: Strip, resampler: _Resampler, work: _Work) -> None:
+    """Turn `bins` into the wave. Hartley's transform inverts them by the forward one."""
+    z, grid, wave = lanes(work.spectrum), lanes(work.grid), lanes(work.wave)
+    count = len(resampler.gains)
+    z[0] = 2 * (fft.read(bins, 0) * resampler.gains[0]).real
+    for k in range(1, count):
+        real, imag = fft.read(bins, k) * resampler.gains[k]
+        z[k], z[_GRID - k] = real + imag, real - imag
+    for k in range(count, _GRID - count + 1):
+        z[k] = 0
+    fft.transform(z, resampler.plan)
+    for i in range(_GRID // 4 + 1):
+        low, high = fft.bins(z, resampler.plan, i)
+        grid[i], grid[_GRID - i] = low.real + low.imag, low.real - low.imag
+        grid[_GRID // 2 - i], grid[_GRID // 2 + i] = high.real + high.imag, high.real - high.imag
+    for i in range(_GRID, len(grid)):
+        grid[i] = grid[i - _GRID]
 
-
-@helper
-def _resample(real: Strip, imag: Strip, resampler: _Resampler, wave: Strip) -> None:
-    for k in range(len(real)):
-        real[k], imag[k] = Complex(real[k], imag[k]) * resampler.delays[k]
-    for start in range(0, len(resampler.cosines), 4):
-        even = dot_four(real, resampler.cosines[start:])
-        odd = dot_four(imag, resampler.sines[start:])
-        for i in range(4):
-            wave[start + i], wave[len(wave) - 1 - start - i] = even[i] - odd[i], even[i] + odd[i]
+    for i in range(len(wave)):
+        total, first = narrow(0), resampler.firsts[i]
+        for tap in range(_TAPS):
+            total = multiply_add(grid[first + tap], resampler.taps[i, tap], total)
+        wave[i] = total
 
 
 @helper
@@ -159,7 +171,11 @@ def _correction(alpha: Strip, roots: Strip, m: int) -> Complex:
     repulsion = Complex(narrow(0), narrow(0))
     for i in range(1, _ORDER):
         other = fft.read(roots, m + i if m + i < _ORDER else m + i - _ORDER)
-        repulsion = repulsion + reciprocal(z - other)
+        real, imag = z - other
+        scale = 1 / multiply_add(real, real, imag * imag)
+        repulsion = Complex(
+            multiply_add(real, scale, repulsion.real), multiply_add(-imag, scale, repulsion.imag)
+        )
     step = value * reciprocal(slope - value * repulsion)
     return Complex(narrow(step.real), narrow(step.imag))
 
@@ -173,8 +189,8 @@ def _evaluate(alpha: Strip, z: Complex) -> tuple[Complex, Complex]:
     twice_real, square = 2 * z.real, squared_size(z)
     b, b_before, c, c_before = twice_real - alpha[1], widen(1), widen(0), widen(0)
     for power in range(2, _ORDER + 1):
-        c, c_before = (b_before - square * c_before) + twice_real * c, c
-        b, b_before = twice_real * b - (alpha[power] + square * b_before), b
+        c, c_before = multiply_add(twice_real, c, multiply_add(-square, c_before, b_before)), c
+        b, b_before = multiply_add(twice_real, b, -multiply_add(square, b_before, alpha[power])), b
     value = Complex(b - b_before * z.real, b_before * z.imag)
     quotient = Complex(c - c_before * z.real, c_before * z.imag)
     return value, Complex(b_before - 2 * z.imag * quotient.imag, 2 * z.imag * quotient.real)

@@ -11,7 +11,23 @@ import numpy as np
 
 from paravox.features.acoustic.subharmonics import vertex
 from paravox.features.acoustic.timing import HOP_S, Frame
-from paravox.simd import LANES, Lanes, every_other, helper, kernel, lanes, where
+from paravox.simd import (
+    LANES,
+    Lanes,
+    buffer,
+    count_groups,
+    cumulative,
+    dot,
+    every_other,
+    helper,
+    item,
+    kernel,
+    lanes,
+    largest,
+    per_thread,
+    where,
+    widen,
+)
 
 _ACCEPTED_FROM = 0.5  # The correlation of two periods.
 _UNVOICED_HNR_DB = -100.0
@@ -37,6 +53,13 @@ class _Work(NamedTuple):
     period_sum: np.ndarray
 
 
+@per_thread
+def _work(length: int) -> _Work:
+    floats = buffer(4, count_groups(length) + 4, dtype=np.float64).reshape(4, -1)
+    floats[:] = 0  # Lanes reach past the stretch, and must find whole numbers there.
+    return _Work(*floats, *np.empty((2, length), np.int32))
+
+
 class Matcher:
     """Follows the periods of one signal through its excerpts."""
 
@@ -44,16 +67,14 @@ class Matcher:
         self._settings = _Settings(
             frame.rate, frame.hop, math.ceil(HOP_S / (1 / frame.rate)), tolerance
         )
-        size = frame.length + 4 * LANES
-        floats, whole = np.zeros((4, size)), np.zeros((2, size), np.int32)
-        self._work = _Work(floats[0], floats[1], floats[2], floats[3], whole[0], whole[1])
+        self._length = frame.length
         self._memory = np.zeros(6)
 
     def measure(
         self, samples: np.ndarray, f0: np.ndarray, start: int, stop: int, out: np.ndarray
     ) -> None:
         """Fill columns `start` to `stop` of `out`: jitter, its DDP, shimmer and logHNR."""
-        _measure(samples, f0, start, stop, self._settings, self._work, self._memory, out)
+        _measure(samples, f0, start, stop, self._settings, _work(self._length), self._memory, out)
 
 
 @kernel
@@ -138,48 +159,48 @@ def _measure_frame(
 def _accumulate(y: np.ndarray, work: _Work) -> None:
     for i in range(len(y)):
         work.stretch[i] = y[i]
-    total = squares = 0.0
-    for i in range(0, len(y), 2):  # Two at a time, since each sum waits for the one before.
-        a, b = work.stretch[i], work.stretch[i + 1]
-        work.sums[i + 1], work.squares[i + 1] = total + a, squares + a * a
-        total, squares = total + (a + b), squares + (a * a + b * b)
-        work.sums[i + 2], work.squares[i + 2] = total, squares
+    total = squares = widen(0)
+    for i in range(0, len(y) + 1, LANES):
+        samples = lanes(work.stretch)[i]
+        total, squares = cumulative(total, samples), cumulative(squares, samples * samples)
+        lanes(work.sums)[i], lanes(work.squares)[i] = total - samples, squares - samples * samples
 
 
 @helper
 def _best_lag(work: _Work, position: int, shortest: int, longest: int) -> int:
     """Return the lag at which a period best matches the next, or 0 if no match is a maximum."""
     for first in range(shortest, longest, LANES):
-        lags = first + lanes(_LANE_NUMBERS)[0]
         products = _multiply_periods(work.stretch[position:], first)
-        this, following = _sum_periods(work.sums[position:], first)
-        this_squares, following_squares = _sum_periods(work.squares[position:], first)
-        spreads = lags * this_squares - this * this
-        spreads *= lags * following_squares - following * following
-        # Pearson's correlation; NaN, which is no maximum, if a period is constant.
-        lanes(work.matches)[first] = (lags * products - this * following) / math.sqrt(spreads)
+        lanes(work.matches)[first] = _correlate(work, position, first, products)
 
-    matches, best, best_match = work.matches[shortest:longest], 0, -np.inf
-    for i in range(len(matches) - 2):
-        before, match, after = matches[i], matches[i + 1], matches[i + 2]
-        if (match > before) & (match > after) & (match > best_match):
-            best, best_match = shortest + i + 1, match
-    return best
+    matches, best, best_match = lanes(work.matches), widen(0), widen(-np.inf)
+    for first in range(shortest + 1, longest - 1, LANES):
+        lags, match = first + lanes(_LANE_NUMBERS)[0], matches[first]
+        is_maximum = (match > matches[first - 1]) & (match > matches[first + 1])
+        height = where(is_maximum & (lags < longest - 1), match, -np.inf)
+        best, best_match = where(height > best_match, lags, best), max(height, best_match)
+    # Of equal matches the shortest lag wins.
+    return int(-largest(where(best_match == largest(best_match), -best, -np.inf)))
 
 
 @helper
 def _multiply_periods(y: np.ndarray, first: int) -> Lanes:
     """Return Σ y[i] · y[lag + i] over i < lag. Here a lane is a lag, from `first` on."""
-    later, pairs = lanes(y[first:]), max(first // 2, 0)
-    even = odd = 0.0
-    for i in range(pairs):
-        even += y[2 * i] * later[2 * i]
-        odd += y[2 * i + 1] * later[2 * i + 1]
-    if first % 2:
-        even += y[first - 1] * later[first - 1]
+    later, further = lanes(y[first:]), widen(0)
     for i in range(LANES - 1):  # The longer lags have more terms.
-        odd += where(i < lanes(_LANE_NUMBERS)[0], y[first + i] * later[first + i], 0)
-    return even + odd
+        further += where(i < lanes(_LANE_NUMBERS)[0], item(y, first + i) * later[first + i], 0)
+    return dot(later, y[:first]) + further
+
+
+@helper
+def _correlate(work: _Work, position: int, first: int, products: Lanes) -> Lanes:
+    """Return Pearson's correlation; NaN, which is no maximum, if a period is constant."""
+    lags = first + lanes(_LANE_NUMBERS)[0]
+    this, following = _sum_periods(work.sums[position:], first)
+    this_squares, following_squares = _sum_periods(work.squares[position:], first)
+    spreads = lags * this_squares - this * this
+    spreads *= lags * following_squares - following * following
+    return (lags * products - this * following) / math.sqrt(spreads)
 
 
 @helper

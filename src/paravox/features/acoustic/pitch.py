@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from paravox.features.acoustic.subharmonics import CANDIDATES, Peaks
-from paravox.simd import helper, kernel
+from paravox.simd import LANES, helper, kernel, lanes, where, widen
 
 _UNVOICED = CANDIDATES
 _STATES = CANDIDATES + 1
+_IS_UNVOICED = (np.arange(LANES) == _UNVOICED).astype(float)
+_FIRST_JUMPS = (np.arange(LANES) == 0) / math.log(2)
 _HISTORY = 64  # Frames that are remembered; more than any horizon.
 _VOICED_FROM = 0.7
 _SWITCH_COST, _EMPTY_COST, _JUMP_COST = 10.0, 999.0, 10 * math.log(2)
@@ -40,8 +42,7 @@ class Tracker:
 
     def __init__(self, search: Search) -> None:
         self._search = search
-        floats, origin = np.zeros((4, _HISTORY, _STATES)), np.zeros((_HISTORY, _STATES), np.uint8)
-        self._trellis = _Trellis(floats[0], floats[1], floats[2], floats[3], origin)
+        self._trellis = _Trellis(*np.zeros((5, _HISTORY, LANES)))
         self._seen = 0
         self.decided = 0
 
@@ -78,7 +79,8 @@ def _advance(
             settled = _count_agreed(trellis, t, decided)
         else:
             settled = decided + 1
-        _trace_back(trellis, t, decided, settled, first, out)
+        if settled > decided:
+            _trace_back(trellis, t, decided, settled, first, out)
         decided = settled
     if ends:
         _trace_back(trellis, stop - 1, decided, stop, first, out)
@@ -111,30 +113,27 @@ def _fill_slots(peaks: Peaks, frame: int, search: Search, trellis: _Trellis, row
 
 @helper
 def _extend_paths(trellis: _Trellis, t: int) -> None:
+    """Find the cheapest way into each state of frame t. Here a lane is a state."""
     now, before = t % _HISTORY, (t - 1) % _HISTORY
-    cost = trellis.cost[before]
-    for state in range(_STATES):
-        # openSMILE compares each jump with that from the slot before, not with the path's last.
-        other_jump = 1 / math.log(2) if t == 1 and state == 0 else 0.0
-        least, origin = np.inf, 0
-        for slot in range(CANDIDATES):
-            jump = trellis.octaves[now, state] - trellis.octaves[before, slot]
-            step = _JUMP_COST * (abs(jump) + abs(jump - other_jump))
-            if (trellis.hz[now, state] == 0) | (trellis.hz[before, slot] == 0):
-                step = _SWITCH_COST if state == _UNVOICED else _EMPTY_COST
-            if cost[slot] + step < least:
-                least, origin = cost[slot] + step, slot
-            other_jump = jump
-        from_unvoiced = cost[_UNVOICED] + (1.0 if state == _UNVOICED else _SWITCH_COST)
-        if from_unvoiced < least:
-            least, origin = from_unvoiced, _UNVOICED
+    cost, unvoiced = trellis.cost[before], lanes(_IS_UNVOICED)[0] > 0
+    for slot in range(CANDIDATES):
+        trellis.cost[now, slot] = _slot_cost(trellis.hz[now, slot], trellis.voicing[now, slot])
+    # Slot 0 has the best score, and so the most voicing.
+    trellis.cost[now, _UNVOICED] = 8.0 if trellis.voicing[now, 0] >= _VOICED_FROM else 0.0
 
-        if state == _UNVOICED:  # Slot 0 has the best score, and so the most voicing.
-            local = 8.0 if trellis.voicing[now, 0] >= _VOICED_FROM else 0.0
-        else:
-            local = _slot_cost(trellis.hz[now, state], trellis.voicing[now, state])
-        trellis.cost[now, state] = local + (least if t > 0 else 0.0)
-        trellis.origin[now, state] = origin
+    # openSMILE compares each jump with that from the slot before, not with the path's last.
+    other_jump = lanes(_FIRST_JUMPS)[0] * (t == 1)
+    least, origin = widen(np.inf), widen(0)
+    for slot in range(CANDIDATES):
+        jump = lanes(trellis.octaves)[now] - trellis.octaves[before, slot]
+        step = _JUMP_COST * (abs(jump) + abs(jump - other_jump))
+        empty = (lanes(trellis.hz)[now] == 0) | (trellis.hz[before, slot] == 0)
+        path = cost[slot] + where(unvoiced, _SWITCH_COST, where(empty, _EMPTY_COST, step))
+        least, origin, other_jump = min(path, least), where(path < least, slot, origin), jump
+    path = cost[_UNVOICED] + where(unvoiced, widen(1), _SWITCH_COST)
+    lanes(trellis.origin)[now] = where(path < least, _UNVOICED, origin)
+    if t > 0:
+        lanes(trellis.cost)[now] += min(path, least)
 
 
 @helper
@@ -156,7 +155,7 @@ def _count_agreed(trellis: _Trellis, t: int, decided: int) -> int:
     for frame in range(t, decided, -1):
         origins = 0
         for state in range(_STATES):
-            origins |= (survivors >> state & 1) << trellis.origin[frame % _HISTORY, state]
+            origins |= (survivors >> state & 1) << int(trellis.origin[frame % _HISTORY, state])
         survivors = origins
         if survivors & (survivors - 1) == 0:
             return frame
@@ -177,4 +176,4 @@ def _trace_back(
         if frame < stop:
             out[0, frame - first] = trellis.hz[row, state]
             out[1, frame - first] = trellis.voicing[row, state]
-        state = trellis.origin[row, state]
+        state = int(trellis.origin[row, state])

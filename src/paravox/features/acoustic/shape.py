@@ -8,7 +8,20 @@ import numpy as np
 
 from paravox.features.acoustic.spectrum import flux, square
 from paravox.features.acoustic.timing import Frame
-from paravox.simd import LANES, Lanes, Strip, dot, helper, kernel, lanes, log, ratio, scratch, where
+from paravox.simd import (
+    LANES,
+    Lanes,
+    Strip,
+    any_lane,
+    dot,
+    helper,
+    kernel,
+    lanes,
+    log,
+    ratio,
+    scratch,
+    where,
+)
 
 _POWER_FLOOR = 1e-7
 # In a frame below the floor, openSMILE divides the floor by its own float32 rounding.
@@ -79,6 +92,8 @@ def _roll_offs(power: Strip, total: Lanes, bin_hz: float) -> tuple[Lanes, ...]:
     bin25 = bin50 = bin75 = bin90 = 1.0
     for k in range(len(power)):
         running += power[k]
+        if not any_lane(running < 0.9 * total):
+            break
         bin25 += where(running < 0.25 * total, 1, 0)
         bin50 += where(running < 0.5 * total, 1, 0)
         bin75 += where(running < 0.75 * total, 1, 0)

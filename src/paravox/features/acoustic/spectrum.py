@@ -16,6 +16,7 @@ from paravox.simd import (
     buffer,
     count_groups,
     helper,
+    item,
     kernel,
     lanes,
     preceding,
@@ -30,7 +31,7 @@ class Spectra(NamedTuple):
 
 
 @cache
-def _window(frame: Frame) -> np.ndarray:
+def window(frame: Frame) -> np.ndarray:
     """Return the frame's window, scaled to bring 16-bit samples to ±1."""
     if frame.seconds == LONG_FRAME_S:
         window = np.exp(-0.5 * (np.linspace(-1, 1, frame.length) / 0.4) ** 2)
@@ -42,7 +43,7 @@ def _window(frame: Frame) -> np.ndarray:
 def fold(samples: np.ndarray, hop: int) -> np.ndarray:
     """Return the samples with a column for each hop, padded with zeros.
 
-    Sample i of eight successive frames then lies side by side, and is one load.
+    Sample i of successive frames then lies side by side, and is one load.
     """
     hops = np.empty((hop, len(samples) // hop + 2 * LANES), np.float32)
     _fold(samples, hops)
@@ -59,37 +60,64 @@ def _fold(samples: np.ndarray, hops: np.ndarray) -> None:
         row[whole + (i < len(samples) % hop) :] = 0
 
 
-def spectra(hops: np.ndarray, frame: Frame, frames: int, *, low_bins: int = 0) -> Spectra:
-    """Return the spectra of the first `frames` windowed frames of folded samples."""
+def spectra(
+    hops: np.ndarray,
+    frame: Frame,
+    frames: int,
+    *,
+    low_bins: int = 0,
+    firsts: np.ndarray | None = None,
+) -> Spectra:
+    """Return the spectra of the first `frames` windowed frames of folded samples.
+
+    `firsts` takes the place of each frame's first sample.
+    """
     groups, size = count_groups(frames), frame.fft_size
     result = Spectra(buffer(groups, size // 2 + 1), buffer(groups, 2 * low_bins))
-    _spectra(hops, _window(frame), fft.plan(size), scratch(size), result)
+    firsts = hops[0] if firsts is None else firsts
+    _spectra(hops, firsts, window(frame), fft.plan(size), scratch(size), result)
     return result
 
 
 @kernel
 def _spectra(
-    hops: np.ndarray, window: np.ndarray, plan: fft.Plan, work: np.ndarray, out: Spectra
+    hops: np.ndarray,
+    firsts: np.ndarray,
+    window: np.ndarray,
+    plan: fft.Plan,
+    work: np.ndarray,
+    out: Spectra,
 ) -> None:
-    z, hop = lanes(work), len(hops)
+    z = lanes(work)
     for group in range(len(out.magnitudes)):
-        for start in range(0, len(window), hop):
-            samples = lanes(hops, group * LANES + start // hop)
-            weights = window[start : start + hop]
-            for i in range(len(weights)):
-                z[start + i] = samples[i] * weights[i]
-        for i in range(len(window), len(z)):
-            z[i] = 0
-
-        fft.transform(z, plan)
-
-        magnitude, low_bins = lanes(out.magnitudes[group]), lanes(out.low_bins[group])
-        for k in range(len(z) // 4 + 1):
-            low, high = fft.bins(z, plan, k)
-            magnitude[k] = math.sqrt(squared_size(low))
-            magnitude[len(z) // 2 - k] = math.sqrt(squared_size(high))
+        cut(hops, group, window, z)
+        z[0] = lanes(firsts)[group * LANES] * window[0]
+        transform(z, plan, lanes(out.magnitudes[group]))
+        low_bins = lanes(out.low_bins[group])
         for k in range(len(low_bins) // 2):
             fft.write(low_bins, k, fft.bins(z, plan, k)[0])
+
+
+@helper
+def cut(hops: np.ndarray, group: int, window: np.ndarray, z: Strip) -> None:
+    """Fill `z` with a group of windowed frames, and then zeros."""
+    for row in range(len(hops)):
+        samples, i, column = lanes(hops[row]), row, group * LANES
+        while i < len(window):
+            z[i] = samples[column] * item(window, i)
+            i, column = i + len(hops), column + 1
+    for i in range(len(window), len(z)):
+        z[i] = 0
+
+
+@helper
+def transform(z: Strip, plan: fft.Plan, magnitude: Strip) -> None:
+    """Transform the frames in `z`, and fill `magnitude` with the sizes of their bins."""
+    fft.transform(z, plan)
+    for k in range(len(z) // 4 + 1):
+        low, high = fft.bins(z, plan, k)
+        magnitude[k] = math.sqrt(squared_size(low))
+        magnitude[len(z) // 2 - k] = math.sqrt(squared_size(high))
 
 
 @helper

@@ -12,7 +12,7 @@ from paravox.simd import (
     LANES,
     Lanes,
     Strip,
-    count_groups,
+    any_lane,
     helper,
     kernel,
     lanes,
@@ -67,11 +67,13 @@ class Analyser:
 
     def _describe(self, samples: np.ndarray, hop: int, frames: int) -> np.ndarray:
         frame, size = self._frame, self._frame.fft_size
-        emphasised = np.zeros((frame.length, count_groups(frames) * LANES), np.float32)
-        _emphasise(samples, hop, frames, emphasised)
-        magnitudes = spectrum.spectra(emphasised, frame, frames).magnitudes
+        emphasised = np.empty(len(samples), np.float32)
+        firsts = np.zeros(len(samples) // hop + LANES, np.float32)
+        _emphasise(samples, hop, emphasised, firsts)
+        hops = spectrum.fold(emphasised, hop)
+        magnitudes = spectrum.spectra(hops, frame, frames, firsts=firsts).magnitudes
 
-        table = np.empty((_DESCRIPTORS, emphasised.shape[1]), np.float32)
+        table = np.empty((_DESCRIPTORS, len(magnitudes) * LANES), np.float32)
         table[:_ENERGY] = auditory.analyse(magnitudes, auditory.bank(frame, 0)).mfccs[:_ENERGY]
         energy = table[_ENERGY, :frames]
         waveform.mean_squares(samples, frame.length, hop, energy)
@@ -86,12 +88,13 @@ class Analyser:
 
 
 @kernel
-def _emphasise(samples: np.ndarray, hop: int, frames: int, out: np.ndarray) -> None:
-    """Fill a column of `out` with each frame. Its first sample stands in for the one before."""
-    for i in range(len(out)):
-        now, before = samples[i::hop], samples[max(i - 1, 0) :: hop]
-        for t in range(frames):
-            out[i, t] = now[t] - _PRE_EMPHASIS * before[t]
+def _emphasise(samples: np.ndarray, hop: int, out: np.ndarray, firsts: np.ndarray) -> None:
+    """Filter the samples into `out`. A frame's first sample stands in for the one before it."""
+    for t, sample in enumerate(samples[::hop]):
+        firsts[t] = sample - _PRE_EMPHASIS * sample
+    out[0] = firsts[0]
+    for i in range(len(samples) - 1):
+        out[i + 1] = samples[i + 1] - _PRE_EMPHASIS * samples[i]
 
 
 @kernel
@@ -105,8 +108,8 @@ def _find_periods(
         spectrum.square(lanes(magnitudes[group]), correlation)
         for k in range(bins):
             cepstrum[k] = _log1p(correlation[k])
-        fft.invert(correlation, plan, lanes(work[2]))
-        fft.invert(cepstrum, plan, lanes(work[2]))
+        fft.invert(correlation, plan, work[2])
+        fft.invert(cepstrum, plan, work[2])
 
         r, c = lanes(work[0, : bins - 1]), lanes(work[1, : bins - 1])
         voicing = _voicing(r, shortest)
@@ -121,7 +124,7 @@ def _find_periods(
 @helper
 def _log1p(x: Lanes) -> Lanes:
     rounded = 1 + x
-    return where(rounded == 1, x, log(rounded) * x / (rounded - 1))
+    return log(rounded) + where(x < 1, x - (rounded - 1), 0)
 
 
 @helper
@@ -144,8 +147,9 @@ def _first_cepstral_peak(c: Strip, r: Strip, shortest: int) -> tuple[Lanes, Lane
     threshold = 0.6 * (highest + sizes / len(c))
     period, periodic = narrow(0), abs(r[0])
     for lag in range(len(c) - 2, shortest + 1, -1):
-        is_peak = c[lag] > max(max(c[lag - 1], c[lag + 1]), threshold)
-        period, periodic = where(is_peak, lag, period), where(is_peak, abs(r[lag]), periodic)
+        if any_lane(c[lag] > threshold):
+            is_peak = c[lag] > max(max(c[lag - 1], c[lag + 1]), threshold)
+            period, periodic = where(is_peak, lag, period), where(is_peak, abs(r[lag]), periodic)
     return period, periodic
 
 

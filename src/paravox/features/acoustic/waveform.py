@@ -52,12 +52,12 @@ def zero_crossing_rates(samples: np.ndarray, length: int, hop: int, out: np.ndar
 
 
 @helper
-def _count_crossings(x: np.ndarray) -> np.int32:
+def _count_crossings(x: np.ndarray) -> np.int16:
     """Count the crossings at all samples but the first and last. A run of zeros counts in full."""
-    count = np.int32(0)
+    count = np.int16(0)  # The narrower the count, the more samples at a time.
     for i in range(len(x) - 2):
         before, sample, after = x[i], x[i + 1], x[i + 2]
         changes = ((before < 0) & (sample > 0)) | ((before > 0) & (sample < 0))
         grazes = ((before < 0) & (after < 0)) | ((before > 0) & (after > 0))
-        count = np.int32(count + (changes | ((sample == 0) & ~grazes)))
+        count = np.int16(count + (changes | ((sample == 0) & ~grazes)))
     return count

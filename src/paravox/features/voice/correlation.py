@@ -8,8 +8,8 @@ import numpy as np
 from paravox.simd import LANES, dot, helper, kernel, lanes
 
 DEPTH = 16  # So many lags to either side shape the curve between two of them.
-_FINE_STEP = 0.2
-_OFFSETS = (np.arange(LANES) - (LANES - 1) / 2) * _FINE_STEP
+_FINE_STEP, _FINE_POINTS = 0.2, 8
+_OFFSETS = (np.arange(LANES) % _FINE_POINTS - (_FINE_POINTS - 1) / 2) * _FINE_STEP
 
 
 def _sinc_table() -> np.ndarray:
@@ -70,7 +70,7 @@ def _best_maxima(
                 continue
             lanes(fine)[0] = dot(lanes(sinc), row[lag : lag + 2 * DEPTH + 1])
             best = 1
-            for i in range(2, LANES - 1):
+            for i in range(2, _FINE_POINTS - 1):
                 best = i if fine[0, i] > fine[0, best] else best
             shift, height = vertex(fine[0, best - 1], fine[0, best], fine[0, best + 1])
             period = lag + _OFFSETS[best] + shift * _FINE_STEP

@@ -1,4 +1,4 @@
-"""Windowed frames and their transforms, eight at a time: arrays are (group, item, lane)."""
+"""Windowed frames and their transforms, one to a lane: arrays are (group, item, lane)."""
 
 import math
 from functools import cache
@@ -97,4 +97,4 @@ def _power_spectra(
 @kernel
 def _invert(spectra: np.ndarray, plan: fft.Plan, work: np.ndarray) -> None:
     for group in range(len(spectra)):
-        fft.invert(lanes(spectra[group]), plan, lanes(work))
+        fft.invert(lanes(spectra[group]), plan, work)

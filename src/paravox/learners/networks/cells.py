@@ -25,7 +25,7 @@ from paravox.simd import (
     tanh,
 )
 
-PANEL = 4 * LANES  # Columns of a product that are summed together, in registers.
+PANEL = 32  # Columns of a product that are summed together, in registers.
 
 
 class Tape(NamedTuple):
@@ -162,7 +162,7 @@ def _multiply(rows: np.ndarray, panels: np.ndarray, products: np.ndarray) -> Non
                 weights = lanes(panels[panel, k])
                 upper_sums = _add_scaled(upper_sums, weights, rows[upper, k])
                 lower_sums = _add_scaled(lower_sums, weights, rows[lower, k])
-            for part in range(4):
+            for part in range(PANEL // LANES):
                 column = panel * PANEL + part * LANES
                 lanes(products[upper])[column] = upper_sums[part]
                 lanes(products[lower])[column] = lower_sums[part]
@@ -170,9 +170,10 @@ def _multiply(rows: np.ndarray, panels: np.ndarray, products: np.ndarray) -> Non
 
 @helper
 def _add_scaled(sums: tuple, weights: Strip, factor: float) -> tuple[Lanes, ...]:
+    """Of sixteen lanes a panel holds only two sets, and the compiler drops the other sums."""
     return (
         multiply_add(weights[0], factor, sums[0]),
         multiply_add(weights[LANES], factor, sums[1]),
-        multiply_add(weights[2 * LANES], factor, sums[2]),
-        multiply_add(weights[3 * LANES], factor, sums[3]),
+        multiply_add(weights[2 * LANES % PANEL], factor, sums[2]),
+        multiply_add(weights[3 * LANES % PANEL], factor, sums[3]),
     )

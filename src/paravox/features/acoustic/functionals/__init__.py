@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paravox.features.acoustic.functionals import distribution, peaks, temporal
-from paravox.simd import LANES, Strip, buffer, helper, kernel, lanes, where
+from paravox.features.acoustic.functionals import distribution, peaks, percentiles, temporal
+from paravox.simd import LANES, Strip, buffer, helper, item, kernel, lanes, transpose
 
 # The functionals of a family are computed together, and lie side by side in the kernel's output.
 _FAMILIES = [
@@ -23,7 +23,7 @@ _FAMILIES = [
         temporal.TRENDS,
         peaks.PEAKS,
         peaks.SLOPES,
-        distribution.PERCENTILES,
+        percentiles.PERCENTILES,
     )
 ]
 _NAMES = [name for family in _FAMILIES for name in family]
@@ -91,56 +91,56 @@ class Summary:
 
     def __call__(self, table: np.ndarray, frames: Sequence[int]) -> np.ndarray:
         """Each selection sees as many leading columns as `frames` says, but at least one."""
-        work = buffer(4, max(*frames, 2 * temporal.PREDICTION_TERMS))
+        longest = max(*frames, 2 * temporal.PREDICTION_TERMS)
+        work, ranking = buffer(3, longest), percentiles.Work.of(longest)
         out = np.empty(self._shape, np.float32)
-        _summarise(table, np.array(frames), self._plan, work, out)
+        _summarise(table, np.array(frames), self._plan, work, ranking, out)
         return out.take(self._order)
 
 
 @kernel
 def _summarise(
-    table: np.ndarray, frames: np.ndarray, plan: _Plan, work: np.ndarray, out: np.ndarray
+    table: np.ndarray,
+    frames: np.ndarray,
+    plan: _Plan,
+    work: np.ndarray,
+    ranking: percentiles.Work,
+    out: np.ndarray,
 ) -> None:
-    squeezed, spare = work[1], work[2:]
     for selection in range(len(frames)):
-        contours, rows = (
-            work[0, : max(frames[selection], 1)],
-            plan.rows[: plan.starts[selection + 1]],
-        )
-        wanted, drop_zeros = plan.wanted[selection], plan.drop_zeros[selection]
+        rows, wanted = plan.rows[: plan.starts[selection + 1]], plan.wanted[selection]
+        drop_zeros, unit = plan.drop_zeros[selection], plan.frames_per_unit[selection]
+        contours = work[0, : max(frames[selection], 1)]
         for first in range(plan.starts[selection], len(rows), LANES):
-            group = rows[first : first + LANES]
-            _gather(table, group, contours)
+            group, length = rows[first : first + LANES], len(contours)
             # Contours that lose their zeros differ in length, so they take the lanes in turn.
             for lane in range(len(group) if drop_zeros else 1):
-                x = squeezed[: _squeeze(contours[:, lane], squeezed)] if drop_zeros else contours
-                if len(x):
-                    _apply(
-                        lanes(x), wanted, plan.frames_per_unit[selection], spare, out, first + lane
-                    )
+                if drop_zeros:
+                    contour = table[group[lane], : len(contours)]
+                    length = distribution.squeeze(contour, lanes(contours))
+                else:
+                    _gather(table, group, contours)
+                if length:
+                    _apply(lanes(contours[:length]), wanted, unit, work[1:], out, first + lane)
                 else:
                     out[:, first + lane] = 0
             if wanted[_PERCENTILES]:
-                _rank(contours, drop_zeros, out[_PERCENTILES:], first)
+                ranked = out[_PERCENTILES:, first:]
+                percentiles.percentiles(table, group, drop_zeros, contours, ranking, ranked)
 
 
 @helper
 def _gather(table: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     """Copy a row into each lane. Lanes that are left over repeat the last."""
-    for lane in range(LANES):
-        contour = table[rows[min(lane, len(rows) - 1)]]
-        for t in range(len(out)):
-            out[t, lane] = contour[t]
-
-
-@helper
-def _squeeze(contour: np.ndarray, out: np.ndarray) -> int:
-    """Copy the values other than 0 into every lane of `out`, and return their number."""
-    length = 0
-    for t in range(len(contour)):
-        lanes(out)[length] = contour[t]
-        length += contour[t] != 0
-    return length
+    whole = len(out) - len(out) % LANES
+    for start in range(0, whole, LANES):
+        square = lanes(table, start)
+        for lane in range(LANES):
+            lanes(out)[start + lane] = square[item(rows, min(lane, len(rows) - 1))]
+        transpose(lanes(out), start)
+    for t in range(whole, len(out)):
+        for lane in range(LANES):
+            out[t, lane] = table[rows[min(lane, len(rows) - 1)], t]
 
 
 @helper
@@ -172,18 +172,3 @@ def _apply(
         peaks.mark(x, whole, marks)
         peaks.peaks(x, whole, marks, lanes(out[_PEAKS:], column))
         peaks.slopes(x, marks, lanes(spare[1]), lanes(out[_SLOPES:], column))
-
-
-@helper
-def _rank(contours: np.ndarray, drop_zeros: bool, out: np.ndarray, column: int) -> None:
-    """Sort the contours, with the zeros to be dropped at the far end, and take percentiles."""
-    x = lanes(contours)
-    for t in range(len(x) if drop_zeros else 0):
-        x[t] += where(x[t] == 0, np.inf, 0)
-    distribution.sort(x)
-    for lane in range(LANES):
-        length = len(x)
-        while length and contours[length - 1, lane] == np.inf:
-            length -= 1
-        if length:
-            distribution.percentiles(contours[:length, lane], out[:, column + lane])

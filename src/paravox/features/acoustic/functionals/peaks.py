@@ -36,35 +36,38 @@ def _mark_extremes(x: Strip, ripple: Lanes, marks: Strip) -> None:
     """Mark every minimum, and the maxima that stand out."""
     for i in range(len(x)):
         marks[i] = 0
-    latest = floor = rival = x[0]
-    separations = 0.0  # Steep minima since the last maximum that was eligible.
+    latest, floor, rival = x[0], x[0], 1.05 * x[0]
+    separated = 0.0  # 1 if a steep minimum has followed the last maximum that was eligible.
     for i in range(2, len(x) - 2):
         y = x[i]
         is_maximum, is_minimum = y > max(x[i - 1], x[i + 1]), y < min(x[i - 1], x[i + 1])
         steep = abs(y - latest) >= ripple
         eligible = is_maximum & (steep | (y - floor >= ripple))
-        gentle = where(y > 1.05 * rival, _REPLACES, where(separations > 0, _KEPT, 0))
-        verdict = where(eligible, where(steep, _KEPT, gentle), 0)
-        marks[i] = verdict - where(is_minimum, _KEPT, 0)
+        higher = y > rival
+        kept = eligible & (steep | (separated > 0) | higher)
+        verdict = where(kept, where(higher & ~steep, _REPLACES, _KEPT), 0)
+        marks[i] = where(is_minimum, -_KEPT, verdict)
 
         latest = where(is_maximum | is_minimum, y, latest)
-        rival = where(verdict > 0, y, rival)
+        rival = where(kept, 1.05 * y, rival)
         floor = where(is_minimum & steep, y, floor)
-        separations = where(eligible, 0, separations + where(is_minimum & steep, 1, 0))
+        separated = where(eligible, 0, max(separated, where(is_minimum & steep, 1, 0)))
 
 
 @helper
 def _mark_alternation(x: Strip, ripple: Lanes, marks: Strip) -> None:
     """Drop the shallow minima, and of several extremes of a kind in a row prefer the farthest."""
-    maximum = record = x[0]
-    run = 0.0  # The sign of the latest mark.
+    maximum = x[0]
+    highest, lowest = -np.inf, np.inf  # Of the run of marks of one kind; infinite for the other.
     for i in range(len(x)):
         y = x[i]
-        sign = where(marks[i] > 0, 1, where((marks[i] < 0) & (maximum - y >= ripple), -1, 0))
-        verdict = where(sign != run, _KEPT, where(sign * (y - record) > 0, _REPLACES, 0)) * sign
-        maximum = where(sign > 0, y, maximum)
-        record, run = where(verdict != 0, y, record), where(sign != 0, sign, run)
-        marks[i] = verdict
+        is_peak, is_valley = marks[i] > 0, (marks[i] < 0) & (maximum - y >= ripple)
+        peak = where(is_peak & (y > highest), where(highest == -np.inf, _KEPT, _REPLACES), 0)
+        valley = where(is_valley & (y < lowest), where(lowest == np.inf, _KEPT, _REPLACES), 0)
+        marks[i] = peak - valley
+        maximum = where(is_peak, y, maximum)
+        highest = where(is_valley, -np.inf, max(highest, where(is_peak, y, -np.inf)))
+        lowest = where(is_peak, np.inf, min(lowest, where(is_valley, y, np.inf)))
 
 
 @helper

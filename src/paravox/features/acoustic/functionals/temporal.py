@@ -15,6 +15,7 @@ from paravox.simd import (
     helper,
     kernel,
     lanes,
+    multiply_add,
     narrow,
     ratio,
     where,
@@ -136,10 +137,9 @@ def trends(x: Strip, whole: Outline, frames_per_unit: float, out: Strip) -> None
     by_time = by_square = sizes = sizes_by_time = 0.0
     for i in range(len(x)):
         value = widen(x[i])
-        by_time += value * i
-        by_square += value * i * i
-        sizes += abs(value)
-        sizes_by_time += abs(value) * i
+        by_time = multiply_add(value, i, by_time)
+        by_square = multiply_add(value, float(i) * i, by_square)
+        sizes, sizes_by_time = sizes + abs(value), multiply_add(abs(value), i, sizes_by_time)
 
     # The projections on the orthogonal polynomials u and u² − spread, where u = i − centre.
     centre, spread = (n - 1) / 2, (n * n - 1) / 12
@@ -153,9 +153,10 @@ def trends(x: Strip, whole: Outline, frames_per_unit: float, out: Strip) -> None
 
     line_error = parabola_error = 0.0
     for i in range(len(x)):
-        off_line, off_parabola = x[i] - (m * i + t), x[i] - ((a * i + b) * i + c)
-        line_error += off_line * off_line
-        parabola_error += off_parabola * off_parabola
+        off_line = x[i] - multiply_add(m, i, t)
+        off_parabola = x[i] - multiply_add(multiply_add(a, i, b), i, c)
+        line_error = multiply_add(off_line, off_line, line_error)
+        parabola_error = multiply_add(off_parabola, off_parabola, parabola_error)
 
     knee, unit = extent / 10, frames_per_unit
     out[0] = ratio(soft_limit(m, knee, knee + 0.01) * unit, extent)

@@ -1,5 +1,6 @@
 """Rows of features as a table: for a file, or as a DataFrame."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -119,12 +120,7 @@ def data_frame(
         starts.append(rows.starts)
         ends.append(rows.ends)
     values = np.frombuffer(buffer, np.float32).reshape(-1, len(config.columns))
-    if counts == [1] and not np.isnan(ends[1][0]):
-        # Building an index anew would take a tenth as long as computing a clip's functionals.
-        index = _one_row(files[0], starts[1][0])
-        index = index.set_levels(pd.Index(ends[1], copy=False), level=2, verify_integrity=False)
-    else:
-        index = _index(files, counts, np.concatenate(starts), np.concatenate(ends))
+    index = _index(files, counts, np.concatenate(starts), np.concatenate(ends))
     table = pd.DataFrame(values, index, _column_index(config.features).view(), copy=False)
     if len(set(channels)) > 1:
         level = pd.Index(channels, "Int64", name="channel").repeat(counts)
@@ -140,18 +136,38 @@ def _index(
     """Build the index from levels and codes, since `from_arrays` would need a name per frame."""
     import pandas as pd
 
-    file_codes, names = pd.factorize(np.array(files, object), sort=True)
-    start_codes, starts = pd.factorize(starts, sort=True)
-    end_codes, ends = pd.factorize(ends, sort=True)
-    codes = file_codes.repeat(counts), start_codes, end_codes
-    return pd.MultiIndex(
-        (names, starts, ends), codes, names=("file", "start", "end"), verify_integrity=False
-    )
+    names, file_codes = _file_level(tuple(files))
+    parts = (names, file_codes.repeat(counts)), _time_level(starts), _time_level(ends)
+    levels, codes = zip(*parts, strict=True)
+    return pd.MultiIndex(levels, codes, names=("file", "start", "end"), verify_integrity=False)
 
 
-@lru_cache(maxsize=1)
-def _one_row(file: str, start: float) -> "pd.MultiIndex":
-    return _index([file], [1], np.array([start]), np.zeros(1))
+@lru_cache(maxsize=1)  # Every lone signal has the same name.
+def _file_level(files: tuple[str, ...]) -> tuple["pd.Index", np.ndarray]:
+    import pandas as pd
+
+    codes, names = pd.factorize(np.array(files, object), sort=True)
+    return pd.Index(names), codes
+
+
+def _time_level(times: np.ndarray) -> tuple["pd.Index", np.ndarray]:
+    """Like `pd.factorize`, which would take a tenth as long as computing a clip's frames."""
+    import pandas as pd
+
+    if len(times) == 1 and not math.isnan(times[0]):
+        return _one_time(times[0])
+    level = np.sort(times[~(missing := np.isnan(times))])
+    level = np.concatenate([level[:1], level[1:][level[1:] > level[:-1]]])
+    codes = level.searchsorted(times)
+    codes[missing] = -1
+    return pd.Index(level, copy=False), codes
+
+
+@lru_cache(maxsize=2)  # Every lone signal starts at 0.
+def _one_time(seconds: float) -> tuple["pd.Index", np.ndarray]:
+    import pandas as pd
+
+    return pd.Index(np.array([seconds]), copy=False), np.zeros(1, np.int8)
 
 
 @lru_cache(maxsize=32)

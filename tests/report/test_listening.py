@@ -15,6 +15,7 @@ import paravox
 from paravox.audio.clip import Clip
 from paravox.evaluation.listening import with_listening
 from paravox.report import players
+from paravox.report.data import RESULTS
 from tests.chromium import launched
 from tests.report.evaluations import evaluation
 
@@ -99,6 +100,15 @@ def test_planted_mistakes_typical_clips_and_wrong_labels_are_found_in_order(tmp_
     assert (name, label, taken_for) == ("0.wav", "a", "b")
     assert (float(own), float(other)) == pytest.approx((1, 99))
     assert "from a test set inflates the score" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_a_list_of_suspects_with_someones_notes_stops_the_next_run_before_its_work(tmp_path):
+    said = [0.99] + [0.2] * 29 + [0.8] * 30
+    fused(tmp_path, ["a"] * 30 + ["b"] * 30, said, output=tmp_path / "out")
+    (tmp_path / "out/tables/suspect-labels.csv").write_text("0.wav,I agree")
+
+    with pytest.raises(paravox.InputError, match=r"suspect-labels\.csv exists"):
+        RESULTS.check(tmp_path / "out", (), force=False)
 
 
 def test_a_system_that_guesses_suspects_no_label(tmp_path):

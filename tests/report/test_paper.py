@@ -9,7 +9,9 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+from sklearn.svm import LinearSVC
 
+import paravox
 from paravox.api.result import Result
 from paravox.evaluation.results import FoldRun, SystemRun
 from paravox.features.encoders.sources import SHORT_NAMES
@@ -213,3 +215,12 @@ def test_each_source_in_the_catalog_has_its_entry(system):
 
     assert len(keys) == len(re.findall(r"\b(?:19|20)\d\d\b", system.source))
     assert references.bibtex(keys).count("@") == len(set(keys))
+
+
+def test_a_users_estimator_cites_scikit_learn_and_no_source_of_ours(voices):
+    own = paravox.System("my SVM", "egemaps", LinearSVC())
+
+    result = paravox.evaluate(paravox.load_corpus(voices, "style"), own, folds=2)
+
+    keys = references.cited(result.findings) - {"guo2017"}
+    assert keys == {"pedregosa2011", "eyben2016", "miller1974"}

@@ -25,7 +25,8 @@ RESULTS = Folder(
     "results.json",
     {"scoreboards", "headline"},
     usual=r"figures/(scores|calibration|importance|speakers|(confusion|scatter)-.+)\.svg"
-    r"|tables/(scores|other-measures|(recalls|confusion|choices)-.+)\.(csv|tex)",
+    r"|tables/(scores|other-measures|thresholds|priors|suspect-labels"
+    r"|(recalls|confusion|clips|tuning|choices)-.+)\.(csv|tex)",
     headers={PREDICTIONS: b"system,file,start,end,speaker,fold,truth,prediction"},
 )
 

@@ -10,7 +10,8 @@ from paravox.text import printable
 LINES_ON_A_PAGE = 40
 LONGEST_LINE = 36  # Characters. Longer cells and titles are wrapped.
 _NEEDS = (
-    "% Needs \\usepackage{booktabs,graphicx}. Other scripts than Latin need XeLaTeX or LuaLaTeX.\n"
+    "% Needs \\usepackage[T1]{fontenc} and \\usepackage{booktabs,graphicx}.\n"
+    "% Scripts other than Latin need XeLaTeX or LuaLaTeX, and a font that has them.\n"
 )
 _SPELLED = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}

@@ -75,7 +75,8 @@ def of_system(run: SystemRun) -> Iterator[str]:
     if "estimator" in run.settings:
         yield "pedregosa2011"
     else:
-        yield from (key for words, key in _OF_LEARNERS.items() if words in run.description)
+        learner = run.description.partition(" on ")[0]  # What follows may be a user's own names.
+        yield from (key for words, key in _OF_LEARNERS.items() if words in learner)
     if run.settings.get("gammatone"):
         yield "hoshen2015"
 

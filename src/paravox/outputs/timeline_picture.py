@@ -12,6 +12,7 @@ from matplotlib.image import AxesImage
 
 from paravox.audio import RATE, Recording
 from paravox.audio.windows import Windowing
+from paravox.corpus.events import BACKGROUND
 from paravox.corpus.task import Task
 from paravox.errors import InputError
 from paravox.features.spectrograms import band_power, decibels, hann
@@ -47,7 +48,8 @@ def write_picture(
         _strip(sound, levels_db[::-1], span, (0, RATE / 2000), cmap="Greys", vmin=_FLOOR_DB, vmax=0)
         sound.set_ylabel("Frequency (kHz)")
 
-        scored.set_title(f"{shorten(task.label, 60)} (grey: silent or not analysed)")
+        blank_means = "no event" if task.classes[:1] == (BACKGROUND,) else "silent"
+        scored.set_title(f"{shorten(task.label, 60)} (grey: {blank_means} or not analysed)")
         if task.classes:
             _draw_classes(scored, scores, task, span)
         else:

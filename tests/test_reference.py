@@ -22,7 +22,7 @@ def public():
 
 def undescribed(thing):
     text = inspect.getdoc(thing) or ""
-    described = re.findall(r"^    (\w+): \S", text, re.MULTILINE) + re.findall(r"`(\w+)", text)
+    described = re.findall(r"^    (\w+): \S", text, re.MULTILINE)
     return [
         name for name in inspect.signature(thing).parameters if name not in ("self", *described)
     ]

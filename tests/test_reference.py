@@ -10,6 +10,10 @@ import typer.main
 import paravox
 from paravox.cli import COMMANDS, make_app
 
+# Functions make these, and users never call them.
+RETURNED = {"Comparison", "Corpus", "Description", "EventResult", "Folds", "Model", "Result"}
+RETURNED |= {"Stream", "WarningCode"}
+
 
 def public():
     for name in sorted(set(paravox.__all__) - {"__version__"}):
@@ -31,23 +35,7 @@ def undescribed(thing):
 @pytest.mark.parametrize(("name", "thing"), [pytest.param(*one, id=one[0]) for one in public()])
 def test_a_public_name_and_each_of_its_parameters_is_described(name, thing):
     assert thing.__doc__
-    # Functions make these, and users never call them.
-    is_made = (
-        name
-        in {
-            "Comparison",
-            "EventResult",
-            "Description",
-            "Corpus",
-            "Folds",
-            "Model",
-            "Result",
-            "Stream",
-            "WarningCode",
-        }
-        or "Error" in name
-    )
-    if callable(thing) and not is_made:
+    if callable(thing) and name not in RETURNED and "Error" not in name:
         assert not undescribed(thing)
 
 

@@ -83,7 +83,13 @@ class Folds:
         return ((train.copy(), test.copy()) for train, test in self._splits)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:  # noqa: N803
-        """Return the number of folds. `X`, `y` and `groups` are unused."""
+        """Return the number of folds.
+
+        Args:
+            X: Ignored.
+            y: Ignored.
+            groups: Ignored.
+        """
         return len(self._splits)
 
     def __repr__(self) -> str:

@@ -43,7 +43,9 @@ def make_app(arguments: Collection[str]) -> typer.Typer:
     )
     app.callback()(_options)
     for command in COMMANDS:
-        register = app.command(command.__name__, cls=StrictCommand, help=command.__doc__)
+        text = command.__doc__ or ""
+        summary = text.partition("\n")[0]  # Left to itself, Typer cuts it off.
+        register = app.command(command.__name__, cls=StrictCommand, help=text, short_help=summary)
         register(with_groups(command) if command.__name__ in arguments else lambda: None)
     return app
 

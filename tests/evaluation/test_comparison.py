@@ -132,7 +132,7 @@ def test_segments_and_channels_of_one_file_are_different_clips(saved):
 
     found = paravox.compare([saved(result, "one"), backwards])
 
-    assert found.findings.shared.clips == 160
+    assert found.findings.shared.size == 160
     assert found.differences.loc[0, ["difference", "p"]].tolist() == [0, 1]
 
 

@@ -1,5 +1,6 @@
 """`compare`: runs side by side, with their differences paired on the clips that they share."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -8,28 +9,41 @@ from typing import Literal
 import numpy as np
 
 from paravox.errors import InputError, unknown
+from paravox.evaluation.events.results import EventResults
 from paravox.evaluation.pairing import shared_clips
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import BASELINES, FORMAT, EvaluationResults, Scoreboard
+from paravox.evaluation.results import BASELINES, FORMAT, EvaluationResults
 from paravox.evaluation.scoring import FoldPredictions, ScoredUnits, ScoreGroup, Scorer
-from paravox.metrics import Estimate, wording
+from paravox.metrics import Estimate, Jackknife, wording
 from paravox.metrics.intervals import ALPHA, corrected
 
 MOST_ENTRIES = 50
 
 
 @dataclass(frozen=True)
+class Shared:
+    """What all the runs scored."""
+
+    unit: Literal["clip", "speaker", "step", "event"]
+    size: int  # Clips, or the steps of traces, or true events.
+    speakers: int | None
+    chance: float | None = None
+    averaged: bool = False  # Scores are means over corpora or test sets.
+
+
+@dataclass(frozen=True)
 class Entry:
-    """One system of one run, on the shared clips."""
+    """One score of one system of one run, on what is shared."""
 
     name: str
     run: str
     system: str
-    description: str
+    metric: str
     score: Estimate  # With repeats, their mean.
     repeats: list[float]  # The score under each seed.
-    clips: int  # All that its own report scores.
-    optimistic: str | None  # Why, as a sentence.
+    size: int  # Of all that its own report scores.
+    description: str = ""
+    optimistic: str | None = None  # Why, as a sentence.
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,7 @@ class Difference:
 
     first: str
     second: str
+    metric: str
     difference: Estimate  # Its interval holds for this pair alone.
     p: float
     p_holm: float  # Corrected for all the pairs.
@@ -52,8 +67,8 @@ class ComparisonResults:
     """The schema of `comparison.json`. Scores are fractions."""
 
     label: str
-    metric: str
-    shared: Scoreboard  # What was scored. It has no rows.
+    metrics: list[str]
+    shared: Shared
     entries: list[Entry]
     differences: list[Difference]
     settings: dict[str, dict[str, str]]  # Those that differ: each run's value, if it has one.
@@ -85,33 +100,25 @@ def compare(
                 name=name,
                 run=run,
                 system=system,
+                metric=results.metric,
                 description=next((s.description for s in results.systems if s.name == system), ""),
                 score=units[name].estimate(),
                 repeats=[one.score.value for one in repeats],
-                clips=boards[run].clips,
+                size=boards[run].clips,
                 optimistic=boards[run].optimistic or picked,
             )
         )
-    known = boards[first].speakers is not None
-    board = Scoreboard(
-        name="shared",
-        folds=[],
-        optimistic=None,
-        unit=unit,
-        intervals_over=boards[first].intervals_over,
-        clips=len(corpus),
-        speakers=len(np.unique(scorer.speakers)) if known else None,
-        chance=units[entries[0].name].chance,
-        rows=[],
-        averaged=averaged,
-    )
+    speakers = boards[first].speakers and len(np.unique(scorer.speakers))
+    kind: Literal["clip", "speaker", "step"] = "step" if boards[first].unit == "step" else unit
+    scores, metric = {name: one.score for name, one in units.items()}, scorer.task.metric
+    settings = {name: (_settings(run.results), run.results) for name, run in runs.items()}
     return ComparisonResults(
         label=scorer.task.label,
-        metric=scorer.task.metric,
-        shared=board,
+        metrics=[metric],
+        shared=Shared(kind, len(corpus), speakers, units[entries[0].name].chance, averaged),
         entries=entries,
-        differences=_differences(units, reference),
-        settings=_differing({name: _settings(run.results) for name, run in runs.items()}),
+        differences=differences({metric: scores}, reference),
+        settings=differing_settings(settings),
         commands={name: run.results.command for name, run in runs.items()},
     )
 
@@ -166,23 +173,28 @@ def _renumbered(output: FoldPredictions, numbers: np.ndarray) -> FoldPredictions
     )
 
 
-def _differences(units: Mapping[str, ScoredUnits], reference: str | None) -> list[Difference]:
+def differences(
+    scores: Mapping[str, Mapping[str, Jackknife]], reference: str | None
+) -> list[Difference]:
+    """Test the pairs of entries on each metric, and correct for all of these tests together."""
+    names = list(next(iter(scores.values())))
     if reference is None:
-        pairs = list(combinations(units, 2))
-    elif reference in units:
-        pairs = [(name, reference) for name in units if name != reference]
+        pairs = list(combinations(names, 2))
+    elif (reference := reference.rstrip("/\\")) in names:  # A shell completes a folder with one.
+        pairs = [(name, reference) for name in names if name != reference]
     else:
-        raise unknown("entry", reference, units, where="--reference")
-    p = [(units[first].score - units[second].score).p_value() for first, second in pairs]
-    return [
-        Difference(first, second, units[first].lead_over(units[second]), own, holm)
-        for (first, second), own, holm in zip(pairs, p, corrected(p, "holm").tolist(), strict=True)
-    ]
+        raise unknown("entry", reference, names, where="--reference")
+    gaps = {(a, b, metric): own[a] - own[b] for metric, own in scores.items() for a, b in pairs}
+    p = [gap.p_value() for gap in gaps.values()]
+    found = []
+    for (key, gap), own, holm in zip(gaps.items(), p, corrected(p, "holm").tolist(), strict=True):
+        widest = {"CCC": 2, wording.ALARM_RATE: np.inf}.get(key[-1], 1)
+        found.append(Difference(*key, gap.estimate(-widest, widest), own, holm))
+    return found
 
 
-def _settings(results: EvaluationResults) -> dict[tuple[str, str], str]:
-    """Return all that may differ between runs, by owner (a system or a library) and name."""
-    own = {
+def _settings(results: EvaluationResults) -> dict[str, object]:
+    return {
         "corpus": results.corpus.source,
         "test corpus": results.test_corpus and results.test_corpus.source,
         "label": results.label,
@@ -192,22 +204,29 @@ def _settings(results: EvaluationResults) -> dict[tuple[str, str], str]:
         "unit": results.scoreboards[-1].unit,
         "false alarms": results.false_alarms,
         "seeds": results.repeats.seeds if results.repeats else results.seed,
-        "systems": [run.name for run in results.systems if run.name not in BASELINES],
     }
-    found: dict[tuple[str, str], object] = {("", name): value for name, value in own.items()}
-    for run in results.systems:
-        if run.name not in BASELINES:
-            found |= {(run.name, name): value for name, value in run.settings.items()}
-    found |= {(f"version of {name}", ""): value for name, value in results.versions.items()}
-    return {key: "" if value is None else wording.setting(value) for key, value in found.items()}
 
 
-def _differing(runs: Mapping[str, Mapping[tuple[str, str], str]]) -> dict[str, dict[str, str]]:
-    """A system's setting differs only between the runs that have the system."""
-    owners = {run: {owner for owner, _ in settings} for run, settings in runs.items()}
+def differing_settings(
+    runs: Mapping[str, tuple[Mapping[str, object], EvaluationResults | EventResults]],
+) -> dict[str, dict[str, str]]:
+    """Given each run's own settings and its results, also compare its systems and software.
+
+    A system's setting differs only between the runs that have the system, and so does a version.
+    """
+    owned: dict[str, dict[str, Mapping[str, object]]] = defaultdict(dict)
+    for run, (own, results) in runs.items():
+        systems = [system for system in results.systems if system.name not in BASELINES]
+        owned[""][run] = {**own, "systems": [system.name for system in systems]}
+        for system in (one for one in systems if one.settings):
+            owned[f"{system.name}."][run] = system.settings
+        for name, version in results.versions.items():
+            owned[f"version of {name}"][run] = {"": version}
     differing = {}
-    for key in dict.fromkeys(key for settings in runs.values() for key in settings):
-        values = {run: runs[run].get(key, "") for run in runs if key[0] in owners[run]}
-        if len(set(values.values())) > 1:
-            differing[".".join(filter(None, key))] = values
+    for owner, by_run in owned.items():
+        for name in dict.fromkeys(name for settings in by_run.values() for name in settings):
+            values = {run: settings.get(name) for run, settings in by_run.items()}
+            texts = {run: "" if v is None else wording.setting(v) for run, v in values.items()}
+            if len(set(texts.values())) > 1:
+                differing[owner + name] = texts
     return differing

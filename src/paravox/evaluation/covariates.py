@@ -64,8 +64,11 @@ def complete(corpus: Corpus, names: Sequence[str]) -> tuple[Corpus, list[AuditIs
             lines = [f"{corpus.clips[row].name}: {cells[row]!r}" for row in lacking]
             issues.append(AuditIssue("caution", NO_COVARIATE, message, lines))
             kept[lacking] = False
-    if not kept.any():
-        raise InputError(f"--adjust: no labelled clip has all of {listing(names)}.")
+    if len({corpus.clips[row].label for row in np.flatnonzero(kept)}) < 2:
+        raise InputError(
+            f"--adjust: the clips that have {' and '.join(names)} do not differ in their label. "
+            "Adjust only for what is known of every class."
+        )
     return corpus.take(np.flatnonzero(kept | unlabelled)), issues
 
 
@@ -89,7 +92,8 @@ def is_uneven(trait: Trait, question: Question) -> bool:
     if question.contrast.within or not known.any():
         return False
     design, values = question.design.take(np.flatnonzero(known)), trait.inputs()[question.rows]
-    weights = 1 / np.bincount(design.speakers)[design.speakers]
+    cells = 2 * design.speakers + (design.classes is not None) * (design.x == 1)
+    weights = 1 / np.bincount(cells)[cells]
     spread = np.cov(design.x, values[known].T, aweights=weights, ddof=0)
     step = 1 if design.classes is not None else 2 * spread[0, 0] ** 0.5
     allowed = UNEVEN * np.sqrt(spread.diagonal()[1:])

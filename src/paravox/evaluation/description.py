@@ -78,9 +78,8 @@ class Described:
 
 def describe(corpora: Sequence[Corpus], options: DescribeOptions, runtime: Runtime) -> Described:
     measures = _measures(names_in(options["measures"]))
-    features = [Feature(name) for name in SETS if name in measures.values()]
-    voice = pick(VoiceOptions, options)
-    registry.require_use(features, voice)
+    sets = (Feature(name) for name in SETS if name in measures.values())
+    features = registry.configured(sets, pick(VoiceOptions, options))
     adjust = names_in(options["adjust"])
     audited = _audited(corpora, adjust, options, runtime)
     corpus, task, truth = audited.corpus, audited.task, audited.truth
@@ -90,7 +89,7 @@ def describe(corpora: Sequence[Corpus], options: DescribeOptions, runtime: Runti
     reference = _reference(task, options["reference"])
     asked = list(questions(task, truth, speakers, terms, reference, options["design"]))
     _require_answers(asked, adjusted, corpus.source)
-    values, cautions = _measured(corpus, registry.configured(features, voice), measures, runtime)
+    values, cautions = _measured(corpus, features, measures, runtime)
     if not (found := findings(asked, values, list(measures))):
         raise InputError(f"{corpus.source}: each measure is constant, or undefined in most clips.")
 
@@ -159,6 +158,8 @@ def _audited(
     if not corpus:
         raise InputError(f"{whole.source} is all test. To describe it, add --partition none.")
     task = Task.of(corpus, options["task"])
+    if task.is_trace:
+        raise InputError("describe takes one label for each clip. Leave out --traces.")
     corpus, left_out = covariates.complete(corpus, adjust)
     if tested := sum(clip.partition == "test" for clip in whole.clips):
         message = (

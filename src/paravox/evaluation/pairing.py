@@ -17,6 +17,8 @@ Name = tuple[object, ...]  # A clip's folders, its file, its times and its chann
 
 def shared_clips(runs: Mapping[str, Evaluation]) -> dict[str, np.ndarray]:
     """Return each run's numbers for the clips that all of them scored, in one order."""
+    if unscored := [name for name, run in runs.items() if run.results.primary is None]:
+        raise InputError(f"{listing(unscored)}: no predicted clip has a label, so none is scored.")
     (first, leader), *others = runs.items()
     shared = {first: _scored(leader)}
     for name, run in others:

@@ -7,7 +7,8 @@ from paravox.metrics.intervals import Estimate
 
 UNDEFINED = "–"
 # Every other metric is written as a plain number.
-PERCENTAGES = {"uar", "accuracy", "sensitivity", "specificity"}
+PERCENTAGES = {"uar", "accuracy", "sensitivity", "specificity", "events found"}
+ALARM_RATE = "false alarms an hour"
 
 
 def in_percent(metric: str) -> bool:
@@ -23,6 +24,8 @@ def number(value: float, metric: str = "UAR", *, signed: bool = False) -> str:
     if not math.isfinite(value):
         return UNDEFINED
     sign = "+" if signed else ""
+    if metric == ALARM_RATE:
+        return f"{value:{sign}z,.1f}"
     return f"{100 * value:{sign}z.1f}" if in_percent(metric) else f"{value:{sign}z.3f}"
 
 

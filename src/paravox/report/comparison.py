@@ -1,15 +1,17 @@
 """A comparison of runs as a verdict, tables and figures."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import stdev
 from typing import TYPE_CHECKING, Any
 
-from paravox.evaluation.comparison import ComparisonResults, Difference
+from paravox.evaluation.comparison import ComparisonResults, Difference, Shared
 from paravox.metrics import wording
 from paravox.report.columns import Axis, Column, Table, scores, with_unit
 from paravox.report.folder import Folder
-from paravox.report.verdict import Remark, Verdict, extent
-from paravox.text import listing
+from paravox.report.verdict import Remark, Verdict
+from paravox.text import count, listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 COMPARISON = Folder("comparison", "comparison.json", {"entries", "differences"})
 MOST_RUN_COLUMNS = 3
+MOST_CLAIMS = 2
 
 
 def render(results: ComparisonResults, *, pdf: bool = False) -> "Document":
@@ -30,32 +33,44 @@ def render(results: ComparisonResults, *, pdf: bool = False) -> "Document":
         cite=["miller1974", *["holm1979"] * (len(results.differences) > 1)],
         results=results,
         verdict=verdict(results),
-        extent=extent(results.shared),
-        scores=_scores(results),
-        differences=_differences(results),
+        extent=_extent(results.shared),
+        scores={metric: _scores(results, metric) for metric in results.metrics},
+        differences={metric: _differences(results, metric) for metric in results.metrics},
         settings=_settings(results),
     )
 
 
+def _extent(shared: Shared) -> str:
+    size = count(shared.size, "clip" if shared.unit == "speaker" else shared.unit)
+    if shared.speakers is None:
+        return size
+    speakers = count(shared.speakers, "speaker")
+    return f"{speakers} with {size}" if shared.unit == "speaker" else f"{size} of {speakers}"
+
+
 def verdict(results: ComparisonResults) -> Verdict:
-    pairs, on = results.differences, extent(results.shared)
-    clear = [_ahead_first(pair) for pair in pairs if pair.is_clear]
-    best = max(results.entries, key=lambda entry: entry.score.value)
-    beaten = [pair.second for pair in clear if pair.first == best.name]
-    if len(pairs) == 1:
-        pair = _ahead_first(pairs[0])
-        claim = "is better than" if clear else "cannot be told apart from"
-        sentence = (
-            f"On {on}, {pair.first} {claim} {pair.second}: their {results.metric} differs by "
-            f"{wording.difference(pair.difference, results.metric)}, {wording.p_is(pair.p)}."
+    pairs, metric = results.differences, results.metrics[0]
+    clear = [_higher_first(pair) for pair in pairs if pair.is_clear]
+    if len(results.metrics) > 1:
+        claims = (
+            f"{pair.first} is above {pair.second} in {pair.metric}, by "
+            f"{wording.difference(pair.difference, pair.metric)}"
+            for pair in clear[:MOST_CLAIMS]
+        )
+        claim = "; ".join(claims) or f"{' and '.join(results.commands)} cannot be told apart"
+    elif len(pairs) == 1:
+        pair = _higher_first(pairs[0])
+        claim = (
+            f"{pair.first} {'is better than' if clear else 'cannot be told apart from'} "
+            f"{pair.second}: their {metric} differs by "
+            f"{wording.difference(pair.difference, metric)}, {wording.p_is(pair.p)}"
         )
     else:
-        sentence = (
-            f"On {on}, {best.name} has the highest {results.metric}, "
-            f"{wording.score(best.score.value, results.metric)}, "
-            + (f"and is better than {listing(beaten)}." if beaten else "but no clear lead.")
-        )
-    return Verdict(sentence, list(_remarks(results, len(clear))))
+        best = max(results.entries, key=lambda entry: entry.score.value)
+        beaten = [pair.second for pair in clear if pair.first == best.name]
+        claim = f"{best.name} has the highest {metric}, {wording.score(best.score.value, metric)}, "
+        claim += f"and is better than {listing(beaten)}" if beaten else "but no clear lead"
+    return Verdict(f"On {_extent(results.shared)}, {claim}.", list(_remarks(results, len(clear))))
 
 
 def _remarks(results: ComparisonResults, clear: int) -> Iterator[Remark]:
@@ -66,29 +81,31 @@ def _remarks(results: ComparisonResults, clear: int) -> Iterator[Remark]:
     if not clear:
         text = "That does not make them equal: the intervals say how far apart they may be."
         yield Remark(text, warns=False)
-    if larger := {e.run: f"{e.clips:,}" for e in results.entries if e.clips > board.clips}:
+    if larger := {e.run: f"{e.size:,}" for e in results.entries if e.size > board.size}:
         own = listing(f"{run} ({clips})" for run, clips in larger.items())
-        yield Remark(f"Only the shared clips are compared. More were scored in {own}.")
-    if changed := [name for name in ("clips", "protocol") if name in results.settings]:
+        yield Remark(f"Only what the runs share is compared. More was scored in {own}.")
+    if changed := [
+        name for name in ("clips", "recordings", "protocol") if name in results.settings
+    ]:
         yield Remark(
             f"The runs differ in their {' and '.join(changed)}, so the systems may have learnt "
             "from different speakers. That, too, can make a difference."
         )
     for why in dict.fromkeys(entry.optimistic for entry in results.entries if entry.optimistic):
         yield Remark(f"{listing(e.name for e in results.entries if e.optimistic == why)}: {why}")
-    if board.intervals_over == "clips":
+    if board.speakers is None:
         yield Remark("The speakers are unknown, so the intervals and p-values are too small.")
 
 
-def _ahead_first(pair: Difference) -> Difference:
+def _higher_first(pair: Difference) -> Difference:
     if pair.difference.value >= 0:
         return pair
-    return Difference(pair.second, pair.first, -pair.difference, pair.p, pair.p_holm)
+    return replace(pair, first=pair.second, second=pair.first, difference=-pair.difference)
 
 
 def score_rows(results: ComparisonResults) -> list[dict[str, Any]]:
     return [
-        {"name": one.name, "run": one.run, "system": one.system, "metric": results.metric}
+        {"name": one.name, "run": one.run, "system": one.system, "metric": one.metric}
         | {"score": one.score.value, "low": one.score.low, "high": one.score.high}
         | {"repeats": len(one.repeats), "optimistic": bool(one.optimistic)}
         for one in results.entries
@@ -97,15 +114,19 @@ def score_rows(results: ComparisonResults) -> list[dict[str, Any]]:
 
 def difference_rows(results: ComparisonResults) -> list[dict[str, Any]]:
     return [
-        {"first": one.first, "second": one.second, "metric": results.metric}
+        {"first": one.first, "second": one.second, "metric": one.metric}
         | {"difference": one.difference.value, "low": one.difference.low}
         | {"high": one.difference.high, "p": one.p, "p_holm": one.p_holm}
         for one in results.differences
     ]
 
 
-def _scores(results: ComparisonResults) -> Table:
-    entries, metric = results.entries, results.metric
+def _file(results: ComparisonResults, name: str, metric: str) -> str:
+    return name if len(results.metrics) == 1 else f"{name}-{metric}"
+
+
+def _scores(results: ComparisonResults, metric: str) -> Table:
+    entries = [entry for entry in results.entries if entry.metric == metric]
     names = [one.name + (" (optimistic)" if one.optimistic else "") for one in entries]
     columns = [
         Column("System", names),
@@ -115,13 +136,14 @@ def _scores(results: ComparisonResults) -> Table:
         spread = [stdev(one.repeats) if len(one.repeats) > 1 else None for one in entries]
         repeats = Column("Repeats", [len(one.repeats) for one in entries])
         columns += [repeats, scores("SD over repeats", spread, metric)]
-    return Table("scores", columns)
+    return Table(_file(results, "scores", metric), columns)
 
 
-def _differences(results: ComparisonResults) -> Table:
-    pairs, metric = results.differences, results.metric
+def _differences(results: ComparisonResults, metric: str) -> Table:
+    pairs = [pair for pair in results.differences if pair.metric == metric]
     gaps = [pair.difference for pair in pairs]
-    widest = max(0.01, *(round(max(-gap.low, gap.high) + 0.005, 2) for gap in gaps))
+    ends = (abs(end) for gap in gaps for end in (gap.low, gap.high) if math.isfinite(end))
+    widest = float(f"{1.05 * max([0.01, *ends]):.2g}")
     title = "Difference" + (" (points)" if wording.in_percent(metric) else "")
     columns = [
         Column("First", [pair.first for pair in pairs]),
@@ -129,9 +151,10 @@ def _differences(results: ComparisonResults) -> Table:
         scores(title, gaps, metric, signed=True, axis=Axis(-widest, widest, [0] * len(gaps))),
         Column("p", [pair.p for pair in pairs], wording.p_value),
     ]
-    if len(pairs) > 1:
+    if len(results.differences) > 1:
         columns.append(Column("p (Holm)", [pair.p_holm for pair in pairs], wording.p_value))
-    return Table("differences", columns, ["headline" if pair.is_clear else "" for pair in pairs])
+    roles = ["headline" if pair.is_clear else "" for pair in pairs]
+    return Table(_file(results, "differences", metric), columns, roles)
 
 
 def _settings(results: ComparisonResults) -> Table:
@@ -155,5 +178,7 @@ def _settings(results: ComparisonResults) -> Table:
 def _figures(results: ComparisonResults) -> Iterator[tuple[str, "Figure"]]:
     from paravox.report.figures import intervals
 
-    estimates = {entry.name: entry.score for entry in results.entries}
-    yield "scores", intervals(estimates, results.metric, "{}", mark=results.shared.chance)
+    for metric in results.metrics:
+        estimates = {one.name: one.score for one in results.entries if one.metric == metric}
+        figure = intervals(estimates, metric, "{}", mark=results.shared.chance or 0)
+        yield _file(results, "scores", metric), figure

@@ -105,7 +105,8 @@ def _warnings(results: DescriptionResults) -> Iterator[str]:
             f"Nothing could be estimated for {listing(open_)}: there are too few speakers"
             f"{confounded * bool(results.adjusted)}."
         )
-    yield from (i.message for i in results.audit if i.kind in (*LEFT_OUT, NO_COVARIATE))
+    weighty = (*LEFT_OUT, NO_COVARIATE, "repeated speakers")
+    yield from (issue.message for issue in results.audit if issue.kind in weighty)
 
 
 def effect_rows(results: DescriptionResults) -> list[dict[str, Any]]:

@@ -109,7 +109,7 @@ def _map(mapped: ClipMap, groups: np.ndarray, title: str) -> Figure:
     is_rating, heading = groups.dtype.kind == "f", f"By {shorten(title, 30)}"
     has_legend = not is_rating and len(names) <= len(_COLOURS) * len(_SHAPES)
     labels = [shorten(name, 16) for name in names.astype(str)]
-    across = int(np.clip(WIDTH_IN // (text_width_in(labels[:30]) + 0.3), 1, 5))
+    across = int(np.clip(WIDTH_IN // (text_width_in(labels[:30]) + 0.3), 2, 5))
     figure = blank(3.2 + has_legend * 0.16 * np.ceil(len(names) / across))
     axes = figure.add_subplot(title="" if has_legend else heading, xticks=[], yticks=[])
     axes.set_xlabel(f"First component ({100 * mapped.shown[0]:.0f} %)")

@@ -11,6 +11,7 @@ from paravox.corpus import Clip, Corpus
 from paravox.corpus.events import EVENTS
 from paravox.corpus.task import Task
 from paravox.errors import InputError
+from paravox.evaluation.events.results import EventResults
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import FORMAT, EvaluationResults
 from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
@@ -39,21 +40,22 @@ def results_folder(path: Path) -> Path:
     return folder
 
 
-def read_results(path: Path) -> EvaluationResults:
+def read_results(path: Path) -> EvaluationResults | EventResults:
     try:
         record = typed(json.loads(read_text(path, {"encoding": "utf-8"})), dict[str, Any], "it")
-        if record.get("task") == EVENTS:
-            raise InputError(f"{path} scores events, and only runs on clips can be compared.")
         if typed(record.get("format"), int, "its format") > FORMAT:
             raise InputError(f"{path} was saved by a later release. Upgrade Paravox to read it.")
-        return typed(record, EvaluationResults, "results", gaps=True)
+        kind = EventResults if record.get("task") == EVENTS else EvaluationResults
+        return typed(record, kind, "results", gaps=True)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} holds no results of an evaluation: {error}.") from None
 
 
-def read_evaluation(folder: Path) -> Evaluation:
-    """Read the results and the predictions, which must still give the scores in them."""
+def read_run(folder: Path) -> Evaluation | EventResults:
+    """Read the results and any clips' predictions, which must still give the scores in them."""
     results = read_results(folder / RESULTS.record)
+    if isinstance(results, EventResults):
+        return results
     if (board := results.primary) is None:
         raise InputError(f"{folder}: no predicted clip has a label, so there is no score.")
     task, table = Task(results.label, tuple(results.classes)), _table(folder / PREDICTIONS)

@@ -146,3 +146,10 @@ def test_what_cannot_be_answered_is_refused(clinic, options, message):
 def test_speakers_must_be_known(clinic):
     with pytest.raises(paravox.InputError, match="does not say who speaks"):
         described(clinic.drop(columns="speaker"), "group")
+
+
+def test_groups_of_the_same_people_are_not_uneven_however_many_clips_each_gave(clinic):
+    womens_second = clinic.query("sex == 'f' and take == 'second'")
+    more = [womens_second.assign(start=n / 100, end=0.5) for n in (1, 2)]
+
+    assert not described(pd.concat([clinic, *more]), "take", design="between").findings.uneven

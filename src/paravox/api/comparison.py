@@ -97,7 +97,7 @@ def compare(
 def _named(results: Run | Sequence[Run] | Mapping[str, Run]) -> dict[str, Made | Path]:
     """Name a folder by what sets its path apart, and a result by its headline."""
     given = [*results.values()] if isinstance(results, Mapping) else results
-    listed = list(given) if isinstance(given, list | tuple | Iterator) else [given]
+    listed: list[Any] = list(given) if isinstance(given, list | tuple | Iterator) else [given]
     if not listed or not all(isinstance(run, Made | str | PathLike) for run in listed):
         raise InputError("compare takes what evaluate or fuse returned, or their folders.")
     runs = [run if isinstance(run, Made) else results_folder(from_home(run)) for run in listed]

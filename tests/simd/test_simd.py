@@ -15,11 +15,13 @@ from paravox.simd import (
     any_lane,
     buffer,
     cumulative,
+    dot_pairs,
     every_other,
     exp,
     lanes,
     largest,
     log,
+    pair_up,
     preceding,
     transpose,
     where,
@@ -66,6 +68,22 @@ def test_operations_across_the_lanes_are_numpys(rows):
     assert work_across(square, sums) == rows[0].max()
     np.testing.assert_array_equal(sums, rows[0, -1] + rows[1].cumsum())
     np.testing.assert_array_equal(square, np.vstack([rows[:1], rows[1:].T]))
+
+
+@numba.njit
+def correlate(samples, count, pairs, out):
+    pair_up(samples, pairs)
+    lanes(out)[0] = dot_pairs(lanes(pairs), pairs, count)
+
+
+@pytest.mark.parametrize("count", [0, 1, 127, 128, 129, 3000])
+@pytest.mark.parametrize("values", [[-32768], [32767], [-32768, -1], range(-32768, 32768)], ids=len)
+def test_sums_over_pairs_of_samples_are_exact_at_full_scale_too(values, count):
+    samples = np.random.default_rng(count).choice(values, 2 * count + LANES + 1).astype(np.int16)
+    found, whole = np.empty(LANES), samples.astype(np.int64)
+    correlate(samples, count, np.zeros(len(samples), np.int32), found)
+
+    assert list(found) == [whole[lag:][: 2 * count] @ whole[: 2 * count] for lag in range(LANES)]
 
 
 @numba.njit(boundscheck=True)

@@ -14,6 +14,7 @@ from paravox.simd.elementary import (
     squared_size,
     tanh,
 )  # fmt: skip
+from paravox.simd.pairs import dot_pairs, pair_up
 from paravox.simd.strips import Strip, buffer, count_groups, lanes, per_thread, scratch, transpose
 from paravox.simd.vector import (
     LANES,
@@ -31,7 +32,7 @@ from paravox.simd.vector import (
 
 __all__ = [
     "LANES", "Complex", "Lanes", "Strip", "any_lane", "buffer", "count_groups", "cumulative",
-    "dot", "every_other", "exp", "helper", "item", "kernel", "lanes", "largest", "log",
-    "multiply_add", "narrow", "per_thread", "preceding", "ratio", "reciprocal", "scratch",
-    "sigmoid", "split", "squared_size", "tanh", "transpose", "where", "widen",
+    "dot", "dot_pairs", "every_other", "exp", "helper", "item", "kernel", "lanes", "largest", "log",
+    "multiply_add", "narrow", "pair_up", "per_thread", "preceding", "ratio", "reciprocal",
+    "scratch", "sigmoid", "split", "squared_size", "tanh", "transpose", "where", "widen",
 ]  # fmt: skip

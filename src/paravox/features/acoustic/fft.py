@@ -43,11 +43,13 @@ def write(z: Strip, k: int, value: Complex) -> None:
 @helper
 def transform(z: Strip, plan: Plan) -> None:
     """Transform the samples in `z`: N of them, or N over a power of two."""
-    points = run = len(z) // 2
-    while run > _CACHED_POINTS:
-        _split_in_four(z, plan.twiddles, run // 4, 0, points)
-        run //= 4
+    points = len(z) // 2
     for start in range(0, points, _CACHED_POINTS):
+        run = points
+        while run > _CACHED_POINTS:  # Each long run is split just before its first part is due.
+            if start % run == 0:
+                _split_in_four(z, plan.twiddles, run // 4, start, start + run)
+            run //= 4
         _finish(z, plan.twiddles, run, start, min(start + _CACHED_POINTS, points))
 
 
@@ -76,13 +78,10 @@ def _split_in_four(z: Strip, twiddles: np.ndarray, quarter: int, start: int, sto
             a, b = read(z, k), read(z, k + quarter)
             c, d = read(z, k + 2 * quarter), read(z, k + 3 * quarter)
             turned = Complex(b.imag - d.imag, d.real - b.real)  # −i (b − d)
-            a, b, c, d = (a + c) + (b + d), (a + c) - (b + d), (a - c) + turned, (a - c) - turned
-            if j:  # The first twiddles are 1.
-                b, c, d = b * w2, c * w1, d * w3
-            write(z, k, a)
-            write(z, k + quarter, b)
-            write(z, k + 2 * quarter, c)
-            write(z, k + 3 * quarter, d)
+            write(z, k, (a + c) + (b + d))
+            write(z, k + quarter, ((a + c) - (b + d)) * w2)
+            write(z, k + 2 * quarter, ((a - c) + turned) * w1)
+            write(z, k + 3 * quarter, ((a - c) - turned) * w3)
             k += 4 * quarter
 
 

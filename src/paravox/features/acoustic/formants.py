@@ -32,7 +32,8 @@ _RATE = 11000
 _ORDER = 11
 # Roots count from 50 to 5,450 Hz, where the cosine of their angle lies within ± this.
 _WIDEST_COSINE = math.cos(2 * math.pi * 50 / _RATE)
-_FIRST_GUESSES = np.exp(2j * np.pi * (np.arange(_ORDER) + 0.3) / _ORDER)
+# As a rule one root lies far out on the real axis, and the others in a ring.
+_FIRST_GUESSES = np.r_[-2.5 + 0.05j, 0.75 * np.exp(2j * np.pi * (np.arange(10) + 0.2) / 10)]
 _SETTLED = 1e-5  # For the sum of a sweep's squared corrections.
 _MOST_SWEEPS = 100
 # The grid samples the 110 bins over twice as densely as they need, so that a Kaiser window of few
@@ -55,12 +56,14 @@ class _Work(NamedTuple):
     wave: np.ndarray
     terms: np.ndarray  # Autocorrelation, then coefficients.
     roots: np.ndarray
+    lowest: np.ndarray
 
 
 @per_thread
 def _work(length: int) -> _Work:
     wave, terms = buffer(length, dtype=np.float64), buffer(2, _ORDER + 1, dtype=np.float64)
-    return _Work(buffer(_GRID), buffer(_GRID + 2 * _TAPS), wave, terms, buffer(2 * _ORDER))
+    roots, lowest = buffer(2 * _ORDER), buffer(2 * FORMANTS)
+    return _Work(buffer(_GRID), buffer(_GRID + 2 * _TAPS), wave, terms, roots, lowest)
 
 
 @cache
@@ -103,9 +106,9 @@ def _find(
             _resample(lanes(low_bins[group]), resampler, work)
             predict(wave, lanes(work.terms[0]), alpha)
             _find_roots(alpha, roots)
-            _rank_roots(roots, lanes(work.terms[0]))
+            _rank_roots(roots, lanes(work.lowest))
         for m in range(FORMANTS):
-            cosine, radius = work.terms[0, 2 * m, t % LANES], work.terms[0, 2 * m + 1, t % LANES]
+            cosine, radius = work.lowest[2 * m, t % LANES], work.lowest[2 * m + 1, t % LANES]
             if radius > 0:
                 out[3 * m, t] = math.acos(cosine) * _RATE / (2 * math.pi)
                 out[3 * m + 1, t] = abs(math.log(radius)) * _RATE / math.pi

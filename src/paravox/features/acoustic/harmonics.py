@@ -10,7 +10,18 @@ from paravox.features.acoustic.formants import FORMANTS
 from paravox.features.acoustic.spectrum import square
 from paravox.features.acoustic.subharmonics import vertex
 from paravox.features.acoustic.timing import Frame
-from paravox.simd import LANES, Strip, buffer, helper, kernel, lanes, narrow, per_thread, where
+from paravox.simd import (
+    LANES,
+    Strip,
+    buffer,
+    helper,
+    item,
+    kernel,
+    lanes,
+    narrow,
+    per_thread,
+    where,
+)
 
 # openSMILE's stand-ins for a level that cannot be measured. They are averaged like any other.
 NO_LEVEL_DB = -201.0
@@ -75,7 +86,7 @@ def _measure(
         harmonics = work.harmonics[: _count_needed(formants[:, t], f0[t], bin_hz) + 1]
         a, neighbours = magnitudes[group, :, lane], work.peaks[:, :, lane]
         _find_harmonics(a, neighbours, f0[t] / bin_hz, bin_hz, harmonics)
-        out[1, t], out[2, t] = _measure_levels(harmonics, formants[:, t])
+        out[1, t], out[2, t] = _measure_levels(harmonics, f0[t], formants[:, t])
 
 
 @helper
@@ -90,11 +101,11 @@ def _hnr_db(r: np.ndarray, period: int) -> float:
 
 
 @helper
-def _measure_levels(harmonics: np.ndarray, formants: np.ndarray) -> tuple[float, float]:
+def _measure_levels(harmonics: np.ndarray, f0: float, formants: np.ndarray) -> tuple[float, float]:
     """Fill in the amplitudes of one frame's formants, and return H1-H2 and H1-A3."""
     level = 0.0
     for m in range(FORMANTS):
-        h = _strongest_near(harmonics, formants[3 * m])
+        h = _strongest_near(harmonics, f0, formants[3 * m])
         formants[3 * m + 2] = _level_db(harmonics, h) if h else 0.0
         level = formants[3 * m + 2] if h else -NO_LEVEL_DB
     # openSMILE's names count the fundamental as H0, so its H1 is harmonic 2.
@@ -136,7 +147,7 @@ def _find_harmonics(
         centre, k = int(h * spacing + 0.5), 0
         if h * spacing < nyquist:
             high = int((h + 0.5) * spacing + 0.5) if (h + 0.5) * spacing < nyquist else centre
-            below, above = int(neighbours[0, centre]), int(neighbours[1, centre])
+            below, above = int(item(neighbours[0], centre)), int(item(neighbours[1], centre))
             k = below if below >= int((h - 0.5) * spacing + 0.5) else 0
             k = above if (above <= high) & (above - centre <= centre - k) else k
         row = harmonics[h]
@@ -146,17 +157,17 @@ def _find_harmonics(
         elif k == previous:
             row[_STAND_IN] = NO_LEVEL_DB
         else:
-            offset, row[_HEIGHT] = vertex(a[k - 1], a[k], a[k + 1])
-            row[_HZ], row[_MAGNITUDE] = (k + offset) * bin_hz, a[k]
+            offset, row[_HEIGHT] = vertex(item(a, k - 1), item(a, k), item(a, k + 1))
+            row[_HZ], row[_MAGNITUDE] = (k + offset) * bin_hz, item(a, k)
         previous = k
 
 
 @helper
-def _strongest_near(harmonics: np.ndarray, hz: float) -> int:
+def _strongest_near(harmonics: np.ndarray, f0: float, hz: float) -> int:
     """Return the number of the strongest harmonic around a formant, or 0."""
     low, high = (1 - _FORMANT_REACH) * hz, (1 + _FORMANT_REACH) * hz
     best, strongest = 0, 0.0
-    for h in range(1, len(harmonics)):
+    for h in range(max(int(low / f0), 1), min(int(high / f0) + 2, len(harmonics))):
         row = harmonics[h]
         if (low <= row[_HZ]) & (row[_HZ] <= high) & (row[_MAGNITUDE] > strongest):
             best, strongest = h, row[_MAGNITUDE]

@@ -17,13 +17,14 @@ from paravox.simd import (
     buffer,
     count_groups,
     cumulative,
-    dot,
+    dot_pairs,
     every_other,
     helper,
     item,
     kernel,
     lanes,
     largest,
+    pair_up,
     per_thread,
     where,
     widen,
@@ -49,6 +50,7 @@ class _Work(NamedTuple):
     sums: np.ndarray  # Of the stretch up to each sample,
     squares: np.ndarray  # and of its squares.
     matches: np.ndarray  # For each lag.
+    pairs: np.ndarray  # The stretch again, for `dot_pairs`.
     starts: np.ndarray  # Of the periods found.
     period_sum: np.ndarray
 
@@ -57,7 +59,7 @@ class _Work(NamedTuple):
 def _work(length: int) -> _Work:
     floats = buffer(4, count_groups(length) + 4, dtype=np.float64).reshape(4, -1)
     floats[:] = 0  # Lanes reach past the stretch, and must find whole numbers there.
-    return _Work(*floats, *np.empty((2, length), np.int32))
+    return _Work(*floats, *np.zeros((3, floats.shape[1]), np.int32))
 
 
 class Matcher:
@@ -159,6 +161,7 @@ def _measure_frame(
 def _accumulate(y: np.ndarray, work: _Work) -> None:
     for i in range(len(y)):
         work.stretch[i] = y[i]
+    pair_up(y, work.pairs)
     total = squares = widen(0)
     for i in range(0, len(y) + 1, LANES):
         samples = lanes(work.stretch)[i]
@@ -170,7 +173,7 @@ def _accumulate(y: np.ndarray, work: _Work) -> None:
 def _best_lag(work: _Work, position: int, shortest: int, longest: int) -> int:
     """Return the lag at which a period best matches the next, or 0 if no match is a maximum."""
     for first in range(shortest, longest, LANES):
-        products = _multiply_periods(work.stretch[position:], first)
+        products = _multiply_periods(work.stretch[position:], work.pairs[position:], first)
         lanes(work.matches)[first] = _correlate(work, position, first, products)
 
     matches, best, best_match = lanes(work.matches), widen(0), widen(-np.inf)
@@ -184,12 +187,15 @@ def _best_lag(work: _Work, position: int, shortest: int, longest: int) -> int:
 
 
 @helper
-def _multiply_periods(y: np.ndarray, first: int) -> Lanes:
+def _multiply_periods(y: np.ndarray, pairs: np.ndarray, first: int) -> Lanes:
     """Return Σ y[i] · y[lag + i] over i < lag. Here a lane is a lag, from `first` on."""
-    later, further = lanes(y[first:]), widen(0)
-    for i in range(LANES - 1):  # The longer lags have more terms.
-        further += where(i < lanes(_LANE_NUMBERS)[0], item(y, first + i) * later[first + i], 0)
-    return dot(later, y[:first]) + further
+    shared = first - first % 2
+    later, terms_left = lanes(y[first:]), lanes(_LANE_NUMBERS)[0] + first % 2
+    even = odd = widen(0)
+    for i in range(0, LANES, 2):  # The longer lags have more terms.
+        even += where(i < terms_left, item(y, shared + i) * later[shared + i], 0)
+        odd += where(i + 1 < terms_left, item(y, shared + i + 1) * later[shared + i + 1], 0)
+    return dot_pairs(lanes(pairs[first:]), pairs, shared // 2) + (even + odd)
 
 
 @helper
@@ -230,9 +236,9 @@ def _harmonics_to_noise(y: np.ndarray, starts: np.ndarray, period_sum: np.ndarra
             period_sum[k] += period[k]
 
     # Both powers are `count` squared times too large, which keeps them whole numbers.
-    harmonic, noise, terms = 0, np.int64(0), 0
-    for k in range(3, length - 2):
-        harmonic += period_sum[k] * period_sum[k]
+    inner, harmonic, noise, terms = period_sum[3:-2], 0, np.int64(0), 0
+    for k in range(len(inner)):
+        harmonic += inner[k] * inner[k]
     for q in range(count):
         stop = min(starts[q + 1] - starts[q], length) - 2
         totals, period = period_sum[2:stop], y[starts[q] + 2 :]

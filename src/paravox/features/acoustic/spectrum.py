@@ -24,6 +24,8 @@ from paravox.simd import (
     squared_size,
 )
 
+_CACHED_HOPS = 64  # So many stay in the processor's nearest cache while they are folded.
+
 
 class Spectra(NamedTuple):
     magnitudes: np.ndarray
@@ -52,12 +54,14 @@ def fold(samples: np.ndarray, hop: int) -> np.ndarray:
 
 @kernel
 def _fold(samples: np.ndarray, hops: np.ndarray) -> None:
-    hop, whole = len(hops), len(samples) // len(hops)
-    for i in range(hop):
-        row, column = hops[i], samples[i::hop]
-        for t in range(len(column)):
-            row[t] = column[t]
-        row[whole + (i < len(samples) % hop) :] = 0
+    hop = len(hops)
+    hops[:, len(samples) // hop :] = 0
+    for first in range(0, hops.shape[1], _CACHED_HOPS):
+        part = samples[first * hop : (first + _CACHED_HOPS) * hop]
+        for i in range(hop):
+            row, column = hops[i, first:], part[i::hop]
+            for t in range(len(column)):
+                row[t] = column[t]
 
 
 def spectra(

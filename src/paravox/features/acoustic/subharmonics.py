@@ -64,7 +64,6 @@ def _plan(frame: Frame) -> _Plan:
 
 class _Work(NamedTuple):
     shared: np.ndarray  # For the transform, then for the spline, and last for the sums.
-    magnitudes: np.ndarray  # Of one group.
     points: np.ndarray  # The spectrum on the octave scale, and three zeros.
     ranks: np.ndarray  # Heights, then places.
     listed: np.ndarray  # Numbers of blocks, then of points.
@@ -75,7 +74,7 @@ def _work(bins: int) -> _Work:
     shared, points = buffer(2 * bins + octave_scale.MARGIN), buffer(bins + 3)
     points[bins:] = 0
     listed = np.empty((2, bins), np.uint32)
-    return _Work(shared, buffer(1, bins), points, buffer(2, CANDIDATES + 1), listed)
+    return _Work(shared, points, buffer(2, CANDIDATES + 1), listed)
 
 
 def find_peaks(
@@ -83,11 +82,11 @@ def find_peaks(
 ) -> tuple[Peaks, np.ndarray]:
     """Return the peaks of the first `frames` frames of folded samples, and their spectra.
 
-    Unless they are kept, each group's spectra overwrite the last's, and never leave the cache.
+    Unless they are kept, each group's spectra lie where its points will, and stay in the cache.
     """
     groups, bins = count_groups(frames), frame.fft_size // 2 + 1
     work = _work(bins)
-    magnitudes = buffer(groups, bins) if keep_spectra else work.magnitudes
+    magnitudes = buffer(groups, bins) if keep_spectra else work.points[None, :bins]
     each_peak = np.empty((2, groups * LANES, CANDIDATES))
     each_frame = np.empty((2, groups * LANES), np.float32)
     peaks = Peaks(each_peak[0], each_peak[1], each_frame[0], each_frame[1])

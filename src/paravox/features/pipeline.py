@@ -16,7 +16,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from paravox.audio import RATE, Audio, Recording
+from paravox.audio import RATE, Audio, Recording, Signal
 from paravox.audio.cutting import Cutting
 from paravox.errors import InputError, NoSpeechError
 from paravox.features import registry
@@ -105,8 +105,10 @@ class Pipeline(Generic[Result]):
         """Return a list of one piece, or for a long recording an iterator that decodes it."""
         cutting, device = self.cutting, runtime.device
         whole = partial(self._whole, recording, cache, device)
-        if not cutting and not self.stream:
-            return [_Piece(whole, recording, recording.rough_seconds())]
+        rough_s = recording.rough_seconds()
+        is_short_array = isinstance(recording.source, Signal) and rough_s <= WHOLE_FRAMES_S
+        if not cutting and (not self.stream or is_short_array):
+            return [_Piece(whole, recording, rough_s)]
         try:
             header = recording.probe()
             registry.check(self.features, self.rate or header.rate)

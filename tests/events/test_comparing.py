@@ -24,7 +24,7 @@ def run(tmp_path):
             f"s{n}": list(Counts(events, hit, 1, 1, hit + false, hit, 20, 20, 10, false, 0.5, 0, 0))
             for n, (hit, false) in enumerate(zip(found.tolist(), alarms.tolist(), strict=True))
         }
-        board = EventScoreboard("test", [], 8, {}, {}, {"events": 20 * len(found)}, speakers, [])
+        board = EventScoreboard("test", [], 8, 8, {}, {}, {"events": 20 * len(found)}, speakers, [])
         detections = {"test": Detection(1, 16000, 0.1, 0.5, 0.1, 0.1, rate)}
         results = EventResults(
             "sound", ["cry"], "", "", "fusion", [board], [], detections, [], [], 0

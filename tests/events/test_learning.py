@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 import paravox
-from paravox.corpus.events import as_events
+from paravox.corpus.events import as_events, event_task
 from paravox.evaluation.events.excerpts import EXCERPT
 from paravox.evaluation.events.thresholds import thresholds
 from paravox.features import FeatureBatch
@@ -67,6 +67,7 @@ def test_a_fold_finds_what_a_model_of_its_training_part_finds(events_table, tmp_
     [
         (lambda t: t.assign(start=t.start * 1000, end=t.end * 1000), "--time-unit"),
         (lambda t: t.assign(end=t.start), "end after that"),
+        (lambda t: t.assign(end=t.end.mask(t.index == 3)), "must have an end"),
         (lambda t: t[t.speaker.isin(["s0", "s1"])], "takes 3 speakers"),
         (lambda t: t.assign(label="Background"), "lists no event"),
         (lambda t: t.drop(columns="speaker"), "who speaks"),
@@ -91,7 +92,15 @@ def test_options_that_events_lack_or_that_would_leak_are_refused(events_table):
 def test_times_alone_are_events(events_table):
     corpus = paravox.load_corpus(changed(events_table, lambda t: t.drop(columns="label")))
 
-    assert paravox.check(corpus, task="events") == []
+    (caution,) = paravox.check(corpus, task="events")
+
+    assert "all its events are of one class" in caution.message
+
+
+def test_the_label_column_of_sed_evals_tables_is_known(events_table):
+    table = changed(events_table, lambda t: t.rename(columns={"label": "event_label"}))
+
+    assert event_task(as_events(paravox.load_corpus(table))).classes[1:] == ("buzz", "wail")
 
 
 @pytest.mark.parametrize(("rate", "expected"), [(3, 0.96), (10, 0.89), (0.5, 0.98)])

@@ -6,19 +6,28 @@ from dataclasses import replace
 
 from paravox.audio.clip import Clip
 from paravox.corpus.clips import Corpus
+from paravox.corpus.roles import relabelled
 from paravox.corpus.task import MOST_CLASSES, Task
 from paravox.errors import InputError
 from paravox.metrics.events import Event
 from paravox.tables.cells import normalise_name
+from paravox.tables.table import find_column
 from paravox.text import listing
 
 EVENTS = "events"
 BACKGROUND = "background"  # Always class 0.
 UNNAMED = "event"  # The class of a table that has times alone.
+_LABEL_COLUMNS = "event_label", "event", "class"
+_ANNOTATIONS = ".TextGrid", ".textgrid", ".eaf", ".txt"
 
 
 def as_events(corpus: Corpus) -> Corpus:
     """Give each row the class of its event, or `BACKGROUND` if it only lists a recording."""
+    timed = any(map(is_timed, corpus.clips))
+    if not timed and not corpus.tables:
+        _refuse_unread_annotations(corpus)
+    if timed and corpus.label_name is None:
+        corpus = _with_usual_label(corpus)
 
     def label(clip: Clip) -> str:
         if corpus.label_name is None and is_timed(clip):
@@ -27,6 +36,27 @@ def as_events(corpus: Corpus) -> Corpus:
 
     clips = (*corpus.clips, *corpus.without_intervals)
     return corpus.with_clips(replace(clip, label=label(clip)) for clip in clips)
+
+
+def _with_usual_label(corpus: Corpus) -> Corpus:
+    columns = corpus.clips[0].columns
+    if found := [column for name in _LABEL_COLUMNS for column in find_column(columns, name)]:
+        return relabelled(corpus, found[0])
+    caution = (
+        f"{corpus.source} has no column 'label', so all its events are of one class, {UNNAMED!r}. "
+        f"If one of {listing(columns, most=20)} holds their classes, name it with --label."
+    )
+    return replace(corpus, cautions=(*corpus.cautions, caution))
+
+
+def _refuse_unread_annotations(corpus: Corpus) -> None:
+    """In a folder with subfolders, their names win over annotation files."""
+    beside = (clip.path.with_suffix(one) for clip in corpus.clips for one in _ANNOTATIONS)
+    if found := next((path for path in beside if path.is_file()), None):
+        raise InputError(
+            f"{corpus.source} was read as whole recordings, so the events in {found.name} and its "
+            "like would be lost. Say what its subfolders are, as in --pattern '{speaker}/{}'."
+        )
 
 
 def is_event(label: str | None) -> bool:

@@ -21,6 +21,11 @@ def speaker_of(clip: Clip) -> str:
     return named_speaker(clip) or str(clip.path)
 
 
+def count_speakers(clips: Sequence[Clip]) -> int:
+    """Beside named speakers, a recording that has none is nobody."""
+    return len({*map(named_speaker, clips)} - {None} or {*map(speaker_of, clips)})
+
+
 def speaker_numbers(clips: Sequence[Clip]) -> np.ndarray:
     """Number the speakers in order of name."""
     names = [speaker_of(clip) for clip in clips]

@@ -144,7 +144,7 @@ def write_rows(rows: Sequence[dict[str, Any]], path: Path) -> None:
 
 def _extent(board: EventScoreboard) -> str:
     hours = duration(3600 * board.counts["hours"])
-    people = count(len(board.speakers), "unseen speaker")
+    people = count(board.people, "unseen speaker")
     return f"{count(board.recordings, 'recording')} ({hours}) of {people}"
 
 

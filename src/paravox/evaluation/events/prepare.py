@@ -215,6 +215,9 @@ def _misplaced(rows: Sequence[tuple[Clip, float]]) -> Iterator[AuditIssue]:
             "within it too. If the times are not seconds, add --time-unit ms or samples."
         )
         yield AuditIssue("fault", "misplaced events", message, [*compress(names, outside)])
+    if endless := [row.name for row, _ in rows if row.start and row.end is None]:
+        message = f"{count(len(endless), 'row')} must have an end, as well as a start."
+        yield AuditIssue("fault", "events without an end", message, endless)
     if blank := [row.name for row, _ in rows if row.label == BACKGROUND and is_timed(row)]:
         message = (
             f"{count(len(blank), 'row')} with times but no event's label counted as background, as "

@@ -20,6 +20,7 @@ class EventScoreboard:
     name: str  # "cross-validation", "devel", "test", or that of a corpus or test set.
     folds: list[str]
     recordings: int
+    people: int  # Who speak in them.
     scores: dict[str, Estimate]  # By the names in `metrics.events.METRICS`.
     by_class: dict[str, dict[str, Estimate]]  # Empty for one class.
     counts: dict[str, float]  # The fields of `metrics.events.Counts`.

@@ -9,7 +9,7 @@ import numpy as np
 
 from paravox.audio import Recording
 from paravox.corpus import Corpus
-from paravox.corpus.splits import speaker_numbers
+from paravox.corpus.splits import count_speakers
 from paravox.evaluation import audit, record
 from paravox.evaluation.events.prepare import EventCorpus, prepare
 from paravox.evaluation.events.results import EventResults
@@ -50,7 +50,7 @@ def train(
     provenance = Provenance(
         corpus=", ".join(PurePath(name).name for name in dict.fromkeys(audited.corpora.tolist())),
         clips=len(recordings),
-        speakers=int(speaker_numbers(clips).max()) + 1 if clips[0].speaker else None,
+        speakers=count_speakers(clips) if clips[0].speaker else None,
         seconds=round(sum(one.seconds for one in recordings), 3),
         class_sizes=tuple(map(labels.count, audited.task.classes)),
         rating_range=None,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paravox.corpus.splits import count_speakers
 from paravox.evaluation.events.prepare import Annotated
 from paravox.evaluation.events.results import EventScoreboard, TradeOff
 from paravox.evaluation.scoring import ScoreGroup
@@ -53,6 +54,7 @@ def scoreboard(
         name=group.name,
         folds=list(group.folds),
         recordings=len(own),
+        people=count_speakers([one.recording.clip for one in own]),
         scores=_estimates(speakers),
         by_class={name: _estimates(_by_speaker(own, name)) for name in classes if classes[1:]},
         counts=Counts(*np.sum([*speakers.values()], axis=0).tolist())._asdict(),

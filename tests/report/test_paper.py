@@ -126,6 +126,17 @@ def test_every_table_on_the_page_is_saved_with_its_scores(tmp_path):
     assert not list(tmp_path.rglob("*.pdf"))
 
 
+def test_a_confusion_matrix_too_large_for_the_page_is_still_saved(tmp_path):
+    scored = evaluation([f"c{n:02}" for n in range(16)], ["one-svm"], clips=96)
+    Result(scored, []).save(tmp_path)
+
+    with (tmp_path / "tables/confusion-one-svm.csv").open(encoding="utf-8-sig") as file:
+        _, *rows = csv.reader(file)
+    counts = [[*map(int, row[1:])] for row in rows]
+    said = scored.predictions["one-svm"].predicted
+    assert counts == [[sum(said[true::16] == n) for n in range(16)] for true in range(16)]
+
+
 def test_tables_whose_names_differ_only_in_signs_or_case_keep_their_own_files():
     document = Document()
 

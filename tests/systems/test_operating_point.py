@@ -35,7 +35,7 @@ def arbitrary(table):
 def test_a_fold_and_a_saved_model_decide_at_the_same_point(arbitrary, tmp_path):
     options = {"systems": "egemaps-svm,compare-svm", "false_alarms": 0.1, "positive": "ALARM"}
     corpus = paravox.load_corpus(arbitrary, label="call")
-    paravox.evaluate(corpus, output=tmp_path / "results", **options)
+    result = paravox.evaluate(corpus, output=tmp_path / "results", **options)
     rows = pd.read_csv(tmp_path / "results" / "predictions.csv").query("system == 'fusion'")
     own = arbitrary.speaker == arbitrary.speaker[0]
     learnt = paravox.load_corpus(arbitrary[~own], label="call")
@@ -43,7 +43,10 @@ def test_a_fold_and_a_saved_model_decide_at_the_same_point(arbitrary, tmp_path):
     model = paravox.load_model(tmp_path / "model.paravox")
     predicted = model.predict(arbitrary[own])
 
-    assert np.mean(rows.prediction[(arbitrary.call == "quiet").to_numpy()] == "alarm") < 0.25
+    found, alarms = 100 * (rows.prediction == "alarm").groupby(rows.truth).mean()
+    assert alarms < 25
+    assert f"10 % false alarms, it finds {found:.1f} % (" in result.verdict
+    assert f"raises an alarm on {alarms:.1f} % (" in result.verdict
     assert [*predicted.prediction] == [*rows.prediction[own.to_numpy()]]
     assert np.any((rows.score_alarm > 0.5) & (rows.prediction == "quiet"))
     assert "alarm wherever its score exceeds" in repr(model)

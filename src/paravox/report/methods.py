@@ -74,7 +74,7 @@ def _departures(results: EvaluationResults) -> Iterator[str]:
     if results.false_alarms is not None and results.positive:
         yield (
             f"Each system's threshold for {results.positive} was set on held-out training speakers,"
-            f" for at most {100 * results.false_alarms:g} % false alarms among the other clips."
+            f" for at most {100 * results.false_alarms:g} % false alarms in the other class."
         )
     for issue in results.audit:
         if why := LEFT_OUT.get(issue.kind):

@@ -13,6 +13,7 @@ from paravox.evaluation.results import (
     Row,
     Scoreboard,
 )
+from paravox.metrics import Estimate
 from paravox.metrics.wording import difference, in_percent, number, score, span
 from paravox.systems.fusion import FUSION
 from paravox.text import count, listing, significant
@@ -59,6 +60,7 @@ def verdict(results: EvaluationResults) -> Verdict:
             [],
         )
     remarks = [
+        _at_operating_point(results, scoreboard, headline),
         _over_repeats(results, scoreboard),
         _against_chance(results, scoreboard, headline),
         _against_shortcut(results, scoreboard),
@@ -131,6 +133,21 @@ def fused_systems(results: EvaluationResults) -> set[str]:
     """Return the systems that had a say in the fusion of any fold."""
     runs = (run for system in results.systems if system.name == FUSION for run in system.folds)
     return {member for run in runs for member, weight in run.choice.items() if weight}
+
+
+def _at_operating_point(
+    results: EvaluationResults, scoreboard: Scoreboard, headline: Row
+) -> Remark | None:
+    if (allowed := results.false_alarms) is None:
+        return None
+    found, spared = headline.others["sensitivity"], headline.others["specificity"]
+    alarms = Estimate(1 - spared.value, 1 - spared.high, 1 - spared.low)
+    shares = [f"{score(one.value, 'UAR')} ({span(one, 'UAR')})" for one in (found, alarms)]
+    return Remark(
+        f"With its threshold set for {100 * allowed:g} % false alarms, it finds {shares[0]} of the "
+        f"{scoreboard.unit}s of {results.positive}, and raises an alarm on {shares[1]} of the rest.",
+        warns=alarms.low > allowed,
+    )
 
 
 def _over_repeats(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:

@@ -33,7 +33,7 @@ class FalseAlarms:
         if not 0 < share < 1:
             raise InputError(
                 f"--false-alarms is {share:g}. For two classes it is a share of the negatives, "
-                "between 0 and 1: write 0.05 for 5 %."
+                "between 0 and 1: write 0.05 for 5 %. For alarms an hour, add --task events."
             )
         if (positive := options["positive"]) is None:
             choices = " or ".join(f"--positive {name}" for name in task.classes)

@@ -39,6 +39,13 @@ def test_predictions_made_elsewhere_come_back_through_fuse(table, tmp_path):
 
     assert results.primary.rows[0].recalls == pytest.approx([5 / 6, 1, 5 / 6])
     assert "Their folds share no speaker" in results.protocol
+    frame = folds.table.assign(prediction=said)
+    assert (
+        paravox.fuse(frame, corpus).findings.primary.rows[0].score == results.primary.rows[0].score
+    )
+    both = paravox.fuse([frame.set_index("file"), tmp_path / "mine.csv"], corpus).findings
+    assert [row.system for row in both.primary.rows] == ["DataFrame 1", "mine", "fusion"]
+    assert "voice01" not in both.command
 
 
 def test_a_search_over_an_official_protocol_never_meets_the_test_partition(table):

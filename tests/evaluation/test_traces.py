@@ -78,6 +78,19 @@ def test_the_saved_model_gives_the_trace_and_the_score_of_its_fold(corpus, model
     assert model.description["rating_range"] == pytest.approx((4, 6), abs=0.01)
 
 
+def test_repeats_and_the_learning_curve_count_steps(corpus, tmp_path):
+    result = paravox.evaluate(corpus, epochs=1, repeats=2, learning_curve=True, **OPTIONS)
+    page = result.save(tmp_path).read_text()
+
+    rows = pd.read_csv(tmp_path / "predictions-seed-1.csv")
+    rows = rows.query("system == 'cnn-lstm' and fold == 'test'").dropna()
+    second = result.findings.repeats.row("cnn-lstm").scores[1]
+    assert second == pytest.approx(ccc(rows.truth, rows.prediction))
+    curve = pd.read_csv(tmp_path / "tables/learning-curve.csv")
+    assert [*curve.Steps] == [*40 * curve.Speakers]
+    assert "in 283 steps (11 s) of 7 speakers" in page
+
+
 def test_a_bad_recording_costs_one_row_and_windows_give_their_steps(corpus, model):
     signal = soundfile.read(corpus.clips[0].path)[0][:3200]
 
@@ -95,6 +108,8 @@ def test_what_is_not_for_traces_is_refused(corpus, model):
             paravox.evaluate(corpus, **options)
     with pytest.raises(InputError, match="cannot be adapted"):
         model.adapt(corpus)
+    with pytest.raises(InputError, match="cannot score --traces"):
+        paravox.fuse(pd.DataFrame({"file": [corpus.clips[0].file], "prediction": [5]}), corpus)
 
 
 def test_steps_reach_another_machine_with_their_audio_once():

@@ -13,8 +13,11 @@ from paravox.api.result import Result
 from paravox.api.system import Systems, chosen
 from paravox.corpus import Corpus, read_inputs, read_predictions
 from paravox.corpus.events import EVENTS
+from paravox.corpus.predictions import predictions_in
+from paravox.corpus.reading import Source
 from paravox.errors import InputError
 from paravox.evaluation import external, prepare, run
+from paravox.evaluation.corpora import numbered
 from paravox.evaluation.events import run as event_run
 from paravox.evaluation.events.prepare import check as event_check
 from paravox.evaluation.record import Evaluation
@@ -43,6 +46,7 @@ from paravox.report.data import RESULTS
 from paravox.runtime import Runtime
 from paravox.runtime.outputs import check_output, from_home
 from paravox.systems.system import System
+from paravox.tables.typed import from_frame
 
 Corpora = Corpus | Sequence[Corpus]
 
@@ -157,7 +161,7 @@ def train(
 
 @keywords
 def fuse(
-    predictions: Paths,
+    predictions: "Source | Sequence[Source]",
     corpus: Corpus,
     *,
     encoding: str = "utf-8",
@@ -168,13 +172,14 @@ def fuse(
     """Score prediction files, ours or anyone's, and their fusion.
 
     Args:
-        predictions: The paths of the files. A tied vote goes to the one named first.
+        predictions: The paths of the files, or DataFrames. A tied vote goes to the one named first.
         corpus: The corpus that holds the true labels. Only the report's players use its audio.
         encoding: The text encoding of the prediction files.
         output: A folder in which to save the report and its tables.
         command: What the report gives as the way to repeat the run. Default: this call.
     """
-    paths = [fspath(path) for path in path_list(predictions)]
+    sources: list[Any] = [predictions] if _is_frame(predictions) else path_list(predictions)
+    paths = [source for source in sources if not _is_frame(source)]
     inputs = [*files_read([_checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]
     force = options.get("force", False)
     if output is not None:
@@ -182,9 +187,18 @@ def fuse(
     command = command or call_text(
         "fuse", predictions=predictions, corpus=corpus, encoding=encoding, **options
     )
-    files = [one for path in paths for one in read_predictions(path, encoding=encoding)]
+    files = []
+    for source, name in zip(sources, numbered(["DataFrame"] * len(sources)), strict=True):
+        if _is_frame(source):
+            files += predictions_in(from_frame(source, name), name)
+        else:
+            files += read_predictions(source, encoding=encoding)
     fused = external.fuse(files, corpus, pick(FuseOptions, options))
     return _result(fused, command, inputs, output, options)
+
+
+def _is_frame(source: object) -> bool:
+    return hasattr(source, "columns")
 
 
 def _result(
@@ -247,6 +261,8 @@ def call_text(function: str, **arguments: object) -> str:
 def _spelled(value: object) -> str:
     if isinstance(value, Corpus):
         return value.loaded_by
+    if _is_frame(value):
+        return "<DataFrame>"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_spelled, value))}]"
     return repr(fspath(value) if isinstance(value, PathLike) else value)

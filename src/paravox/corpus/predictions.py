@@ -66,11 +66,15 @@ class PredictionFile:
 def read_predictions(path: str | Path, *, encoding: str = "utf-8") -> list[PredictionFile]:
     """Return each system in a table or ARFF file. With no `system` column, the file names it."""
     expected = ExpectedColumns(FILE_COLUMNS, _PREDICTION_COLUMNS, advice="Add a header that does.")
-    table = read_table(Path(path), {"encoding": encoding}, expected)
+    return predictions_in(read_table(Path(path), {"encoding": encoding}, expected), Path(path).stem)
+
+
+def predictions_in(table: Table, system: str) -> list[PredictionFile]:
+    """`system` names the rows that name none."""
     rows_of = defaultdict(list)
     names = table.columns.get(table.find("system") or "", [""] * len(table))
     for row, name in enumerate(one_spelling(names)):
-        rows_of[name or Path(path).stem].append(row)
+        rows_of[name or system].append(row)
     return [_predictions(name, table.take(rows)) for name, rows in rows_of.items()]
 
 

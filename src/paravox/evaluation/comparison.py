@@ -199,7 +199,7 @@ def _settings(results: EvaluationResults) -> dict[str, object]:
         "test corpus": results.test_corpus and results.test_corpus.source,
         "label": results.label,
         "selection": " ".join(line for one in results.curation for line in one.sentences()),
-        "clips": f"{results.corpus.clips:,}",
+        f"{results.corpus.unit}s": f"{results.corpus.clips:,}",
         "protocol": results.protocol,
         "unit": results.scoreboards[-1].unit,
         "false alarms": results.false_alarms,

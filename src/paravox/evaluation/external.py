@@ -33,6 +33,8 @@ def fuse(
         raise InputError("There is nothing to fuse. Name prediction files that have rows.")
     corpus = for_task(corpus, options["task"])
     task = Task.of(corpus, options["task"])
+    if task.is_trace:
+        raise InputError("fuse takes one label for each clip, so it cannot score --traces.")
     scorer = Scorer(corpus, task, options)
     members, sources = matched(files, corpus, task)
     if leaks := [issue.text(most=5) for issue in audit.partitions(corpus.clips)]:

@@ -130,6 +130,7 @@ def corpus_summary(
         speakers=len(np.unique(scorer.speakers[rows])) if known else None,
         seconds=None if seconds is None else float(seconds[rows].sum()),
         class_clips=[int(np.sum(scorer.truth[rows] == n)) for n in range(len(scorer.task.classes))],
+        unit="step" if scorer.task.is_trace else "clip",
     )
 
 

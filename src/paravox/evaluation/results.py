@@ -247,6 +247,7 @@ class CorpusSummary:
     speakers: int | None
     seconds: float | None  # None if no audio was read.
     class_clips: list[int]
+    unit: Literal["clip", "step"] = "clip"  # What `clips` counts.
 
 
 @dataclass(frozen=True)

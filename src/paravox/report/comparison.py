@@ -85,7 +85,7 @@ def _remarks(results: ComparisonResults, clear: int) -> Iterator[Remark]:
         own = listing(f"{run} ({clips})" for run, clips in larger.items())
         yield Remark(f"Only what the runs share is compared. More was scored in {own}.")
     if changed := [
-        name for name in ("clips", "recordings", "protocol") if name in results.settings
+        name for name in ("clips", "steps", "recordings", "protocol") if name in results.settings
     ]:
         yield Remark(
             f"The runs differ in their {' and '.join(changed)}, so the systems may have learnt "

@@ -21,7 +21,7 @@ def size(corpus: CorpusSummary) -> str:
     """Say how large a corpus is, such as "535 clips (25 min) of 10 speakers"."""
     length = "" if corpus.seconds is None else f" ({duration(corpus.seconds)})"
     speakers = "" if corpus.speakers is None else f" of {count(corpus.speakers, 'speaker')}"
-    return count(corpus.clips, "clip") + length + speakers
+    return count(corpus.clips, corpus.unit) + length + speakers
 
 
 def methods(results: EvaluationResults) -> str:

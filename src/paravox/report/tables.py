@@ -90,7 +90,7 @@ def learning_curve(results: EvaluationResults, scoreboard: Scoreboard, people: s
     points = results.learning_curve
     columns = [
         Column(people.capitalize(), [point.speakers for point in points]),
-        Column("Clips", [round(point.clips) for point in points], style="muted"),
+        Column(_counted(results), [round(point.clips) for point in points], style="muted"),
         _scores(results, [point.scores[results.headline] for point in points], scoreboard.chance),
         _points("Gain", [point.gain for point in points], results.metric, signed=True),
     ]
@@ -127,7 +127,8 @@ def parts(results: EvaluationResults, whole: str) -> Table:
 
 
 def corpora(results: EvaluationResults) -> Table:
-    columns = [Column("Class" if results.classes else "", [*results.classes, "Clips", "Speakers"])]
+    names = [*results.classes, _counted(results), "Speakers"]
+    columns = [Column("Class" if results.classes else "", names)]
     for corpus in results.corpora:
         records = [record for record in results.curation if record.corpus == corpus.source]
         mapped = [
@@ -224,7 +225,7 @@ def groups(results: EvaluationResults, scoreboard: Scoreboard, row: Row) -> Tabl
     speakers = Column("Speakers", [group.speakers for group in row.by], style="muted")
     columns = [
         Column(results.by or "", [group.name for group in row.by]),
-        Column("Clips", [group.clips for group in row.by], style="muted"),
+        Column(_counted(results), [group.clips for group in row.by], style="muted"),
         *([speakers] if scoreboard.speakers else []),
         _scores(results, [group.score for group in row.by], scoreboard.chance),
     ]
@@ -235,7 +236,7 @@ def weakest_speakers(results: EvaluationResults, row: Row) -> Table:
     weak = row.weakest_speakers()[:MOST_SINGLED_OUT]
     columns = [
         Column("Speaker", [speaker.name for speaker in weak]),
-        Column("Clips", [speaker.clips for speaker in weak], style="muted"),
+        Column(_counted(results), [speaker.clips for speaker in weak], style="muted"),
         _scores(results, [speaker.score.value for speaker in weak]),
     ]
     return Table("weakest-speakers", columns)
@@ -283,6 +284,10 @@ def choices(results: EvaluationResults, system: SystemRun) -> Table:
         if results.classes:
             columns.append(Column("Temperature", [run.temperature for run in runs]))
     return Table(f"choices-{system.name}", columns)
+
+
+def _counted(results: EvaluationResults) -> str:
+    return f"{results.corpus.unit.capitalize()}s"
 
 
 def _score(row: Row | None) -> Estimate | None:

@@ -145,7 +145,8 @@ def _at_operating_point(
     shares = [f"{score(one.value, 'UAR')} ({span(one, 'UAR')})" for one in (found, alarms)]
     return Remark(
         f"With its threshold set for {100 * allowed:g} % false alarms, it finds {shares[0]} of the "
-        f"{scoreboard.unit}s of {results.positive}, and raises an alarm on {shares[1]} of the rest.",
+        f"{scoreboard.unit}s of {results.positive}, and raises an alarm on {shares[1]} "
+        "of the rest.",
         warns=alarms.low > allowed,
     )
 

@@ -107,6 +107,16 @@ def test_the_curve_rises_only_where_more_speakers_tell_more(patients, tmp_path):
     )
 
 
+def test_a_share_too_small_for_an_estimator_costs_only_its_point(patients, caplog):
+    corpus, table = patients
+    system = paravox.System("nearest", table[["file", "cluster"]], KNeighborsClassifier(17))
+
+    result = paravox.evaluate(corpus, system, folds=6, learning_curve=True, **QUICK)
+
+    assert [point.speakers for point in result.findings.learning_curve] == [30, 45, 60]
+    assert "no point at 15 clips" in caplog.text
+
+
 @given(
     st.integers(16, 40), st.booleans(), st.sampled_from([None, "devel", "test"]), st.integers(0, 9)
 )

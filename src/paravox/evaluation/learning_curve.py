@@ -1,5 +1,6 @@
 """`--learning-curve`: the same held-out clips, predicted from ever more training speakers."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,8 @@ from paravox.evaluation.results import CurvePoint
 from paravox.evaluation.scoring import ScoredUnits, Scorer, SystemPredictions
 from paravox.options import EvaluateOptions
 from paravox.systems.dataset import TrainSplit
+
+logger = logging.getLogger(__name__)
 
 SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4)  # Of each fold's training speakers.
 FEWEST_DRAWS = 3  # For a point. Each fold draws its own speakers, so only few folds draw again.
@@ -67,16 +70,21 @@ class Curve:
             return []
         whole, points = scorer.units(outputs[headline], group), []
         for draws in self.draws:
-            runs = [run(draw) for draw in draws]
+            folds = [fold for draw in draws for fold in draw]
+            speakers, clips = _extent(folds, scorer)
+            try:
+                runs = [run(draw) for draw in draws]
+            except InputError as error:  # A user's estimator may need more clips than these.
+                logger.warning("The learning curve has no point at %.0f clips. %s", clips, error)
+                continue
             units = {
                 system: ScoredUnits.mean([scorer.units(own[system], group) for own in runs])
                 for system in runs[0]
             }
             scores = {system: own.estimate() for system, own in units.items()}
-            folds = [fold for draw in draws for fold in draw]
-            points.append(
-                CurvePoint(*_extent(folds, scorer), scores, whole.lead_over(units[headline]))
-            )
+            points.append(CurvePoint(speakers, clips, scores, whole.lead_over(units[headline])))
+        if not points:
+            return []
         scores = {system: scorer.units(outputs[system], group).estimate() for system in scores}
         return [*points, CurvePoint(*_extent(self.protocol.answering, scorer), scores, None)]
 

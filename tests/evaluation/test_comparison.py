@@ -107,6 +107,15 @@ def test_repeats_are_averaged_and_never_count_as_speakers(saved):
     assert copies.differences.p[0] == pytest.approx(once.differences.p[0])
 
 
+def test_a_difference_between_seeds_alone_is_called_luck():
+    def verdict(**settings):
+        lucky = run(right(0.9, 0), right(0.9, 1), settings={"C": 1})
+        return paravox.compare([lucky, run(right(0.6, 2), settings=settings)]).verdict
+
+    assert "a seed's luck" in verdict(C=1)
+    assert "a seed's luck" not in verdict(C=2)
+
+
 @pytest.mark.parametrize("spelling", ["wav/{}.wav", "/data/wav/{}.flac", r"C:\mine\{}.wav", "{}"])
 def test_only_shared_clips_count_whatever_their_order_place_and_speakers_names(spelling):
     one, other = right(0.8, 0), right(0.6, 1)

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import paravox
 from paravox import InputError
+from paravox.api.result import write_columns
 from paravox.evaluation.learning_curve import Curve
 from paravox.evaluation.protocol import plan
 from paravox.evaluation.scoring import ScoredUnits
@@ -34,6 +35,14 @@ def test_the_mean_of_repeats_has_the_interval_of_its_speakers():
     margin = 4.302653 * np.std([3 / 4, 1 / 2, 3 / 4], ddof=1) / np.sqrt(3)
     assert (mean.value, mean.low) == pytest.approx((2 / 3, 2 / 3 - margin))
     assert vars(ScoredUnits.mean([first] * 50).estimate()) == pytest.approx(vars(first.estimate()))
+
+
+def test_an_interval_cut_at_its_range_is_still_written_as_numbers(tmp_path):
+    low = units([1, 0, 1, 0, 1, 0, 1, 0, 0, 1, 0, 1]).estimate().low
+
+    write_columns({"system": ["a", "b"], "low": [low, np.nan]}, tmp_path / "scores.csv")
+
+    assert (tmp_path / "scores.csv").read_text().split() == ["system,low", "a,0.0", "b,"]
 
 
 def test_speakers_of_unequal_size_get_other_folds_that_stay_even():

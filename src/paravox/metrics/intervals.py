@@ -54,7 +54,7 @@ class Jackknife:
         """Return the interval within the score's range. One speaker leaves all of it open."""
         from scipy.special import stdtrit
 
-        count = len(self.left_out)
+        count, lowest, highest = len(self.left_out), float(lowest), float(highest)
         if count < 2 or not np.isfinite(self.left_out).all():
             return Estimate(self.value, lowest, highest)
         margin = float(stdtrit(count - 1, 0.975)) * self.standard_error

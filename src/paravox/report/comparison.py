@@ -81,6 +81,8 @@ def _remarks(results: ComparisonResults, clear: int) -> Iterator[Remark]:
     if not clear:
         text = "That does not make them equal: the intervals say how far apart they may be."
         yield Remark(text, warns=False)
+    elif set(results.settings) == {"seeds"}:
+        yield Remark("But their settings differ only in the seeds, so this may be a seed's luck.")
     if larger := {e.run: f"{e.size:,}" for e in results.entries if e.size > board.size}:
         own = listing(f"{run} ({clips})" for run, clips in larger.items())
         yield Remark(f"Only what the runs share is compared. More was scored in {own}.")

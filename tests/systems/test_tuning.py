@@ -28,6 +28,14 @@ def test_the_temperature_undoes_overconfidence_under_equal_priors():
     assert fit_temperature(np.pad(boastful, [(0, 0), (0, 1)]), y) == pytest.approx(3, rel=0.08)
 
 
+def test_true_probabilities_of_many_classes_stay_about_as_they_are():
+    y = np.arange(600) % 30
+    heard = np.random.default_rng(0).normal(y)  # Classes in a row, as ages or notes are.
+    true = np.exp(-np.square(heard[:, None] - np.arange(30)) / 2)
+
+    assert fit_temperature(true / true.sum(axis=1, keepdims=True), y) == pytest.approx(1, rel=0.25)
+
+
 @given(st.integers(0, 2**31))
 def test_no_temperature_changes_a_decision_even_of_a_system_that_is_always_wrong(seed):
     scores = np.random.default_rng(seed).dirichlet([0.3] * 4, size=30)

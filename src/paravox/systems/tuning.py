@@ -19,6 +19,7 @@ from paravox.learners.base import Learner, Params, Scores, balanced_weights
 FEWEST_CORPORA = 3  # With one held out, a system still learns from several.
 _TEMPERATURES = np.geomspace(1 / 8, 128, 161)
 _SMALLEST = 1e-30
+_MOST_DOUBTED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +120,10 @@ def fit_temperature(scores: Scores, truth: np.ndarray, weights: np.ndarray | Non
         return 1.0
     scores, truth = scores[possible], truth[possible]
     clips, classes = scores.shape
-    # As in Platt's scaling, n clips cannot vouch for odds beyond n + 1 to 1.
-    targets = (np.eye(classes)[truth] * clips + 1) * (scores > 0)
+    # As in Platt's scaling, n clips cannot vouch for odds beyond n + 1 to 1. That doubt goes to a
+    # clip's likeliest classes only: spread over dozens of remote ones, it would flatten all scores.
+    likely = scores >= np.sort(scores, axis=1)[:, [-min(classes, _MOST_DOUBTED)]]
+    targets = (np.eye(classes)[truth] * clips + likely) * (scores > 0)
     targets /= targets.sum(axis=1, keepdims=True)
     weights = balanced_weights(truth, None if weights is None else weights[possible])
     logits = np.log(np.maximum(scores, _SMALLEST, dtype=np.float64))

@@ -174,7 +174,7 @@ def _described(
     if len({(clips[row].path, clips[row].name) for row in rows}) > 1:
         raise InputError(
             f"{key} could be any of {listing(clips[row].name for row in rows)}. Give each clip a "
-            "row, with its whole path, and with 'start' and 'end' for segments."
+            "row, with its whole path, 'start' and 'end' for segments, and 'channel' for channels."
         )
     if not rows and start and not end:
         # A frame, as openSMILE writes them. The first of them must not pass for the whole clip.

@@ -42,3 +42,9 @@ def test_a_pieces_error_reaches_its_job_and_ends_the_drawing():
         list(Runtime(jobs=2).map(lambda job: list(spread(lambda n: 1 / n, pieces)), [0]))
 
     assert next(pieces) < 10
+
+
+def test_the_making_of_jobs_borrows_workers_too():
+    both = threading.Barrier(2, timeout=30)
+
+    assert sorted(Runtime(jobs=2).map(int, spread(lambda _: both.wait(), "ab"))) == [0, 1]

@@ -8,6 +8,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -88,8 +89,9 @@ class Pipeline(Generic[Result]):
         cache = FeatureCache(runtime.cache) if runtime.cache and self.cached else None
         plans = (self._plan(recording, cache, runtime) for recording in recordings)
         pieces = next(plans) if len(recordings) == 1 else chain.from_iterable(plans)
-        if isinstance(pieces, list) and not runtime.scheduler:
-            yield _run(finish, pieces)[0]  # Workers would add much to the time of one clip.
+        is_short = isinstance(pieces, list) and pieces[0].seconds <= WHOLE_FRAMES_S
+        if is_short and not runtime.scheduler:
+            yield _run(finish, [*pieces])[0]  # Workers would add much to the time of one clip.
             return
         # A waiting job holds its samples, and a window can be an hour of them.
         ahead = 1 if self.cutting and self.cutting.longest_s > WHOLE_CUTS_S else 4
@@ -207,9 +209,9 @@ def _files(job: list[_Piece[Result]]) -> set[Path]:
 
 def _prefetched(items: Iterable[Result]) -> Iterator[Result]:
     """Yield the items while a background thread makes the next few."""
-    items = iter(items)
+    make = partial(copy_context().run, next, iter(items), None)  # It may `spread`, as we may.
     with ThreadPoolExecutor(1) as thread:
-        coming = deque(thread.submit(next, items, None) for _ in range(3))
+        coming = deque(thread.submit(make) for _ in range(3))
         while (item := result_of(coming.popleft())) is not None:
-            coming.append(thread.submit(next, items, None))
+            coming.append(thread.submit(make))
             yield item

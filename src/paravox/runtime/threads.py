@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any, ParamSpec, TypeVar
 
@@ -33,17 +34,21 @@ class Threads(ThreadPoolExecutor):
     def submit(
         self, work: Callable[P, Outcome], /, *args: P.args, **kwargs: P.kwargs
     ) -> Future[Outcome]:
-        def run() -> Outcome:
-            token = _lender.set(self if self._lends else None)
-            try:
-                return work(*args, **kwargs)
-            finally:
-                _lender.reset(token)
-
-        future = super().submit(run)
+        future = super().submit(self._lending, partial(work, *args, **kwargs))
         self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
         return future
+
+    def helping(self, items: Iterable[Piece]) -> Iterator[Piece]:
+        """Yield items whose making, on the calling thread, may `spread` as a job does."""
+        return iter(partial(self._lending, partial(next, iter(items), _END)), _END)
+
+    def _lending(self, work: Callable[[], Outcome]) -> Outcome:
+        token = _lender.set(self if self._lends else None)
+        try:
+            return work()
+        finally:
+            _lender.reset(token)
 
 
 def spread(
@@ -80,7 +85,8 @@ def spread(
                 future = Future()
                 future.set_result(work(piece))
             begun.append((piece, future))
-            while begun and (begun[0][1].done() or len(begun) > 2 * threads.count):
+            # One at a time, so that the workers have pieces while the caller uses an outcome.
+            if begun[0][1].done() or len(begun) > 2 * threads.count:
                 yield oldest()
         while begun:
             yield oldest()

@@ -99,7 +99,7 @@ class Runtime:
                 return
             begun: deque[Future[Outcome]] = deque()
             try:
-                for job in jobs:
+                for job in executor.helping(jobs) if isinstance(executor, Threads) else jobs:
                     begun.append(executor.submit(self._task(work, job, reads)))
                     if len(begun) >= ahead * workers:
                         yield result_of(begun.popleft())

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cache
+from itertools import starmap
 
 import numpy as np
 
@@ -12,9 +13,12 @@ from paravox.features.acoustic.names import columns
 from paravox.features.acoustic.timing import LONG_FRAME_S, SHORT_FRAME_S, frame_of
 from paravox.features.acoustic.waveform import quantise
 from paravox.features.base import Feature, Level
+from paravox.runtime.threads import spread
 
 _EXCERPT_FRAMES = 1024
-_LOOK_BACK_FRAMES = 6  # The period matcher's backlog stays below 50 ms, and RASTA reads 4 frames.
+# The pitch search leaves up to 40 frames open. Before those, the period matcher's backlog stays
+# below 50 ms, and RASTA reads 4 frames.
+_OVERLAP_FRAMES = 40 + 6
 _SUBSETS = {"gemaps": "egemaps"}
 
 # glibc keeps freed memory only up to twice the largest block that it has had back. Once this one is
@@ -33,7 +37,7 @@ def stream(
 
 
 class _Run:
-    """The analysers that one signal needs. Excerpts overlap in the frames they have left open."""
+    """The analysers that one signal needs. Excerpts overlap in the frames they may leave open."""
 
     def __init__(self, rate: int, features: Sequence[Feature]) -> None:
         self._rate, self._features = rate, features
@@ -50,22 +54,25 @@ class _Run:
         self._low_bins = formants.count_bins(short) if "egemaps" in levels else 0
 
     def over(self, blocks: Iterable[np.ndarray]) -> Iterator[Rows]:
-        rate, long = self._rate, frame_of(LONG_FRAME_S, self._rate)
-        hop, size = long.hop, long.length + (_EXCERPT_FRAMES - 1) * long.hop
-        pending, first = np.empty(0, np.int16), 0
-        for samples in self._parts(blocks, size):
-            pending = np.concatenate([pending, samples]) if len(pending) else samples
-            while len(pending) > size:
-                yield self._feed(Excerpt(pending[:size], rate, first, ends=False))
-                done = self._next_frame() - _LOOK_BACK_FRAMES - first
-                pending, first = pending[done * hop :], first + done
-        yield self._feed(Excerpt(pending, rate, first, ends=True))
+        yield from starmap(self._feed, spread(self._with_stages, self._excerpts(blocks)))
         if self._voc:
             yield from ({Feature("voc", "frames"): rows} for rows in self._voc.rows())
 
     def close(self) -> None:
         if self._voc:
             self._voc.close()
+
+    def _excerpts(self, blocks: Iterable[np.ndarray]) -> Iterator[Excerpt]:
+        rate, long = self._rate, frame_of(LONG_FRAME_S, self._rate)
+        size = long.length + (_EXCERPT_FRAMES - 1) * long.hop
+        step = _EXCERPT_FRAMES - _OVERLAP_FRAMES
+        pending, first = np.empty(0, np.int16), 0
+        for samples in self._parts(blocks, size):
+            pending = np.concatenate([pending, samples]) if len(pending) else samples
+            while len(pending) > size:
+                yield Excerpt(pending[:size], rate, first, ends=False)
+                pending, first = pending[step * long.hop :], first + step
+        yield Excerpt(pending, rate, first, ends=True)
 
     def _parts(self, blocks: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
         """Yield the signal as 16-bit samples, no more than `size` at a time."""
@@ -77,16 +84,15 @@ class _Run:
                 yield quantise(block[start : start + size])
         limits.check(length, self._rate, self._features)
 
-    def _next_frame(self) -> int:
-        analysers = [*self._analysers.values(), self._voc]
-        return min(analyser.next_frame for analyser in analysers if analyser)
+    def _with_stages(self, excerpt: Excerpt) -> tuple[Excerpt, Stages | None]:
+        """This part does not depend on the excerpts before, so an idle core can do it."""
+        return excerpt, Stages(excerpt, self._low_bins) if self._analysers else None
 
-    def _feed(self, excerpt: Excerpt) -> Rows:
+    def _feed(self, excerpt: Excerpt, stages: Stages | None) -> Rows:
         if self._voc:
             self._voc.feed(excerpt)
-        if not self._analysers:
+        if not stages:
             return {}
-        stages = Stages(excerpt, self._low_bins)
         return {
             Feature(name, level): rows
             for name, analyser in self._analysers.items()

@@ -51,12 +51,13 @@ class Dialect:
             return []
         # A JSON array is the numbers with commas between them, each in the fewest digits that read
         # back as the same float. orjson makes it several times as fast as Arrow or NumPy can.
-        text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+        text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)
         if b"n" in text:
             text = text.replace(b"null", self.missing)
         if self.separator != b",":
             text = text.replace(b",", self.separator)
-        return text.split(b"]" + self.separator + b"[")
+        # Each row follows "[[" or ",[". One byte is found many times as fast as three.
+        return [row[2:] for row in text.split(b"]")[:-2]]
 
 
 def _spreadsheet_cell(text: str) -> str:

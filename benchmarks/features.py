@@ -1,6 +1,6 @@
 """The acoustic sets beside openSMILE: speed on one core, and agreement.
 
-python -m benchmarks.features [speed] [threads] [agreement]
+python -m benchmarks.features [clips] [minute] [threads] [agreement]
 """
 
 import sys
@@ -16,13 +16,16 @@ import paravox
 from benchmarks import agreement
 from benchmarks.agreement import CORPUS_NAMES, FEATURES, Agreement, reference, sample_clips
 from benchmarks.common import CORPORA, row, table
+from paravox.audio import RATE
 from paravox.features.acoustic import Acoustic
 from paravox.features.base import Feature
 
-RATES = (8000, 16000, 44100)
+Signals = Sequence[np.ndarray]
+
+RATES = (8000, 16000, 44100, 48000)
 TIMED_CLIPS = 12
 COMPARED_CLIPS = 30  # Of each corpus.
-RUNS = 3
+ROUNDS, RUNS = 2, 4  # In each round, openSMILE runs once and Paravox RUNS times.
 MARGINS = (0.001, 0.01, 0.1)
 FORMANT_GROUPS = {
     "free of formants": agreement.FREE_OF_FORMANTS,
@@ -39,46 +42,56 @@ GROUPS = {
 }
 
 
-def cpu_s(extract: Callable[[np.ndarray], object], signals: Sequence[np.ndarray]) -> float:
-    start = time.process_time()
-    for signal in signals:
-        extract(signal)
-    return time.process_time() - start
+def least_s(extract: Callable[[np.ndarray], object], signals: Signals, runs: int) -> np.ndarray:
+    """Return each signal's least CPU time in so many passes over all of them."""
+    seconds = np.empty((runs, len(signals)))
+    for run, place in np.ndindex(seconds.shape):
+        start = time.process_time()
+        extract(signals[place])
+        seconds[run, place] = time.process_time() - start
+    return seconds.min(axis=0)
 
 
-def race(feature: Feature, signals: Sequence[np.ndarray], rate: int) -> list[str]:
-    """Return the cells of one race: each program's µs per 10 ms of audio, and their ratio."""
-    ours = partial(
-        paravox.extract,
-        sampling_rate=rate,
-        features=feature.name,
-        level=feature.level,
-        sample_rate="native",
-    )
-    theirs = partial(reference, rate=rate, feature=feature)
-    ours(signals[0]), theirs(signals[0][:rate])
-    # openSMILE's one run is some ten times as long as these, and so is steadier.
-    our_s = float(np.median([cpu_s(ours, signals) for _ in range(RUNS)]))
-    their_s = cpu_s(theirs, signals)
-    per_frame = 1e6 / (100 * sum(map(len, signals)) / rate)
-    return [f"{our_s * per_frame:.1f}", f"{their_s * per_frame:.0f}", f"**{their_s / our_s:.1f}**"]
+def race(feature: Feature, signals: Signals, rate: int, analysed_at: Sequence[str]) -> np.ndarray:
+    """Return the µs per 10 ms of audio of openSMILE, then of Paravox with each `sample_rate`."""
+    ours = partial(paravox.extract, sampling_rate=rate, features=feature.name, level=feature.level)
+    programs = [(partial(reference, rate=rate, feature=feature), 1)]
+    programs += [(partial(ours, sample_rate=asked), RUNS) for asked in analysed_at]
+    for extract, _ in programs:
+        extract(signals[0][:rate])
+    # They take turns, so that a busy spell of the machine meets all of them.
+    rounds = [[least_s(one, signals, runs) for one, runs in programs] for _ in range(ROUNDS)]
+    return np.min(rounds, axis=0).sum(axis=1) * 1e6 / (100 * sum(map(len, signals)) / rate)
 
 
 def emodb(count: int) -> list[np.ndarray]:
     return [signal for signal, _ in sample_clips(CORPORA / "emodb", count)]
 
 
-def print_speed() -> None:
-    speech = emodb(3 * TIMED_CLIPS)
-    print(f"\nCPU time in µs per 10 ms of audio: {TIMED_CLIPS} clips of EmoDB, and a minute of it.")
-    table("Set", "Level", "kHz", "Clips", "openSMILE", "Ratio", "One minute", "openSMILE", "Ratio")
+def speech_at(rate: int) -> list[np.ndarray]:
+    # Turned down, because openSMILE wraps round what resampling lifts above full scale.
+    return [0.8 * soxr.resample(signal, 16000, rate) for signal in emodb(3 * TIMED_CLIPS)]
+
+
+def print_clips() -> None:
+    clips, others = {rate: speech_at(rate)[::3] for rate in RATES}, sorted({*RATES} - {RATE})
+    print(f"\nTimes as fast as openSMILE at the clips' own rate, on {TIMED_CLIPS} clips of EmoDB.")
+    native, default = [f"{r / 1000:g} kHz" for r in RATES], [f"{r / 1000:g} to 16" for r in others]
+    table("Set", "Level", *native, *default, "µs per 10 ms at 16 kHz")
     for feature in FEATURES:
-        for rate in RATES:
-            # Turned down, because openSMILE wraps round what resampling lifts above full scale.
-            clips = [0.9 * soxr.resample(signal, 16000, rate) for signal in speech]
-            minute = np.concatenate(clips)[: 60 * rate]
-            cells = race(feature, clips[::3], rate) + race(feature, [minute], rate)
-            row(feature.name, feature.level, f"{rate / 1000:g}", *cells)
+        times = {rate: race(feature, clips[rate], rate, ["native", str(RATE)]) for rate in RATES}
+        ratios = [times[rate][0] / times[rate][1] for rate in RATES]
+        ratios += [times[rate][0] / times[rate][2] for rate in others]
+        row(feature.name, feature.level, *(f"{cell:.1f}" for cell in [*ratios, times[RATE][1]]))
+
+
+def print_minute() -> None:
+    minutes = {rate: np.concatenate(speech_at(rate))[: 60 * rate] for rate in RATES}
+    print("\nTimes as fast as openSMILE on one minute of EmoDB, at its own rate.")
+    table("Set", "Level", *(f"{rate / 1000:g} kHz" for rate in RATES))
+    for feature in FEATURES:
+        times = [race(feature, [minutes[rate]], rate, ["native"]) for rate in RATES]
+        row(feature.name, feature.level, *(f"{theirs / ours:.1f}" for theirs, ours in times))
 
 
 def print_threads() -> None:
@@ -112,6 +125,11 @@ def print_agreement() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"speed": print_speed, "threads": print_threads, "agreement": print_agreement}
+    parts = {
+        "clips": print_clips,
+        "minute": print_minute,
+        "threads": print_threads,
+        "agreement": print_agreement,
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

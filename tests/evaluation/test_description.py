@@ -62,6 +62,14 @@ def test_the_command_finds_the_planted_difference_first_and_saves_it(clinic, tmp
     }
 
 
+@pytest.mark.parametrize(("measures", "warns"), [("F[123]*_sma3nz_*", True), (PITCH, False)])
+def test_a_leading_formant_of_egemaps_comes_with_a_caution(clinic, measures, warns):
+    said = paravox.describe(paravox.load_corpus(clinic, "sex"), measures=measures).verdict
+
+    assert "The clearest is" in said
+    assert ("no phonetician's" in said) == warns
+
+
 def test_arbitrary_labels_find_nothing(clinic):
     coin = np.random.default_rng(0).permutation(24).repeat(2) % 2
 

@@ -1,5 +1,6 @@
 """A description of voices as a verdict, tables and a methods paragraph."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 DESCRIPTION = Folder("description", "description.json", {"contrasts", "findings"})
 EFFECTS = "effects.csv"
 MOST_LEADING = 15
+_ROUGH_FORMANT = re.compile("F[123](frequency|bandwidth|amplitude)")
 _two_places = "{:z.2f}".format
 
 
@@ -93,6 +95,11 @@ def _claim(finding: Finding) -> str:
 
 
 def _warnings(results: DescriptionResults) -> Iterator[str]:
+    if (first := results.findings[0]).is_clear and _ROUGH_FORMANT.match(first.measure):
+        yield (
+            "The formants of eGeMAPS are rough, and no phonetician's. Before you report one, check "
+            "it against those of voice, such as f1_median_hz."
+        )
     if results.uneven:
         yield (
             f"The speakers' {results.label} goes with their {' and '.join(results.uneven)}, which "

@@ -10,14 +10,14 @@ import pytest
 MAIN = """
 import numba, numpy as np
 {tampering}
-from paravox.simd import kernel, lanes
+from paravox.simd import LANES, kernel, lanes
 from other.constants import FACTOR
 from other.part import value
 settings = dict(vars(numba.config))
 @kernel
 def answer(out): lanes(out)[0] = FACTOR * value()
-answer(out := np.zeros(8, np.float32))
-print(int(out[7]), settings == vars(numba.config))
+answer(out := np.zeros(LANES, np.float32))
+print(int(out[-1]), settings == vars(numba.config))
 """
 
 

@@ -225,10 +225,10 @@ def _with_nobody(
     """In a table of events, a recording that has none needs no speaker: its file stands in."""
     if not speaker or all(end is None for end in audio.ends):
         return table
-    rows = zip(table.columns[speaker], audio.files, audio.ends, labels, strict=True)
-    names = [
-        name or file * (end is None and not is_event(label)) for name, file, end, label in rows
-    ]
+    names = list(table.columns[speaker])
+    for row, label in enumerate(labels):
+        if not (names[row] or audio.starts[row] or audio.ends[row] or is_event(label)):
+            names[row] = audio.files[row]
     return replace(table, columns=table.columns | {speaker: names})
 
 

@@ -15,7 +15,7 @@ from scipy.stats import false_discovery_control
 import paravox
 from benchmarks.common import CORPORA, EMODB
 from paravox.corpus.task import Task
-from paravox.evaluation.contrasts import findings, questions
+from paravox.description.contrasts import findings, questions
 from paravox.evaluation.scoring import ScoredUnits
 from paravox.metrics.intervals import ALPHA, corrected
 

@@ -10,7 +10,7 @@ import soundfile
 import paravox
 from paravox.corpus import Clip
 from paravox.corpus.task import Task
-from paravox.evaluation.demographics import traits
+from paravox.evaluation.baselines.demographics import traits
 from tests.features.voice.synthesis import vowel
 
 SPEAKERS = 20

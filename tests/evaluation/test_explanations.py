@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from paravox.evaluation.explanations import attention_examples
+from paravox.evaluation.findings.explanations import attention_examples
 from paravox.evaluation.protocol import Fold
 from paravox.learners.svm import Svm
 from paravox.systems.dataset import TrainSplit

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from paravox.evaluation.importance import importance
+from paravox.evaluation.findings.importance import importance
 from paravox.evaluation.protocol import plan
 from paravox.evaluation.scoring import Scorer
 from paravox.features import Feature, feature_set

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import paravox
 from paravox import InputError
 from paravox.api.result import write_columns
-from paravox.evaluation.learning_curve import Curve
+from paravox.evaluation.findings.learning_curve import Curve
 from paravox.evaluation.protocol import plan
 from paravox.evaluation.scoring import ScoredUnits
 from tests import planted

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from paravox import metrics
+from paravox.evaluation.baselines.shortcut import SHORTCUT_SYSTEM
 from paravox.evaluation.protocol import plan
-from paravox.evaluation.shortcut import SHORTCUT_SYSTEM
 from paravox.runtime import Runtime
 from paravox.systems.fitting import fit
 from tests import planted

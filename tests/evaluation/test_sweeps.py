@@ -2,8 +2,8 @@ import math
 
 import pytest
 
+from paravox.evaluation.findings.sweeps import sweeps
 from paravox.evaluation.results import FoldRun, SystemRun, Trial
-from paravox.evaluation.sweeps import sweeps
 
 
 def system(name, *folds):

@@ -10,7 +10,7 @@ from paravox.corpus.curation import Curation
 from paravox.corpus.task import Task
 from paravox.evaluation import record
 from paravox.evaluation import results as f
-from paravox.evaluation.explanations import AttentionExample
+from paravox.evaluation.findings.explanations import AttentionExample
 from paravox.evaluation.protocol import Protocol
 from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
 from paravox.metrics import Estimate

@@ -6,7 +6,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from paravox.evaluation.explanations import filter_responses
+from paravox.evaluation.findings.explanations import filter_responses
 from paravox.outputs.canvas import styled
 from paravox.report import figures
 from paravox.report.page import render

@@ -13,7 +13,7 @@ import soundfile
 
 import paravox
 from paravox.audio.clip import Clip
-from paravox.evaluation.listening import with_listening
+from paravox.evaluation.findings.listening import with_listening
 from paravox.report import players
 from paravox.report.data import RESULTS
 from tests.chromium import launched

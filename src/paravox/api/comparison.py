@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 from paravox.api.events import EventResult
 from paravox.api.findings import Findings, frame
 from paravox.api.result import Result
+from paravox.comparison import events as event_comparison
+from paravox.comparison import run as comparison
+from paravox.comparison.run import ComparisonResults
 from paravox.errors import InputError
-from paravox.evaluation import comparison
-from paravox.evaluation.comparison import ComparisonResults
 from paravox.evaluation.corpora import numbered, short_names
-from paravox.evaluation.events import comparison as event_comparison
 from paravox.evaluation.events.results import EventResults
 from paravox.evaluation.record import Evaluation
 from paravox.options import CompareOptions, PageOptions, keywords, names_in, pick

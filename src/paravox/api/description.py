@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from paravox.api.evaluation import Corpora, call_text, corpus_list, files_read
 from paravox.api.findings import Findings, frame
-from paravox.evaluation import description
-from paravox.evaluation.description import Described, DescriptionResults
+from paravox.description import run as description
+from paravox.description.run import Described, DescriptionResults
 from paravox.options import DescribeOptions, PageOptions, RunOptions, keywords, pick
 from paravox.report import description as report
 from paravox.report.verdict import Verdict

@@ -8,7 +8,7 @@ import numpy as np
 from paravox.corpus import Clip, Corpus
 from paravox.corpus.splits import class_counts, mostly_one_label, speaker_groups, stratified_folds
 from paravox.corpus.task import Task
-from paravox.evaluation.demographics import Trait, traits
+from paravox.evaluation.baselines.demographics import Trait, traits
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats
 from paravox.metrics import Estimate, jackknife, score_of, tally

@@ -11,8 +11,8 @@ import numpy as np
 from paravox import features
 from paravox.corpus import Corpus
 from paravox.corpus.task import Task
-from paravox.evaluation.explanations import AttentionExample
-from paravox.evaluation.listening import with_listening
+from paravox.evaluation.findings.explanations import AttentionExample
+from paravox.evaluation.findings.listening import with_listening
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.protocol import Fold, Protocol
 from paravox.evaluation.results import (

@@ -6,17 +6,20 @@ from functools import partial
 from operator import call
 
 from paravox.corpus import Corpus
-from paravox.evaluation import audit, explanations, record, speaker_scaling
-from paravox.evaluation.adapted import adapted_scores
+from paravox.evaluation import audit, record, speaker_scaling
+from paravox.evaluation.baselines.demographics import with_demographics
+from paravox.evaluation.baselines.shortcut import with_shortcut
 from paravox.evaluation.dataset import build_dataset
-from paravox.evaluation.demographics import with_demographics
-from paravox.evaluation.importance import importance, probe_extras
-from paravox.evaluation.learning_curve import Curve
-from paravox.evaluation.measures import decisive_measures
+from paravox.evaluation.findings import explanations
+from paravox.evaluation.findings.adapted import adapted_scores
+from paravox.evaluation.findings.importance import importance, probe_extras
+from paravox.evaluation.findings.learning_curve import Curve
+from paravox.evaluation.findings.measures import decisive_measures
+from paravox.evaluation.findings.repeats import over_repeats, repeated_folds
+from paravox.evaluation.findings.stress import stress_test, stressed_folds
 from paravox.evaluation.prepare import AuditedCorpus, prepare
 from paravox.evaluation.protocol import Fold, Protocol, leaves_corpora_out, plan, training_split
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.repeats import over_repeats, repeated_folds
 from paravox.evaluation.results import BASELINES, Scoreboard
 from paravox.evaluation.scoring import (
     FoldPredictions,
@@ -25,9 +28,7 @@ from paravox.evaluation.scoring import (
     SystemPredictions,
     joined,
 )
-from paravox.evaluation.shortcut import with_shortcut
 from paravox.evaluation.steps import SteppedCorpus
-from paravox.evaluation.stress import stress_test, stressed_folds
 from paravox.inference.input_checks import InputChecks, features_for
 from paravox.inference.model import SavedModel
 from paravox.options import EvaluateOptions, TrainOptions

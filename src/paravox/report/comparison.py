@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import stdev
 from typing import TYPE_CHECKING, Any
 
-from paravox.evaluation.comparison import ComparisonResults, Difference, Shared
+from paravox.comparison.run import ComparisonResults, Difference, Shared
 from paravox.metrics import wording
 from paravox.report.columns import Axis, Column, Table, scores, with_unit
 from paravox.report.folder import Folder

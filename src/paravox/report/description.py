@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
+from paravox.description.clip_map import clip_map
+from paravox.description.contrasts import Contrast, Finding
+from paravox.description.covariates import NO_COVARIATE
+from paravox.description.run import Described, DescriptionResults
 from paravox.evaluation.audit import LEFT_OUT
-from paravox.evaluation.clip_map import clip_map
-from paravox.evaluation.contrasts import Contrast, Finding
-from paravox.evaluation.covariates import NO_COVARIATE
-from paravox.evaluation.description import Described, DescriptionResults
 from paravox.metrics import wording
 from paravox.report.columns import Column, Table
 from paravox.report.description_methods import methods

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from paravox.corpus.splits import named_speaker
-from paravox.evaluation.clip_map import ClipMap
-from paravox.evaluation.contrasts import Finding
-from paravox.evaluation.description import Described
+from paravox.description.clip_map import ClipMap
+from paravox.description.contrasts import Finding
+from paravox.description.run import Described
 from paravox.outputs.canvas import BLUE, INK, LONGEST_NAME, PALE, WIDTH_IN, blank, text_width_in
 from paravox.report.figures import MOST_VECTOR_POINTS, intervals, named_rows
 from paravox.text import shorten

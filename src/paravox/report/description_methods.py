@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from paravox.evaluation.contrasts import MOST_SKEW, REST
-from paravox.evaluation.description import DescriptionResults
+from paravox.description.contrasts import MOST_SKEW, REST
+from paravox.description.run import DescriptionResults
 from paravox.report import references
 from paravox.text import count
 

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from paravox.audio import RATE
-from paravox.evaluation.explanations import AttentionExample, filter_responses
+from paravox.evaluation.findings.explanations import AttentionExample, filter_responses
+from paravox.evaluation.findings.sweeps import EPOCH, Curve, fold_curve, mean_curve
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import EvaluationResults, Scoreboard, Subgroup, SystemRun
 from paravox.evaluation.scoring import ScoreGroup
-from paravox.evaluation.sweeps import EPOCH, Curve, fold_curve, mean_curve
 from paravox.metrics import Calibration, Estimate
 from paravox.outputs import canvas
 from paravox.outputs.canvas import BLUE, GREY, INK, LONGEST_NAME, PALE, WIDTH_IN, blank, label_score

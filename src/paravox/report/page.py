@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from paravox.evaluation import listening, sweeps
 from paravox.evaluation.audit import ONE_CORPUS
+from paravox.evaluation.findings import listening, sweeps
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import BASELINES, CROSS_CORPUS, SHORTCUT, EvaluationResults
 from paravox.report import document, methods, references, tables, verdict

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from paravox.evaluation.findings.sweeps import EPOCH, Sweep
 from paravox.evaluation.results import (
     BASELINES,
     CROSS_CORPUS,
@@ -16,7 +17,6 @@ from paravox.evaluation.results import (
     Stress,
     SystemRun,
 )
-from paravox.evaluation.sweeps import EPOCH, Sweep
 from paravox.metrics import Estimate
 from paravox.metrics.decisions import Decisions
 from paravox.metrics.wording import in_percent, setting, settings

@@ -8,8 +8,8 @@ from scipy import stats
 from scipy.linalg import sqrtm
 
 from paravox.corpus.task import Task
-from paravox.evaluation.clip_map import clip_map
-from paravox.evaluation.contrasts import findings, questions
+from paravox.description.clip_map import clip_map
+from paravox.description.contrasts import findings, questions
 
 
 def found(values, y, speakers, covariates=None, *, ratings=False, **options):

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from paravox.errors import InputError
-from paravox.evaluation.comparison import (
+from paravox.comparison.run import (
     ComparisonResults,
     Entry,
     Shared,
     differences,
     differing_settings,
 )
+from paravox.errors import InputError
 from paravox.evaluation.events.results import EventResults
 from paravox.metrics import jackknife
 from paravox.metrics.events import METRICS, Counts

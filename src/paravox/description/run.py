@@ -12,11 +12,11 @@ from paravox.corpus import Corpus
 from paravox.corpus.curation import Curation
 from paravox.corpus.splits import speaker_groups
 from paravox.corpus.task import Task
+from paravox.description import covariates
+from paravox.description.contrasts import Contrast, Finding, Question, findings, questions
 from paravox.errors import InputError, unknown
-from paravox.evaluation import covariates
-from paravox.evaluation.contrasts import Contrast, Finding, Question, findings, questions
+from paravox.evaluation.baselines.demographics import Trait, traits
 from paravox.evaluation.corpora import join
-from paravox.evaluation.demographics import Trait, traits
 from paravox.evaluation.prepare import AuditedCorpus, audit_corpus, raise_on_faults
 from paravox.evaluation.results import FORMAT, AuditIssue, CorpusSummary
 from paravox.features import Feature, columns, extract_inputs, registry

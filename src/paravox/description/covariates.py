@@ -6,9 +6,9 @@ import numpy as np
 
 from paravox.corpus import Corpus
 from paravox.corpus.splits import speaker_groups
+from paravox.description.contrasts import Question
 from paravox.errors import InputError
-from paravox.evaluation.contrasts import Question
-from paravox.evaluation.demographics import Trait
+from paravox.evaluation.baselines.demographics import Trait
 from paravox.evaluation.results import AuditIssue
 from paravox.metrics.effects import FEWEST_SPEAKERS
 from paravox.tables.cells import as_text

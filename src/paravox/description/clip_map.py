@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paravox.evaluation.contrasts import ranked
+from paravox.description.contrasts import ranked
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
+from paravox.comparison.pairing import shared_clips
 from paravox.errors import InputError, unknown
 from paravox.evaluation.events.results import EventResults
-from paravox.evaluation.pairing import shared_clips
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import BASELINES, FORMAT, EvaluationResults
 from paravox.evaluation.scoring import FoldPredictions, ScoredUnits, ScoreGroup, Scorer

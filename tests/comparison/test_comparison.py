@@ -13,8 +13,8 @@ import paravox
 from paravox.corpus import Clip, Corpus
 from paravox.corpus.task import Task
 from paravox.evaluation import record
+from paravox.evaluation.findings.repeats import over_repeats
 from paravox.evaluation.protocol import Protocol
-from paravox.evaluation.repeats import over_repeats
 from paravox.evaluation.results import SystemRun
 from paravox.evaluation.scoring import FoldPredictions, ScoreGroup, Scorer
 from paravox.metrics.decisions import OperatingPoint

@@ -1,0 +1,1 @@
+"""Which measures of the voice go with the label, without any classifier."""

@@ -1,0 +1,1 @@
+"""Systems that hear no voice, and that a real one must beat."""

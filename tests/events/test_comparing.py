@@ -9,7 +9,7 @@ from paravox.evaluation.events.results import EventResults, EventScoreboard
 from paravox.metrics.events import Counts
 from paravox.report.folder import to_json
 from paravox.systems.detector import Detection
-from tests.evaluation.test_comparison import FIRST_RELEASE
+from tests.comparison.test_comparison import FIRST_RELEASE
 
 FOUND = np.array([12, 15, 9, 18, 14, 11, 16, 13])
 ALARMS = np.array([3, 1, 4, 1, 5, 9, 2, 6])

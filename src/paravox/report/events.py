@@ -148,6 +148,11 @@ def _extent(board: EventScoreboard) -> str:
     return f"{count(board.recordings, 'recording')} ({hours}) of {people}"
 
 
+def _threshold(value: float) -> str:
+    """Near 1 it takes more digits to tell thresholds apart."""
+    return f"{value:.{2 - math.floor(math.log10(max(1 - value, 1e-12)))}f}"
+
+
 def _columns(metrics: Sequence[str], rows: Sequence[dict[str, Any]]) -> Iterator[Column]:
     for metric in metrics:
         yield Column(
@@ -164,7 +169,7 @@ def _scores(rows: dict[str, dict[str, Estimate]], name: str) -> Table:
 
 
 def _trade_off(board: EventScoreboard) -> Table:
-    thresholds = Column("Threshold", [one.threshold for one in board.trade_off], "{:.4f}".format)
+    thresholds = Column("Threshold", [one.threshold for one in board.trade_off], _threshold)
     scores = _columns([*TITLES], [one.scores for one in board.trade_off])
     return Table("trade-off", [thresholds, *scores])
 
@@ -194,7 +199,7 @@ def _detections(results: EventResults) -> Table:
         "thresholds",
         [
             Column("Fold", list(results.detections)),
-            Column("Threshold", [one.threshold for one in own], "{:.4f}".format),
+            Column("Threshold", [one.threshold for one in own], _threshold),
             Column("Shortest pause (s)", [one.pause_s for one in own], significant),
             Column("Shortest event (s)", [one.shortest_s for one in own], significant),
         ],

@@ -14,6 +14,7 @@ from paravox.evaluation.events.thresholds import thresholds
 from paravox.features import FeatureBatch
 from paravox.learners.base import Context, Examples
 from paravox.learners.rbf import RbfRidge
+from paravox.learners.trees import BoostedTrees
 from paravox.metrics.events import METRICS, Event, count_events
 from tests.events.scenes import RATE, scene
 
@@ -150,3 +151,17 @@ def test_a_recording_with_an_empty_annotation_is_background(tmp_path):
     ]
     assert len(corpus) == 2
     assert corpus.cautions[0].endswith("had no annotation: c_1.")
+
+
+@pytest.mark.parametrize("present", [[0, 2], [0, 1, 2]])
+def test_saved_trees_answer_as_scikit_learn_does(present, monkeypatch):
+    from sklearn.ensemble import HistGradientBoostingClassifier as Forest
+
+    rng, fit, fitted = np.random.default_rng(0), Forest.fit, []
+    monkeypatch.setattr(Forest, "fit", lambda self, x, y: fitted.append(fit(self, x, y)))
+    y = rng.choice(present, 400)
+    x, learner = FeatureBatch.of_rows(rng.normal(y[:, None], 1, (400, 5))), BoostedTrees(rounds=5)
+
+    scores = learner.load(learner.fit(Examples(x, y, y, 3), (), Context()))(x)
+
+    assert np.allclose(scores[:, present], fitted[0].predict_proba(x.matrix()))

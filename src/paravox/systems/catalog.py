@@ -16,9 +16,9 @@ from paravox.learners.networks.config import (
     WindowCnn,
 )
 from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
-from paravox.learners.perceptron import Perceptron
 from paravox.learners.rbf import RbfRidge
 from paravox.learners.svm import Svm
+from paravox.learners.trees import BoostedTrees
 from paravox.systems.fusion import Fusion
 from paravox.systems.robustness import Robustness
 from paravox.systems.system import Preset, Recipe, System
@@ -168,8 +168,8 @@ MIXED = Robustness(normalise=True, copies=1)
 BOUNDARIES = System(
     "boundaries",
     _frames("envelope"),
-    Perceptron(),
-    "a small network on the level and the spectrum around each 10 ms",
+    BoostedTrees(),
+    "boosted trees on the level and the spectrum around each 10 ms",
     "",
 )
 _WHISPER_RBF = System(

@@ -1,7 +1,7 @@
 """From scores for windows and frames to events.
 
-A system says whether a window holds an event, and of which class. Within a run of such windows, a
-small network says which frames belong to it.
+A system says whether a window holds an event, and of which class. Within a run of such windows,
+another says which frames belong to it.
 """
 
 from collections.abc import Iterator
@@ -16,6 +16,9 @@ from paravox.features import FeatureBatch
 from paravox.features.envelope import FRAME_RATE, PAST, in_context
 from paravox.systems.ensemble import Member
 
+_TINY = 1e-15
+_BACKGROUND = 0.55  # A frame must score this for it. A little above half keeps events in one piece.
+
 
 @dataclass(frozen=True)
 class Detection:
@@ -24,7 +27,7 @@ class Detection:
     window_s: float  # Each window starts halfway through the one before.
     rate: int  # The band that it hears is that of this sample rate.
     floor: float  # Windows that score less hold no events.
-    threshold: float  # An event takes such a score in its own window, or in a run that leads to it.
+    threshold: float  # An event takes such a `paired` score, itself or in the run that leads to it.
     pause_s: float  # Shorter pauses do not end an event.
     shortest_s: float
     false_alarms: float | None  # The rate per hour that set the threshold, if one did.
@@ -56,6 +59,21 @@ def within_band(samples: np.ndarray, rate: int) -> np.ndarray:
     return Audio(samples, RATE, RATE).at(rate).at(RATE).samples[: len(samples)]
 
 
+def paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the probability whose log odds are the mean of those of two windows.
+
+    Two windows hear each moment. A sound that fools one of them less often fools both.
+
+    >>> paired(np.array([0.9, 0.8]), np.array([0.1, 0.8])).round(2)
+    array([0.5, 0.8])
+    """
+    odds = [
+        np.sqrt(np.maximum(a, _TINY) * np.maximum(b, _TINY))
+        for a, b in ((first, second), (1 - first, 1 - second))
+    ]
+    return odds[0] / (odds[0] + odds[1])
+
+
 class Decoder:
     """Follows one recording, window by window. Events of any score above the floor come out."""
 
@@ -69,11 +87,14 @@ class Decoder:
         self._envelope = self._scores = np.empty((0, 0), np.float32)
         self._first = self._decided = 0
         self._event: _Event | None = None
+        self._before: np.ndarray | None = None  # The last window's score for the background.
 
     def feed(self, start_s: float, scores: np.ndarray, envelope: np.ndarray | None) -> list[Found]:
         """Take the next window. One below the floor has no `envelope`."""
         start = round(start_s * FRAME_RATE)
+        before, self._before = self._before, scores[:1]
         if envelope is not None:
+            scores = scores if before is None else np.r_[paired(before, scores[:1]), scores[1:]]
             self._join(start, np.tile(scores, (len(envelope), 1)), envelope)
         return list(self._decide(start + self._hop))
 
@@ -99,7 +120,7 @@ class Decoder:
             rows = FeatureBatch.of_rows(in_context(self._envelope, frames))
             own = self._boundaries.scores({self._boundaries.system.features: rows})
             votes, background = own[:, 1:] * self._scores[frames, 1:], self._scores[:, 0].min()
-            edges = np.flatnonzero(np.diff(own[:, 0] < 0.5, prepend=False, append=False))
+            edges = np.flatnonzero(np.diff(own[:, 0] < _BACKGROUND, prepend=False, append=False))
             for start, stop in edges.reshape(-1, 2).tolist():
                 if self._event and first + start - self._event.end >= self._pause:
                     yield from self._close()

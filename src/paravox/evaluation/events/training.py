@@ -34,8 +34,9 @@ logger = logging.getLogger(__name__)
 
 # A window, and the delay that it leaves a stream. An encoder gains from hearing more.
 _QUICK_S, _WITH_ENCODER_S = (1.8, 2.0), (4.0, 5.0)
-_FRAMES = Sampling(8, 8, events_s=4000, background_s=400, decoys=0.05, fewest_decoys=0)
-_EVERY_FRAME = 5  # Neighbours say much the same.
+_FRAMES = Sampling(8, 8, events_s=4000, background_s=400, decoys=0, fewest_decoys=8)
+# Neighbours say much the same, and noise hides a copy's edges, so that it would blur the lesson.
+_STEPS = 3, 15
 _NARROW_RATE = 8000
 _LONGEST_PIECE_S = 600  # Of a noise that is read at once.
 
@@ -192,7 +193,7 @@ def _frames(material: _Material, window_s: float) -> tuple[Dataset, list[TrainSp
     rows, places, truth = [], [], []
     for version, inputs in enumerate(found.values()):
         for place, (excerpt, envelope) in enumerate(zip(excerpts, inputs[spec], strict=True)):
-            frames = slice(2 * version, None, _EVERY_FRAME)
+            frames = slice(version, None, _STEPS[version])
             times = excerpt["start"] + (np.arange(len(envelope))[frames] + 0.5) / FRAME_RATE
             y = np.zeros(len(times), np.int64)
             for event in () if excerpt["decoy"] else material.recordings[excerpt["owner"]].events:
@@ -213,6 +214,6 @@ def _limits(recordings: Sequence[Sequence[Event]]) -> tuple[float, float]:
     spans = [joined(spans_of(events), 0) for events in recordings]
     pauses = np.concatenate([own[1:, 0] - own[:-1, 1] for own in spans])
     lengths = np.concatenate([np.diff(own).ravel() for own in spans])
-    pause_s = 0.75 * np.quantile(pauses, 0.05) if len(pauses) else np.inf
-    shortest_s = min(0.65 * np.quantile(lengths, 0.05), 0.2)
+    pause_s = 0.9 * np.quantile(pauses, 0.05) if len(pauses) else np.inf
+    shortest_s = min(0.8 * np.quantile(lengths, 0.05), 0.2)
     return round(max(float(pause_s), 0.02), 2), round(float(shortest_s), 2)

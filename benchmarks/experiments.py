@@ -47,6 +47,16 @@ def commands(folder, labels=EMODB, title="EmoDB", only=None):
             ("fuse", scores, "--corpus", *corpus, "-o", f"{out}2"),
             f"fuse({scores!r}, corpus).save({out + '2'!r})",
         ),
+        "adapt": (("adapt", model, labels, "-o", f"{model}2"), f"{trained}.adapt({str(labels)!r})"),
+        "segment": (("segment", labels), "segment(corpus)"),
+        "describe": (
+            ("describe", *corpus, "-o", f"{out}3"),
+            f"describe(corpus, output={out + '3'!r})",
+        ),
+        "compare": (
+            ("compare", out, f"{out}2", "-o", f"{out}4"),
+            f"compare([{out!r}, {out + '2'!r}], output={out + '4'!r})",
+        ),
     }
     loaded = f"import paravox; corpus = paravox.load_corpus({str(labels)!r}, 'emotion')"
     table(f"{title}, `standard`", "Command, cold", "cached", "Python, cold", "cached", "Peak")
@@ -60,7 +70,9 @@ def commands(folder, labels=EMODB, title="EmoDB", only=None):
 
 def tenfold(folder):
     labels = perturbed(folder, clips=5350, seconds=2.78)
-    commands(folder, labels, "Ten times EmoDB's size", ("check", "train", "predict", "extract"))
+    paravox("train", *EMOTION, "-o", folder / "model")
+    quick = "check", "predict", "extract", "adapt", "segment", "describe"
+    commands(folder, labels, "Ten times EmoDB's size", quick)
 
 
 def compiling(folder):

@@ -59,10 +59,13 @@ def cores(folder, hours):
     for name, (inputs, options) in {
         "Three corpora twice (7.2 h), functionals to CSV": (ALL_THREE * 2, ""),
         f"One file of {hours:g} h, 2 s windows to CSV": ([recording(folder, hours)], "--window 2"),
-        "One file of 1 h, frames to CSV": ([recording(folder, 1)], "--level frames"),
+        "The same file, frames to CSV": ([recording(folder, hours)], "--level frames"),
+        "The same file, frames to Parquet": ([recording(folder, hours)], "--level frames"),
+        "One file of 1 h, functionals to CSV": ([recording(folder, 1)], ""),
     }.items():
+        output = folder / f"out.{name.split()[-1].lower()}"
         one, two = (
-            extraction(inputs, f"{options} --no-cache --jobs {jobs}", folder / "out.csv").wall_s
+            extraction(inputs, f"{options} --no-cache --jobs {jobs}", output).wall_s
             for jobs in (1, 2)
         )
         row(name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")

@@ -18,6 +18,7 @@ from paravox.systems.ensemble import Member
 
 _TINY = 1e-15
 _BACKGROUND = 0.55  # A frame must score this for it. A little above half keeps events in one piece.
+_BOUT_PAUSE_S = 1.5  # An event that follows another so soon has at least that one's score.
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Detection:
     window_s: float  # Each window starts halfway through the one before.
     rate: int  # The band that it hears is that of this sample rate.
     floor: float  # Windows that score less hold no events.
-    threshold: float  # An event takes such a `paired` score, itself or in the run that leads to it.
+    threshold: float  # An event takes such a `paired` score, itself or earlier in its bout.
     pause_s: float  # Shorter pauses do not end an event.
     shortest_s: float
     false_alarms: float | None  # The rate per hour that set the threshold, if one did.
@@ -87,14 +88,17 @@ class Decoder:
         self._envelope = self._scores = np.empty((0, 0), np.float32)
         self._first = self._decided = 0
         self._event: _Event | None = None
-        self._before: np.ndarray | None = None  # The last window's score for the background.
+        self._latest = _Event(0, 0, 1.0, 0.0)  # That was found.
+        # Scores for the background: the last window's, and that paired with the one before.
+        self._before: np.ndarray | None = None
+        self._background = 1.0
 
     def feed(self, start_s: float, scores: np.ndarray, envelope: np.ndarray | None) -> list[Found]:
         """Take the next window. One below the floor has no `envelope`."""
         start = round(start_s * FRAME_RATE)
         before, self._before = self._before, scores[:1]
+        self._background = (scores if before is None else paired(before, scores[:1]))[0]
         if envelope is not None:
-            scores = scores if before is None else np.r_[paired(before, scores[:1]), scores[1:]]
             self._join(start, np.tile(scores, (len(envelope), 1)), envelope)
         return list(self._decide(start + self._hop))
 
@@ -119,21 +123,26 @@ class Decoder:
             frames = slice(first - self._first, until - self._first)
             rows = FeatureBatch.of_rows(in_context(self._envelope, frames))
             own = self._boundaries.scores({self._boundaries.system.features: rows})
-            votes, background = own[:, 1:] * self._scores[frames, 1:], self._scores[:, 0].min()
+            votes = own[:, 1:] * self._scores[frames, 1:]
             edges = np.flatnonzero(np.diff(own[:, 0] < _BACKGROUND, prepend=False, append=False))
             for start, stop in edges.reshape(-1, 2).tolist():
                 if self._event and first + start - self._event.end >= self._pause:
                     yield from self._close()
-                event = self._event = self._event or _Event(first + start, 0, 1.0, 0.0)
-                event.end, event.background = first + stop, min(event.background, background)
+                event = self._event = self._event or self._open(first + start)
+                event.end, event.background = first + stop, min(event.background, self._background)
                 event.votes += votes[start:stop].sum(axis=0)
         self._decided = max(self._decided, until)
         if self._event and self._decided - self._event.end >= self._pause:
             yield from self._close()
 
+    def _open(self, start: int) -> "_Event":
+        in_bout = start - self._latest.end < _BOUT_PAUSE_S * FRAME_RATE
+        return _Event(start, 0, self._latest.background if in_bout else 1.0, 0.0)
+
     def _close(self) -> Iterator[Found]:
         event, self._event = self._event, None
         if event and event.end - event.start >= self._shortest:
+            self._latest = event
             shares = (event.votes + 1e-30) / np.sum(event.votes + 1e-30)
             scores = np.r_[event.background, (1 - event.background) * shares]
             yield Found(event.start / FRAME_RATE, event.end / FRAME_RATE, scores)

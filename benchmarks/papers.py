@@ -39,7 +39,8 @@ EPOCHS = {
 LEFT_OUT = {
     "cries": (
         "bgru-attn dense-blstm-attn dense-blstm-modattn raw-gru.gammatone m34-res window-cnn "
-        "posterior-svm deepspectrum-svm wav2vec2-svm whisper-svm whisper-lda whisper-robust"
+        "posterior-svm deepspectrum-svm wav2vec2-svm whisper-svm whisper-lda whisper-robust "
+        "voice-svm contours-lda compare-lda"
     ),
     "emodb": "end2you cnn-lstm",
 }

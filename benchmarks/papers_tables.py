@@ -68,6 +68,7 @@ CONTRASTS = {
         (SU_FUSION, "compare-svm-unbalanced"),
         (SU_FUSION, "blstm-modattn"),
         ("compare-svm-unbalanced", "blstm-modattn"),
+        ("compare-svm-unbalanced", "blstm-attn"),
     ],
     WAGNER: [
         ("compare-gru", "raw-gru"),

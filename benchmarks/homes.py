@@ -20,6 +20,7 @@ from paravox.audio import RATE, Recording
 from paravox.metrics.events import Event, count_events
 
 HOUR_S, OTHERS, NIGHT_HOURS = 3600, 250, 8
+THRESHOLDS = 0.9, 0.95, 0.99
 BED_DB, SNR_DB = -55, (8, 30)
 
 
@@ -106,6 +107,9 @@ def accuracy(folder, systems, more):
             for name, episodes in homes.items():
                 rows = model.predict(folder / f"{name}.flac")
                 common.row(system, training, name, *scored(episodes, rows))
+                for threshold in THRESHOLDS:
+                    kept = rows[rows.score_cry > threshold]
+                    common.row("", f"--threshold {threshold}", name, *scored(episodes, kept))
 
 
 def night(folder, systems):

@@ -41,8 +41,7 @@ class Folds:
         for fold in protocol.folds:
             self._names[places[fold.test]] = fold.name
             if audited.corpus.clips[fold.test[0]].partition != "test":
-                learnt = np.setdiff1d(fold.train.rows, fold.test)
-                self._splits.append((places[learnt], places[fold.test]))
+                self._splits.append((places[fold.learnt], places[fold.test]))
 
     @cached_property
     def table(self) -> pd.DataFrame:

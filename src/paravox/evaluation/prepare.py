@@ -86,9 +86,7 @@ def prepare(
     for one in corpora:
         require_speakers(one)
     corpus = join(corpora, tests, options)
-    learnt = corpus.with_clips(clip for clip in corpus.clips if clip.partition != "test")
-    if not learnt:
-        raise InputError(f"{corpus.source} is all test, so there is nothing to learn from.")
+    learnt = without_test(corpus)
     task = Task.of(learnt if to_save or tests else corpus, options["task"])
     recipe = check_task(configure(recipe, pick(VoiceOptions, options)), task)
     if tests:
@@ -123,6 +121,14 @@ def selected(
         precision=options["precision"] or ("int8" if runtime.device == "cpu" else None),
         for_events=for_events,
     )
+
+
+def without_test(corpus: Corpus) -> Corpus:
+    """Return the clips that may be learnt from."""
+    learnt = corpus.with_clips(clip for clip in corpus.clips if clip.partition != "test")
+    if not learnt:
+        raise InputError(f"{corpus.source} is all test, so there is nothing to learn from.")
+    return learnt
 
 
 def require_speakers(corpus: Corpus) -> None:

@@ -28,6 +28,15 @@ class Fold:
     test: np.ndarray
     from_tuning: bool = False  # The clips are the split's devel, which tuning has predicted.
 
+    @property
+    def learnt(self) -> np.ndarray:
+        """The clips that its predictions come from: not devel, where that is scored."""
+        return np.setdiff1d(self.train.rows, self.test)
+
+    def unheard(self) -> "Fold":
+        """Return the fold with a fit that has not heard its clips, even if they are devel."""
+        return Fold(self.name, TrainSplit(self.learnt), self.test) if self.from_tuning else self
+
 
 @dataclass(frozen=True)
 class Protocol:

@@ -23,7 +23,13 @@ from paravox.errors import InputError
 from paravox.evaluation import audit
 from paravox.evaluation.corpora import join, require_known_classes
 from paravox.evaluation.duplicates import find_duplicates, with_originals
-from paravox.evaluation.prepare import AuditedCorpus, raise_on_faults, require_speakers, selected
+from paravox.evaluation.prepare import (
+    AuditedCorpus,
+    raise_on_faults,
+    require_speakers,
+    selected,
+    without_test,
+)
 from paravox.evaluation.results import AuditIssue
 from paravox.features import AudioStats, inspect_clips
 from paravox.features.own import own_sets
@@ -96,9 +102,7 @@ def prepare(
     for one in corpora:
         require_speakers(one)
     corpus = join([*map(as_events, corpora)], [*map(as_events, tests)], options)
-    learnt = corpus.with_clips(clip for clip in corpus.clips if clip.partition != "test")
-    if not learnt:
-        raise InputError(f"{corpus.source} is all test, so there is nothing to learn from.")
+    learnt = without_test(corpus)
     task = event_task(learnt)
     if not to_save:
         require_known_classes(corpus, task)

@@ -23,7 +23,6 @@ from paravox.inference.model import SavedModel
 from paravox.inference.provenance import Provenance, TrainingFingerprints
 from paravox.options import EvaluateOptions, TrainOptions
 from paravox.runtime import Runtime
-from paravox.systems.dataset import TrainSplit
 from paravox.systems.fusion import FUSION
 from paravox.systems.selection import Selection
 from paravox.text import count
@@ -76,12 +75,7 @@ def evaluate(
     audited, seed = corpus.audited, int(options["seed"])
     protocol = plan(audited, options["folds"], seed)
     # Devel's events take a whole detector to find, so it is scored like any other fold.
-    folds = [
-        Fold(one.name, TrainSplit(np.setdiff1d(one.train.rows, one.test)), one.test)
-        if one.from_tuning
-        else one
-        for one in protocol.folds
-    ]
+    folds = [fold.unheard() for fold in protocol.folds]
     splits = list(dict.fromkeys(fold.train for fold in folds))
     by_split = dict(
         zip(splits, fit_detectors(recipe, corpus, splits, options, runtime), strict=True)

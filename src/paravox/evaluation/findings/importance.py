@@ -78,7 +78,7 @@ def _probe(
     batches: Sequence[FeatureBatch], kinds: np.ndarray, fold: Fold, dataset: Dataset
 ) -> np.ndarray:
     """Return the test clips' scores: as they are, and then with each kind held at its mean."""
-    rows = dataset.in_order(np.setdiff1d(fold.train.rows, fold.test))
+    rows = dataset.in_order(fold.learnt)
     rows = np.random.default_rng(0).permutation(rows)[:MOST_TRAINING_CLIPS]
     y, classes = dataset.y(rows), len(dataset.task.classes)
     weights = balanced_weights(y) if classes else np.ones(len(y))

@@ -98,7 +98,7 @@ class _Sampler:
         """Under one seed, a larger share keeps the speakers of a smaller one."""
         rng, smaller = np.random.default_rng(seed), {}
         for split, fold in {fold.train: fold for fold in folds}.items():  # Folds may share a fit.
-            order = self._order(_learnt(fold), split.devel, rng)
+            order = self._order(fold.learnt, split.devel, rng)
             left_out = order[round(share * len(order)) :]
             rows = split.rows[~np.isin(self.groups[split.rows], left_out)]
             devel = None if split.devel is None else np.intersect1d(split.devel, rows)
@@ -136,17 +136,13 @@ class _Sampler:
         return splits.class_counts(self.groups[rows], task.targets(truth[rows]), len(task.classes))
 
 
-def _learnt(fold: Fold) -> np.ndarray:
-    """Return the clips that a fold's predictions come from: not devel, where that is scored."""
-    return np.setdiff1d(fold.train.rows, fold.test)
-
-
 def _size(folds: Sequence[Fold]) -> int:
     return sum(len(fold.train.rows) for fold in folds)
 
 
 def _extent(folds: Sequence[Fold], scorer: Scorer) -> tuple[float, float]:
     """Return the mean numbers of training speakers and clips."""
-    sizes = [(len(np.unique(scorer.speakers[rows])), len(rows)) for rows in map(_learnt, folds)]
+    learnt = (fold.learnt for fold in folds)
+    sizes = [(len(np.unique(scorer.speakers[rows])), len(rows)) for rows in learnt]
     speakers, clips = np.mean(sizes, axis=0).tolist()
     return speakers, clips

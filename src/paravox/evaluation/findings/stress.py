@@ -21,7 +21,7 @@ from paravox.features.segment import Segment
 from paravox.metrics import calibration
 from paravox.options import EvaluateOptions
 from paravox.runtime import Runtime
-from paravox.systems.dataset import Dataset, TrainSplit
+from paravox.systems.dataset import Dataset
 from paravox.systems.ensemble import Ensemble
 from paravox.systems.system import Recipe
 
@@ -43,12 +43,7 @@ def stressed_folds(protocol: Protocol, recipe: Recipe, options: EvaluateOptions)
             f"--stress changes the audio, which {tables[0].name} cannot follow. Leave it out, or "
             "give the features as a function of the audio."
         )
-    return [
-        Fold(fold.name, TrainSplit(np.setdiff1d(fold.train.rows, fold.test)), fold.test)
-        if fold.from_tuning
-        else fold
-        for fold in protocol.answering
-    ]
+    return [fold.unheard() for fold in protocol.answering]
 
 
 def stress_test(

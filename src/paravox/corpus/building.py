@@ -83,7 +83,8 @@ class Builder:
             table, audio = table.take(rows), audio.take(rows)
         self._check_found(table, audio.files, missing)
 
-        speakers = self._speakers(_with_nobody(table, speaker, audio, labels), speaker, audio)
+        filled = _fill_background_speakers(table, speaker, audio, labels)
+        speakers = self._speakers(filled, speaker, audio)
         sets = self._role("partition", partitions_in, table, partition)
         files, paths, starts, ends, channels = audio
         clips = (
@@ -107,18 +108,17 @@ class Builder:
         if self.for_splitting:
             cautions += similar_speakers(filter(None, speakers)) if speaker else []
             cautions += _doubtful_speakers(table, doubtful, has_partitions=bool(partition))
-        found, curation = self.found, self.curator.record(raters)
         corpus = Corpus(
             tuple(clips),
             table.source,
             label,
-            found.challenge,
-            found.files,
-            (*cautions,),
-            curation,
+            challenge=self.found.challenge,
+            tables=self.found.files,
+            cautions=tuple(cautions),
+            curation=self.curator.record(raters),
             roles=(*columns, *filter(None, (speaker, partition))),
         )
-        if found.without_intervals and corpus:
+        if self.found.without_intervals and corpus:
             corpus = replace(corpus, without_intervals=self._without_intervals(corpus.clips[0]))
         return with_traces(corpus, self.options) if self.options["traces"] else corpus
 
@@ -162,7 +162,7 @@ class Builder:
         if options["channel"] == "each":
             each = cache(lambda path, own: channels_of(Recording(path, channel=own), "each"))
             own = map(each, probes.paths, channels)
-            pairs = [(row, channel) for row, found in enumerate(own) for channel in found]
+            pairs = [(row, channel) for row, listed in enumerate(own) for channel in listed]
             rows, channels = [row for row, _ in pairs], [channel for _, channel in pairs]
             table = table.take(rows).with_columns({"channel": [str(c or 0) for c in channels]})
             audio = audio.take(rows)._replace(channels=channels)
@@ -219,7 +219,7 @@ class Builder:
             )
 
 
-def _with_nobody(
+def _fill_background_speakers(
     table: Table, speaker: str | None, audio: _Audio, labels: Sequence[str | None]
 ) -> Table:
     """In a table of events, a recording that has none needs no speaker: its file stands in."""

@@ -8,7 +8,7 @@ from paravox.audio import Recording
 from paravox.corpus.probes import Probes
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables.cells import NO_NUMBER, normalise_name, number
+from paravox.tables.cells import NO_NUMBER, differ_within, normalise_name, number
 from paravox.tables.table import Table, column_key
 from paravox.text import listing
 
@@ -85,7 +85,7 @@ def _find_column(table: Table, probes: Probes, taken: Sequence[str]) -> str | No
         _check_no_parties(table, probes)
         return None
     cells = table.columns[found[0]]
-    one_each = len(set(zip(probes.names, cells, strict=True))) == len(set(probes.names))
+    one_each = not differ_within(cells, probes.names)
     counts = {header.channels for header in probes.sample.values()}
     if counts == {1} and (one_each or not plain) and set(cells) != {"0"}:
         headers_of_all = filter(None, map(probes.header, set(probes.paths)))
@@ -108,7 +108,7 @@ def _check_no_parties(table: Table, probes: Probes) -> None:
     for name, cells in table.columns.items():
         if (
             _PLAIN.fullmatch(column_key(name))
-            and len(set(zip(probes.names, cells, strict=True))) > len(set(probes.names))
+            and differ_within(cells, probes.names)
             and any(header.channels > 1 for header in probes.sample.values())
         ):
             raise InputError(

@@ -1,7 +1,7 @@
 """Subsets and new labels (--only, --drop, --map and --bins), and the record of them."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -51,12 +51,12 @@ class Curator:
     def __init__(self, source: str, options: CorpusOptions) -> None:
         self.source = source
         self.wanted = {
-            "only": _conditions("--only", options["only"]),
-            "drop": _conditions("--drop", options["drop"]),
+            "only": _read_conditions("--only", options["only"]),
+            "drop": _read_conditions("--drop", options["drop"]),
         }
         self._label = options["label"]
-        self.renames = _renames(options["map"])
-        self.bins = _edges(options["bins"])
+        self.renames = _read_renames(options["map"])
+        self.bins = _read_edges(options["bins"])
         self.misses: dict[tuple[str, ...], InputError] = {}
         self.hits: set[tuple[str, ...]] = set()
         self._applied: dict[str, dict[str, list[str]]] = {"only": {}, "drop": {}}
@@ -67,37 +67,32 @@ class Curator:
     def select(self, table: Table, label: str | None, labels: Iterable[str]) -> list[int]:
         """Return the rows that meet the conditions on all columns but the label's."""
         # A label is no misspelling for being only on rows that other conditions leave out.
-        asked = [("map", old) for old in self.renames] + [
-            (kind, name, value)
-            for kind, conditions in self.wanted.items()
-            for name, values in conditions.items()
-            for value in values * (column_key(name) == column_key(label or ""))
-        ]
+        asked: list[tuple[str, ...]] = [("map", old) for old in self.renames]
+        for kind, name, values in self._conditions():
+            if _same_column(name, label):
+                asked += [(kind, name, value) for value in values]
         known = set(map(_key, set(labels))) if asked else set()
         self.hits |= {one for one in asked if _key(one[-1]) in known}
         rows = set(range(len(table)))
-        for kind, conditions in self.wanted.items():
-            for name, values in conditions.items():
-                column = table.find(name)
-                if label and column_key(name) == column_key(label):
-                    continue
-                if column:
-                    rows &= self._meeting(kind, name, [table.columns[column]])
-                    continue
-                error = unknown("column", name, table.columns, where=f"{self.source}, --{kind}")
-                # A test set's labels may be hidden, and then all of it is predicted.
-                if kind == "only" and column_key(name) != column_key(self._label or ""):
-                    raise error
-                self.misses |= {(kind, name, value): error for value in values}
+        for kind, name, values in self._conditions():
+            if _same_column(name, label):
+                continue
+            if column := table.find(name):
+                rows &= self._passing(kind, name, [table.columns[column]])
+                continue
+            error = unknown("column", name, table.columns, where=f"{self.source}, --{kind}")
+            # A test set's labels may be hidden, and then all of it is predicted.
+            if kind == "only" and not _same_column(name, self._label):
+                raise error
+            self.misses |= {(kind, name, value): error for value in values}
         return self._kept(rows, len(table))
 
     def select_labels(self, table: Table, label: str, *forms: Sequence[str]) -> list[int]:
         """Return the rows whose label meets the conditions, before or after it was renamed."""
         rows = set(range(len(table)))
-        for kind, conditions in self.wanted.items():
-            for name in conditions:
-                if column_key(name) == column_key(label):
-                    rows &= self._meeting(kind, name, forms)
+        for kind, name, _ in self._conditions():
+            if _same_column(name, label):
+                rows &= self._passing(kind, name, forms)
         return self._kept(rows, len(table))
 
     def rename(self, labels: Iterable[str]) -> dict[str, str]:
@@ -143,7 +138,13 @@ class Curator:
         record = Curation(self.source, only, drop, self._renamed, self.bins, self._left_out, raters)
         return (record,) if record.sentences() else ()
 
-    def _meeting(self, kind: str, name: str, forms: Sequence[Sequence[str]]) -> set[int]:
+    def _conditions(self) -> Iterator[tuple[str, str, list[str]]]:
+        """Yield "only" or "drop", a column, and the values that are asked for."""
+        for kind, conditions in self.wanted.items():
+            for name, values in conditions.items():
+                yield kind, name, values
+
+    def _passing(self, kind: str, name: str, forms: Sequence[Sequence[str]]) -> set[int]:
         keys = {cell: _key(cell) for cells in forms for cell in set(cells)}
         known, values = set(keys.values()), self.wanted[kind][name]
         if _key(",".join(values)) in known:  # One value with commas in it.
@@ -176,6 +177,10 @@ def check_matched(curators: Sequence[Curator]) -> None:
                 raise error
 
 
+def _same_column(name: str, other: str | None) -> bool:
+    return bool(other) and column_key(name) == column_key(other)
+
+
 def _key(value: str) -> str:
     return normalise_name(one_spelling([value])[0])
 
@@ -187,7 +192,7 @@ def _typed(flag: str, given: Values, form: str) -> list[str]:
     return texts
 
 
-def _conditions(flag: str, given: Values | None) -> dict[str, list[str]]:
+def _read_conditions(flag: str, given: Values | None) -> dict[str, list[str]]:
     if isinstance(given, Mapping):
         return {str(name): _texts(values) for name, values in given.items()}
     conditions: dict[str, list[str]] = {}
@@ -202,7 +207,7 @@ def _texts(values: object) -> list[str]:
     return [as_text(value).strip() for value in (values if several else [values])]  # type: ignore[attr-defined]
 
 
-def _renames(given: Values | None) -> dict[str, str]:
+def _read_renames(given: Values | None) -> dict[str, str]:
     """Read `a=x`, `a=x,b=y` or `a,b=x`."""
     if isinstance(given, Mapping):
         return {as_text(old): as_text(new) for old, new in given.items()}
@@ -220,7 +225,7 @@ def _renames(given: Values | None) -> dict[str, str]:
     return renames
 
 
-def _edges(given: str | float | Sequence[float] | None) -> list[float]:
+def _read_edges(given: str | float | Sequence[float] | None) -> list[float]:
     texts = [] if given is None else _texts(given.split(",") if isinstance(given, str) else given)
     edges = [edge for edge in map(number, texts) if edge is not None]
     if len(edges) < len(texts) or edges != sorted(set(edges)):

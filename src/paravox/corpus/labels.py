@@ -5,14 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from paravox.corpus.curation import Curator
 from paravox.corpus.raters import Raters, Rule, Votes, decide
 from paravox.corpus.roles import labels_in
-from paravox.tables.cells import number, with_decimal_points
-from paravox.tables.table import Table, column_key
+from paravox.tables.cells import differ_within, is_quantity, with_decimal_points
+from paravox.tables.table import Table, column_key, match_columns
 
 logger = logging.getLogger(__name__)
 
@@ -29,15 +28,7 @@ class Labelled(NamedTuple):
 
 def label_columns(table: Table, label: str) -> list[str]:
     """Return the column of that name, or else the raters' columns: "r1,r2" or "rater*"."""
-    if column := table.find(label):
-        return [column]
-    found = []
-    for name in map(str.strip, label.split(",")):
-        matches = [one for one in table.columns if fnmatchcase(column_key(one), column_key(name))]
-        if not matches:
-            return []
-        found += matches
-    return list(dict.fromkeys(found))
+    return [column] if (column := table.find(label)) else match_columns(table.columns, label)
 
 
 def read_labels(
@@ -45,13 +36,11 @@ def read_labels(
 ) -> Labelled:
     """Rename the labels, merge raters, cut ratings, and select by the outcome, in that order."""
     if label is None:
-        return Labelled(
-            table, list(range(len(table))), [None] * len(table), [()] * len(table), None
-        )
+        return Labelled(table, range(len(table)), [None] * len(table), [()] * len(table), None)
     cells = [cell for column in columns for cell in table.columns[column]]
-    given = [one or "" for one in labels_in(Table(table.source, {label: cells}, ()), label)]
+    given = [one or "" for one in labels_in(table.source, cells)]
     names = curator.rename(given)
-    groups = _rows_of_raters(table, clips, given)
+    groups = _rows_of_raters(table, clips, given[: len(table)])
     rows = [group[0] for group in groups] or range(len(table))
     before, labels = given, [names[one] for one in given]
     votes: list[Votes] = [()] * len(rows)
@@ -79,20 +68,20 @@ def read_labels(
 
 def _rows_of_raters(table: Table, clips: Sequence[Hashable], labels: list[str]) -> list[list[int]]:
     """Return each clip's rows, or nothing if none are raters'. The audit reports mere repeats."""
-    if len(set(clips)) < len(clips):
-        groups = defaultdict(list)
-        for row, clip in enumerate(clips):
-            groups[clip].append(row)
-        raters = [cells for name, cells in table.columns.items() if _RATER.match(column_key(name))]
-        for cells in (labels, *raters):
-            if len(set(zip(clips, cells, strict=False))) > len(groups):
-                return list(groups.values())
-    return []
+    if len(set(clips)) == len(clips):
+        return []
+    raters = [cells for name, cells in table.columns.items() if _RATER.match(column_key(name))]
+    if not any(differ_within(cells, clips) for cells in (labels, *raters)):
+        return []
+    groups = defaultdict(list)
+    for row, clip in enumerate(clips):
+        groups[clip].append(row)
+    return list(groups.values())
 
 
 def _rule(labels: set[str], *, cut: bool) -> Rule:
     """Two numbers, or codes such as 01, are classes. Others are ratings, until a task is set."""
-    if any(number(label) is None or re.match(r"0\d", label) for label in labels):
+    if not all(map(is_quantity, labels)):
         return "majority"
     return "mean" if cut or len(labels) > 2 else "majority"
 

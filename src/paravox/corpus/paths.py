@@ -60,10 +60,15 @@ def list_files(folder: Path, wanted: Callable[[str], bool] = is_audio_name) -> l
         raise InputError(f"{error.filename}: it cannot be listed ({error.strerror}).") from None
 
 
+class Located(NamedTuple):
+    paths: dict[str, Path]  # For each name: where its file is, or else where it was expected.
+    missing: list[str]
+
+
 def locate(
     names: Iterable[str], roots: Sequence[Path], audio_root: str | PathLike[str] | None = None
-) -> tuple[dict[str, Path], list[str]]:
-    """Return a path for each name, under the first root that has it; and the names not found.
+) -> Located:
+    """Find each name under the first root that has it.
 
     A table from Windows or macOS is read as it would be there: either slash, any letter case.
     Without roots, the names come from this computer, and are neither adapted nor checked.
@@ -71,7 +76,7 @@ def locate(
     names = list(dict.fromkeys(names))
     if not roots:
         here = _Finder([Path()])
-        return {name: here.expected(name) for name in names}, []
+        return Located({name: here.expected(name) for name in names}, [])
     if audio_root is not None:
         roots = [from_home(audio_root)]
         if not roots[0].is_dir():
@@ -91,7 +96,7 @@ def locate(
     elif not any(paths.values()):
         paths = _nearby(names, roots[-1])
     missing = [name for name in names if not paths[name]]
-    return {name: paths[name] or finder.expected(name) for name in names}, missing
+    return Located({name: paths[name] or finder.expected(name) for name in names}, missing)
 
 
 def _nearby(names: list[str], folder: Path) -> dict[str, Path | None]:
@@ -164,15 +169,13 @@ class _Index:
         files = self._by_name.get(key, [])
         if len(files) > _FEW and folders and "*" not in folders[-1]:  # As in <speaker>/cough.wav.
             files = self._by_folder(key).get(folders[-1], files[:_FEW])
-        depths = ((_shared_depth(folders, own), own, file) for own, file in files)
-        return [
-            _Fit(file, len(folders) - n, n >= len(own) - 1)
-            for n, own, file in depths
-            if not (
-                n < min(len(folders), len(own))
-                and self._are_rivals(folders[-1 - n], own[: len(own) - n])
-            )
-        ]
+        fits = []
+        for own, file in files:
+            depth = _shared_depth(folders, own)
+            diverge = depth < min(len(folders), len(own))
+            if not (diverge and self._are_rivals(folders[-1 - depth], own[: len(own) - depth])):
+                fits.append(_Fit(file, len(folders) - depth, is_whole=depth >= len(own) - 1))
+        return fits
 
     def _are_rivals(self, named: str, own: list[str]) -> bool:
         """Tell whether a folder is another one than the file's, and not just its earlier name."""

@@ -16,7 +16,7 @@ class Probes:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths  # One for each row.
-        self.header = cache(_probe)
+        self.header = cache(read_header)
 
     @cached_property
     def names(self) -> list[str]:
@@ -46,7 +46,7 @@ class Probes:
         return [header.rate if (header := self.header(path)) else RATE for path in self.paths]
 
 
-def _probe(path: Path) -> Header | None:
+def read_header(path: Path) -> Header | None:
     try:
         return Recording(path).probe()
     except InputError:

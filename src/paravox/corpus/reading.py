@@ -134,12 +134,10 @@ def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> C
     if not inputs:
         raise InputError("No input is given. Name audio files, folders or a table.")
     read: list[tuple[Listing, Any]] = []
-    named = map(split_options, inputs)
-    for (are_recordings, own), group in groupby(named, lambda one: (_is_recording(one[0]), one[1])):
-        settings, sources = (
-            pick(CorpusOptions, merged_options(options, own)),
-            [one for one, _ in group],
-        )
+    runs = groupby(map(split_options, inputs), lambda one: (_is_recording(one[0]), one[1]))
+    for (are_recordings, own), run in runs:
+        settings = pick(CorpusOptions, merged_options(options, own))
+        sources = [source for source, _ in run]
         if are_recordings:
             files = [spelled(fspath(file)) for file in sources]
             loose = Listing(Table(listing(files), {"file": files}, files), roots=(), file="file")
@@ -161,7 +159,7 @@ def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> C
     corpus = concat(parts)
     for caution in corpus.cautions:
         logger.warning("%s", caution)
-    return _without_partial_roles(corpus) if parts[1:] else corpus
+    return _without_partial_roles(corpus) if len(parts) > 1 else corpus
 
 
 def _is_recording(source: Source) -> bool:
@@ -183,9 +181,8 @@ def _read_source(source: Source, options: CorpusOptions) -> Listing:
         found = next(filter(None, (read(Path(source), options) for read in LAYOUTS)))
     except OSError as error:
         raise InputError(f"{error.filename}: it cannot be read ({error.strerror}).") from None
-    return with_columns(
-        replace(found, table=replace(found.table, source=spelled(fspath(source)))), options
-    )
+    as_named = replace(found.table, source=spelled(fspath(source)))
+    return with_columns(replace(found, table=as_named), options)
 
 
 def _call(arguments: Mapping[str, object]) -> str:

@@ -12,7 +12,7 @@ from paravox.corpus.clips import Corpus
 from paravox.corpus.paths import spelled
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables.cells import NO_NUMBER, is_audio_name, number, one_spelling
+from paravox.tables.cells import NO_NUMBER, differ_within, is_audio_name, is_quantity, one_spelling
 from paravox.tables.table import (
     FILE_COLUMNS,
     ExpectedColumns,
@@ -65,24 +65,21 @@ def files_in(table: Table, column: str) -> list[str]:
     return list(map(spelled, cells))
 
 
-def labels_in(table: Table, column: str) -> list[str | None]:
-    cells = table.columns[column]
+def labels_in(source: str, cells: Sequence[str]) -> list[str | None]:
     values = set(cells)
     marks = {value for value in values if value.lower() in NO_NUMBER}
     # Among numbers, NA is a missing label. Among names, or codes such as 01, it is a name.
-    numeric = values > marks and all(
-        number(value) is not None and not re.match(r"0\d", value) for value in values - marks
-    )
+    numeric = values > marks and all(map(is_quantity, values - marks))
     gaps = marks if numeric else HIDDEN
-    labels = one_spelling_said(table, "labels", ["" if cell in gaps else cell for cell in cells])
+    labels = merge_spellings(source, "labels", ["" if cell in gaps else cell for cell in cells])
     return [label or None for label in labels]
 
 
 def relabelled(corpus: Corpus, column: str) -> Corpus:
     """Return the corpus with another of its columns as the label."""
-    labels = labels_in(Table(corpus.source, {column: corpus.column(column)}, ()), column)
+    labels = labels_in(corpus.source, corpus.column(column))
     audio = [(clip.path, clip.start, clip.end, clip.channel, clip.speaker) for clip in corpus.clips]
-    if len(set(zip(audio, labels, strict=True))) > len(set(audio)):
+    if differ_within(labels, audio):
         raise InputError(
             f"{corpus.source}: several rows give one clip different labels, as raters do. "
             f"Read it with --label {column}, which merges them."
@@ -160,7 +157,7 @@ def _first_word(cell: str) -> tuple[str, str]:
     return word, " ".join(part for part in rest if part != "set")
 
 
-def one_spelling_said(table: Table, kind: str, cells: list[str]) -> list[str]:
+def merge_spellings(source: str, kind: str, cells: list[str]) -> list[str]:
     """Give each name its commonest spelling, and say so."""
     names = one_spelling(cells)
     if len(set(names)) < len(set(cells)):
@@ -169,7 +166,7 @@ def one_spelling_said(table: Table, kind: str, cells: list[str]) -> list[str]:
         )
         logger.warning(
             "%s: some %s differ only in case, spaces or form. Reading %s.",
-            table.source,
+            source,
             kind,
             listing(changes),
         )

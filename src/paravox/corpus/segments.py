@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import repeat
 
+from paravox.audio.recording import OVERSHOOT_S
 from paravox.corpus.probes import Probes
 from paravox.corpus.roles import is_none
-from paravox.corpus.time_columns import SLACK_S, UNITS, TimeClues, TimeColumns, unit_in_name
+from paravox.corpus.time_columns import UNITS, TimeClues, TimeColumns, unit_in_name
 from paravox.errors import InputError, unknown
 from paravox.options import CorpusOptions
 from paravox.tables.cells import NO_NUMBER, number, seconds
@@ -65,7 +66,7 @@ def _read_times(table: Table, columns: TimeColumns, unit: str | None, probes: Pr
             raise InputError(
                 f"{table.places[row]}: the segment has an end but no start. Write 0 for none."
             )
-    return [0.0 if start is None or -SLACK_S <= start <= 0 else start for start in starts], ends
+    return [0.0 if start is None or -OVERSHOOT_S <= start <= 0 else start for start in starts], ends
 
 
 def _seconds(

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
-from paravox.corpus.roles import one_spelling_said
+from paravox.corpus.roles import merge_spellings
 from paravox.errors import InputError
 from paravox.tables.cells import NO_NUMBER
 from paravox.tables.table import Table, column_key
@@ -90,7 +90,7 @@ def speakers_in(table: Table, column: str) -> list[str]:
             "fill in such rows, or leave them out with "
             f"--drop '{column}={','.join(sorted(nobody))}'."
         )
-    return one_spelling_said(table, "speakers", cells)
+    return merge_spellings(table.source, "speakers", cells)
 
 
 def is_not_given(cell: str) -> bool:
@@ -103,7 +103,7 @@ def similar_speakers(names: Iterable[str]) -> list[str]:
     for name in sorted(set(names)):
         for key in speaker_keys(name):
             by_key[key].append(name)
-    alike = sorted({" = ".join(map(repr, own)) for own in by_key.values() if own[1:]})
+    alike = sorted({" = ".join(map(repr, own)) for own in by_key.values() if len(own) > 1})
     message = (
         f"Some speakers' names differ only in case, punctuation or leading zeros: {listing(alike)}."
         " They may be one person, so they stay on one side of every split. If they are different "

@@ -52,9 +52,9 @@ class Task:
             return cls(label, (), is_trace=True)
         if len(values) == 1:
             timed = any(clip.end is not None for clip in corpus.clips)
+            advice = " To find such events in recordings, add --task events." if timed else ""
             raise InputError(
-                f"{where} is {values[0]!r} throughout, so there is nothing to learn."
-                + " To find such events in recordings, add --task events." * timed
+                f"{where} is {values[0]!r} throughout, so there is nothing to learn.{advice}"
             )
         if kind == "regression":
             corpus.ratings()  # Refuses text that is not a number.

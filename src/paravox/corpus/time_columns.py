@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paravox.audio.recording import OVERSHOOT_S
 from paravox.corpus.probes import Probes
 from paravox.errors import InputError
-from paravox.tables.cells import NO_NUMBER, seconds
+from paravox.tables.cells import NO_NUMBER, differ_within, seconds
 from paravox.tables.table import Table, column_key
 from paravox.text import listing
 
-SLACK_S = 0.5  # Annotations round their times, and may lie this far outside their file.
 UNITS = {"s": "s|secs?|seconds?", "ms": "ms|msecs?|millis|milliseconds?", "samples": "samples?"}
 
 _UNIT = "|".join(f"(?P<{unit}>{words})" for unit, words in UNITS.items())
@@ -151,15 +151,19 @@ class TimeClues:
 
     def _candidates(self, used: TimeColumns) -> tuple[list[str], list[str], list[str]]:
         """Return the columns of numbers whose names hint at a time, at a length, or at nothing."""
-        kinds: tuple[list[str], list[str], list[str]] = [], [], []
+        hinted: list[str] = []
+        lengths: list[str] = []
+        unnamed: list[str] = []
         for name in sorted(self._table.columns, key=lambda name: (len(name), name)):
-            if name not in used and not _OTHER_MEASURE.search(key := _key(name)):
-                kind = kinds[1 if _LENGTH_WORD.search(key) else 0 if _TIME_WORD.search(key) else 2]
-                if len(kind) <= _MOST_SUSPECTS and self._numbers(name):
-                    kind.append(name)
+            if name in used or _OTHER_MEASURE.search(key := _key(name)):
+                continue
+            kind = hinted if _TIME_WORD.search(key) else unnamed
+            kind = lengths if _LENGTH_WORD.search(key) else kind
+            if len(kind) <= _MOST_SUSPECTS and self._numbers(name):
+                kind.append(name)
         # Numbers without a telling name are suspect only if the files bear them out.
-        is_telling = 0 < len(kinds[2]) <= _MOST_SUSPECTS and self._lengths
-        return kinds[0], kinds[1], kinds[2] if is_telling else []
+        are_suspect = 0 < len(unnamed) <= _MOST_SUSPECTS and self._lengths
+        return hinted, lengths, unnamed if are_suspect else []
 
     def _starts(self, used: TimeColumns) -> Iterator[tuple[str, ...]]:
         hinted, lengths, unnamed = self._candidates(used)
@@ -186,21 +190,15 @@ class TimeClues:
     def _fit_closely(self, start: str, end: str) -> bool:
         """Without a hint, milliseconds and samples must give segments that reach into the files."""
         firsts, lasts = self._numbers(start), self._numbers(end)
-        rows = [
-            (firsts[r], lasts[r], w) for r, w in self._lengths.items() if r in firsts and r in lasts
-        ]
-        if len({first for first, _, _ in rows}) < 2:
+        rows = [row for row in self._lengths if row in firsts and row in lasts]
+        if len({firsts[row] for row in rows}) < 2:
             return False
-        return any(
-            _mostly(
-                [
-                    a >= 0 and a / unit + _SYLLABLE_S < b / unit <= w + _SHORTEST_S
-                    for a, b, w in rows
-                ]
-            )
-            and any(w / 4 < b / unit < w - _SHORTEST_S for _, b, w in rows)
-            for unit in (1000, *{header.rate for header in self._probes.sample.values()})
-        )
+        for unit in (1000, *{header.rate for header in self._probes.sample.values()}):
+            spans = [(firsts[row] / unit, lasts[row] / unit, self._lengths[row]) for row in rows]
+            fits = [a >= 0 and a + _SYLLABLE_S < b <= whole + _SHORTEST_S for a, b, whole in spans]
+            if _mostly(fits) and any(whole / 4 < b < whole - _SHORTEST_S for _, b, whole in spans):
+                return True
+        return False
 
     def _holds_spans(self, name: str) -> bool:
         """Tell whether single cells give segments: 1.5-3, [1.5, 3], or a list of objects."""
@@ -211,7 +209,7 @@ class TimeClues:
             if cells[row]:
                 span = _SPAN.fullmatch(cells[row])
                 first, last = map(seconds, span.groups() if span else ("", ""))
-                inside.append(first is not None and first < (last or 0) <= whole + SLACK_S)
+                inside.append(first is not None and first < (last or 0) <= whole + OVERSHOOT_S)
         return _mostly(inside) or any(cell[:2] == "[{" and '"start' in cell for cell in cells)
 
     def _cuts_alone(self, name: str) -> bool:
@@ -225,7 +223,7 @@ class TimeClues:
         """A file's own length may be rounded down, or in minutes."""
         values = self._in_seconds(name)
         short = [
-            _SHORTEST_S < values[row] < 0.9 * length - SLACK_S
+            _SHORTEST_S < values[row] < 0.9 * length - OVERSHOOT_S
             and values[row] not in (int(length), round(length / 60, 1), round(length / 60, 2))
             for row, length in self._lengths.items()
             if row in values
@@ -259,35 +257,29 @@ class TimeClues:
             spans = self._spans(firsts, sizes, unit)
             if not spans:  # No file can be read, so nothing speaks against it.
                 return True
-            inside = [-SLACK_S <= a < whole and b <= whole + SLACK_S for a, b, whole in spans]
+            inside = [
+                -OVERSHOOT_S <= a < whole and b <= whole + OVERSHOOT_S for a, b, whole in spans
+            ]
             if _mostly(inside) or (is_hinted and 2 * sum(inside) >= len(inside)):
-                return (
-                    or_whole
-                    or any(firsts.values())
-                    or any(b < w - _SHORTEST_S for _, b, w in spans)
-                )
+                ends_early = any(b < whole - _SHORTEST_S for _, b, whole in spans)
+                return or_whole or any(firsts.values()) or ends_early
         return False
 
     def _spans(
         self, firsts: dict[int, float], sizes: dict[int, float], unit: int
     ) -> list[tuple[float, float, float]]:
         """Return the start, the end and the file's length, in seconds, for the sample's rows."""
-        return [
-            (
-                firsts[row] / unit,
-                (firsts[row] + sizes[row]) / unit if row in sizes else whole,
-                whole,
-            )
-            for row, whole in self._lengths.items()
-            if row in firsts
-        ]
+        spans = []
+        for row, whole in self._lengths.items():
+            if row in firsts:
+                end = (firsts[row] + sizes[row]) / unit if row in sizes else whole
+                spans.append((firsts[row] / unit, end, whole))
+        return spans
 
     def _varies(self, *names: str) -> bool:
         """Tell whether each of the columns differs between the rows of one file."""
-        paths = self._probes.names
         return self._probes.repeated and all(
-            len(set(zip(paths, self._table.columns[name], strict=True))) > len(set(paths))
-            for name in names
+            differ_within(self._table.columns[name], self._probes.names) for name in names
         )
 
     def _in_seconds(self, name: str) -> dict[int, float]:
@@ -300,8 +292,10 @@ class TimeClues:
         for row, cell in enumerate(self._table.columns[name]):
             if (value := parsed(cell)) is not None:
                 values[row] = value
-            elif (strange := strange + (cell.lower() not in NO_NUMBER)) > len(values) + 100:
-                break
+            elif cell.lower() not in NO_NUMBER:
+                strange += 1
+                if strange > len(values) + 100:
+                    break
         return values if len(values) >= strange else {}
 
     @cached_property

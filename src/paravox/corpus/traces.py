@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from paravox.audio.clip import Clip
+from paravox.audio.recording import OVERSHOOT_S
 from paravox.corpus.clips import Corpus
 from paravox.corpus.labels import label_columns
 from paravox.corpus.paths import list_files
-from paravox.corpus.probes import Probes
-from paravox.corpus.time_columns import SLACK_S, unit_in_name
+from paravox.corpus.probes import read_header
+from paravox.corpus.time_columns import unit_in_name
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.runtime.outputs import from_home
@@ -34,13 +35,12 @@ def with_traces(corpus: Corpus, options: CorpusOptions) -> Corpus:
         raise InputError("--map and --bins change labels, not traces. Leave them out.")
     folder = from_home(options["traces"] or "")
     files = _files(corpus, folder)
-    header = Probes([]).header
 
     @cache
     def read(recording: Path) -> np.ndarray:
         trace = read_trace(files[recording], options)
-        length_s = found.seconds if (found := header(recording)) else None
-        if length_s and trace[0, -1] > length_s + max(SLACK_S, 0.05 * length_s):
+        length_s = header.seconds if (header := read_header(recording)) else None
+        if length_s and trace[0, -1] > length_s + max(OVERSHOOT_S, 0.05 * length_s):
             raise InputError(
                 f"{files[recording]}: its times run to {trace[0, -1]:g} s, but {recording.name} "
                 f"lasts {length_s:g} s. If they are milliseconds, name their column time_ms."
@@ -58,7 +58,7 @@ def with_traces(corpus: Corpus, options: CorpusOptions) -> Corpus:
     return replace(
         corpus,
         clips=tuple(map(traced, corpus.clips)),
-        label_name=folder.resolve().name if {*label} & {*"*,"} else label,
+        label_name=folder.resolve().name if "*" in label or "," in label else label,
         tables=(*corpus.tables, *files.values()),
     )
 
@@ -96,7 +96,7 @@ def _raters(table: Table, time: str, label: str | None) -> list[str]:
         if name != time and column_key(name) not in _NAMES and not _is_text(cells)
     }
     columns = label_columns(replace(table, columns=rated), label or "*")
-    if not columns or (columns[1:] and not label):
+    if not columns or (len(columns) > 1 and not label):
         raise InputError(
             f"{table.source}: its columns of numbers are {listing(rated, most=12) or 'none'}. "
             "Name that of the ratings with --label. To average several raters, write "

@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from paravox.errors import InputError
@@ -49,9 +51,16 @@ def read_table(
     text = read_text(path, options)
     if suffix in MANIFEST_SUFFIXES:
         return parse_manifest(text, str(path))
-    return (
-        parse_arff(text, str(path)) if is_arff(text) else parse_delimited(text, str(path), expected)
-    )
+    if is_arff(text):
+        return parse_arff(text, str(path))
+    return parse_delimited(text, str(path), expected)
+
+
+def read_lines(path: Path, options: CorpusOptions) -> Iterator[tuple[str, str]]:
+    """Yield each line that is not blank, after its place for messages."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, options)), 1):
+        if line.strip():
+            yield f"{path}, line {number}", line
 
 
 def read_text(path: Path, options: CorpusOptions) -> str:

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from datetime import timedelta
 
 import numpy as np
@@ -91,6 +91,11 @@ def one_spelling(cells: Sequence[str]) -> list[str]:
     return [spelling[cell] for cell in cells]
 
 
+def differ_within(cells: Sequence[Hashable], groups: Sequence[Hashable]) -> bool:
+    """Tell whether any two rows of one group, such as a file, have different cells."""
+    return len(set(zip(groups, cells, strict=True))) > len(set(groups))
+
+
 def with_decimal_points(cells: list[str], *, commas_expected: bool = False) -> list[str]:
     """Turn decimal commas to points in a column of numbers, unless some may mark thousands.
 
@@ -129,6 +134,11 @@ def number(text: str) -> float | None:
     except ValueError:
         return None
     return value if math.isfinite(value) and "_" not in text else None
+
+
+def is_quantity(text: str) -> bool:
+    """Tell a number from a name, and from a code such as 01."""
+    return number(text) is not None and not re.match(r"0\d", text)
 
 
 def seconds(text: str, per_second: float = 1) -> float | None:

@@ -51,10 +51,8 @@ def typed(value: Any, kind: Any, place: str, *, gaps: bool = False) -> Any:
         return float(value)
     if kind is float and value is None and gaps:
         return math.nan
-    if (
-        value in arguments
-        if origin is Literal
-        else kind in (bool, int, str) and type(value) is kind
-    ):
+    if origin is Literal and value in arguments:
+        return value
+    if kind in (bool, int, str) and type(value) is kind:
         return value
     raise ValueError(f"{place} is missing or of the wrong kind")

@@ -1,9 +1,11 @@
 """A table of text, whichever file it came from, and the search for its header."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import chain
 from string import Formatter
 from typing import NamedTuple
 
@@ -82,6 +84,15 @@ def find_column(known: Iterable[str], name: str) -> list[str]:
     key = column_key(name)
     similar = [column for column in known if column_key(column) == key]
     return [column for column in similar if column.strip() == name] or similar
+
+
+def match_columns(known: Collection[str], patterns: str) -> list[str]:
+    """Return the columns that fit "r1,r2" or "rater*", or none unless each part has one."""
+    matches = [
+        [column for column in known if fnmatchcase(column_key(column), column_key(pattern))]
+        for pattern in patterns.split(",")
+    ]
+    return list(dict.fromkeys(chain(*matches))) if all(matches) else []
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables import read_text
+from paravox.tables import read_lines, read_text
 from paravox.tables.cells import is_audio_name, number, trimmed
 from paravox.text import count
 
@@ -79,11 +79,8 @@ def _read_textgrid(path: Path, options: CorpusOptions) -> Tiers:
         raise InputError(
             f"{path}: it cannot be read as a TextGrid. In Praat, use 'Save as text file'."
         ) from None
-    declared, found = (
-        sum(map(int, _INTERVALS_DECLARED.findall(text))),
-        sum(map(len, tiers.values())),
-    )
-    if found < declared:
+    declared = sum(map(int, _INTERVALS_DECLARED.findall(text)))
+    if (found := sum(map(len, tiers.values()))) < declared:
         raise InputError(f"{path}: it is cut off, with {found} of its {declared} intervals.")
     return tiers
 
@@ -145,31 +142,27 @@ def _linked_media(path: Path, descriptors: list[dict[str, str]]) -> dict[str, in
             name = re.split(r"[\\/]", name)[-1]
         media[name] = int(one.get("TIME_ORIGIN", 0))
     # A recording that was renamed with its annotation is found by that name.
-    renamed = (
-        p.name for p in path.parent.glob("*") if p.stem == path.stem and is_audio_name(p.name)
-    )
-    if (
-        len(media) == 1
-        and not (path.parent / min(media)).is_file()
-        and (own := min(renamed, default=""))
-    ):
-        return {own: min(media.values())}
+    if len(media) == 1 and not (path.parent / min(media)).is_file():
+        namesakes = (other.name for other in path.parent.glob("*") if other.stem == path.stem)
+        if renamed := min(filter(is_audio_name, namesakes), default=""):
+            return {renamed: min(media.values())}
     return media
 
 
 def _read_audacity(path: Path, options: CorpusOptions) -> Tiers:
     intervals, points = [], 0
-    for line_number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, options)), 1):
-        if not line.strip() or line.startswith("\\"):  # The second gives a label's frequencies.
+    for place, line in read_lines(path, options):
+        if line.startswith("\\"):  # It gives the frequencies of the label above.
             continue
         if not (match := _AUDACITY_LINE.fullmatch(line)):
             raise InputError(
-                f"{path}, line {line_number}: expected a start, an end and a label, with tabs "
-                "between them, as Audacity exports them."
+                f"{place}: expected a start, an end and a label, with tabs between them, as "
+                "Audacity exports them."
             )
         start, end = (float(time.replace(",", ".")) for time in match.group(1, 2))
-        points += start == end
-        if start != end:
+        if start == end:
+            points += 1
+        else:
             intervals.append(Interval(start, end, match[3] or ""))
     if points:
         logger.warning("%s: %s marked a point, and gave no clip.", path, count(points, "label"))
@@ -178,15 +171,15 @@ def _read_audacity(path: Path, options: CorpusOptions) -> Tiers:
 
 def _read_rttm(path: Path, options: CorpusOptions) -> Tiers:
     turns = []
-    for line_number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, options)), 1):
-        if (fields := line.split())[:1] != ["SPEAKER"]:
+    for place, line in read_lines(path, options):
+        if (fields := line.split())[0] != "SPEAKER":
             continue
         _, file, channel, *times, _, _, speaker = (fields + [""] * 8)[:8]
         start, length = map(number, times)
         if start is None or length is None or not speaker:
             raise InputError(
-                f"{path}, line {line_number}: expected SPEAKER, a file, a channel, a start, a "
-                "duration, two more fields and a speaker."
+                f"{place}: expected SPEAKER, a file, a channel, a start, a duration, two more "
+                "fields and a speaker."
             )
         # Channels count from 1. Programs that know of none write 0 or <NA>.
         own = {"A": 1, "B": 2}.get(channel) or int(number(channel) or 0)

@@ -63,7 +63,7 @@ def read_parquet(path: Path, replaced: Mapping[str, Sequence[str]] | None = None
             (name, texts(column, classes.get(name, {})))
             for name, column in zip(table.column_names, table.columns, strict=True)
         ]
-        places = [f"{path}, row {row + 1}" for row in range(file.metadata.num_rows)]
+        places = _places(path, file.metadata.num_rows)
     return Table.of(str(path), [*columns, *(replaced or {}).items()], places)
 
 
@@ -118,7 +118,7 @@ def read_npz(path: Path) -> Table:
     texts = (
         (name, list(map(as_text, own))) for name, own in columns.items() if own.shape == (rows,)
     )
-    return Table.of(str(path), texts, [f"{path}, row {row + 1}" for row in range(rows)])
+    return Table.of(str(path), texts, _places(path, rows))
 
 
 def read_workbook(path: Path, expected: ExpectedColumns, sheet: str | None) -> Table:
@@ -140,8 +140,12 @@ def read_workbook(path: Path, expected: ExpectedColumns, sheet: str | None) -> T
             f"{path}: the sheets {both} all list files. Name the one that you mean with --sheet, "
             "or put the rows on one sheet."
         )
-    places = [f"{path}, row {row + 1}" for row in range(len(sheets[name]))]
-    return below_header(str(path), sheets[name], places, headers[name].row)
+    rows = sheets[name]
+    return below_header(str(path), rows, _places(path, len(rows)), headers[name].row)
+
+
+def _places(path: Path, rows: int) -> list[str]:
+    return [f"{path}, row {row + 1}" for row in range(rows)]
 
 
 def _lists_files(rows: Rows, expected: ExpectedColumns) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paravox.corpus.clips import Challenge
+from paravox.corpus.paths import Located
 from paravox.tables.table import Table
 
 
@@ -22,6 +23,6 @@ class Listing:
     challenge: Challenge | None = None
     advice: str = ""  # How to get a column that is missing.
     file: str | None = None  # The column of recordings, if the layout has settled that.
-    located: tuple[dict[str, Path], list[str]] | None = None  # So too the answer of `locate`.
+    located: Located | None = None  # Its recordings, if the layout has found them.
     cautions: tuple[str, ...] = ()
     without_intervals: tuple[tuple[str, Path], ...] = ()  # Recordings whose annotation is empty.

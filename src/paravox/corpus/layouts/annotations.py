@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
 
 from paravox.corpus.layouts import Listing
-from paravox.corpus.paths import locate, spelled
+from paravox.corpus.paths import Located, locate, spelled
 from paravox.corpus.roles import with_files
 from paravox.errors import InputError, unknown
 from paravox.options import CorpusOptions
 from paravox.tables.cells import as_text, is_audio_name
-from paravox.tables.table import Table, column_key, find_column
+from paravox.tables.table import Table, find_column, match_columns
 from paravox.tables.tiers import Interval, Tiers, is_annotation, read_tiers
 from paravox.text import listing
 
@@ -43,11 +42,16 @@ def listing_of(
             }
             for at, one in enumerate(tiers[tier]):
                 row = {other: texts[at] for other, texts in sorted(others.items())}
-                row |= {"speaker": one.speaker} if one.speaker and not row.get("speaker") else {}
-                row |= {label: one.text} | ({_TIER: tier} if len(chosen) > 1 else {})
+                if one.speaker and not row.get("speaker"):
+                    row["speaker"] = one.speaker
+                row[label] = one.text
+                if len(chosen) > 1:
+                    row[_TIER] = tier
                 row |= {"file": _recording(folder, stem, one.media, options), "annotation": stem}
                 row |= {"start": as_text(one.start), "end": as_text(one.end)}
-                rows.append(row | ({} if one.channel is None else {"channel": str(one.channel)}))
+                if one.channel is not None:
+                    row["channel"] = str(one.channel)
+                rows.append(row)
                 places.append(f"{folder / name}, {tier!r} at {one.start:g} s")
     table, column = with_files(Table.of_rows(source, rows, places), options)
     paths, missing = locate(table.columns[column], [folder], options["audio_root"])
@@ -60,38 +64,26 @@ def listing_of(
         files=tuple(folder / name for name in files),
         label=label,
         file="file",
-        located=({full[name]: path for name, path in paths.items()}, missing),
+        located=Located({full[name]: path for name, path in paths.items()}, missing),
         without_intervals=tuple((n + one.suffix, one) for n, one in empty.items() if n not in lost),
     )
 
 
-def tiers_named(files: dict[str, Tiers], label: str) -> list[str]:
-    """Return the tier of that name, or else those of a list such as "A,B" or "mood*"."""
-    known = _filled(files)
-    patterns = [column_key(part) for part in label.split(",")]
-    matches = [[n for n in known if fnmatchcase(column_key(n), one)] for one in patterns]
-    several = [name for name in known if any(name in own for own in matches)]
-    return find_column(known, label) or (several if all(matches) else [])
-
-
-def _filled(files: dict[str, Tiers]) -> list[str]:
-    return list(dict.fromkeys(name for tiers in files.values() for name in tiers if tiers[name]))
-
-
 def _chosen(source: str, files: dict[str, Tiers], options: CorpusOptions) -> list[str]:
-    if not (known := _filled(files)):
+    known = list(dict.fromkeys(name for tiers in files.values() for name in tiers if tiers[name]))
+    if not known:
         raise InputError(f"{source}: no interval has a label, so there are no clips.")
-    if options["label"] and (named := tiers_named(files, options["label"])):
-        return named
+    label = options["label"]
+    if label and (named := find_column(known, label) or match_columns(known, label)):
+        return sorted(named, key=known.index)
     speaker = options["speaker"] or "speaker"
     # Beside its predictions, Paravox writes a tier of warnings.
-    rest = [
-        name for name in known if name not in ("warning", *find_column(known, speaker))
-    ] or known
-    if len(rest) == 1 or (speaker == _TIER and not options["label"]):
+    others = "warning", *find_column(known, speaker)
+    rest = [name for name in known if name not in others] or known
+    if len(rest) == 1 or (speaker == _TIER and not label):
         return rest
-    if options["label"]:
-        raise unknown("tier", options["label"], known, where=source)
+    if label:
+        raise unknown("tier", label, known, where=source)
     if own := find_column(rest, "label"):
         return own
     raise InputError(

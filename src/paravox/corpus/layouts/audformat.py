@@ -62,16 +62,15 @@ class _Database:
     def partition(self, table: str, section: str = "tables") -> str | None:
         """A table that declares no split may still be named after one: `train`, `files.test`."""
         if not (split := self._text(section, table, "split_id")):
-            return PARTITIONS.get(last) if len(last := table.rpartition(".")[2]) > 2 else None
+            ending = table.rpartition(".")[2]
+            return PARTITIONS.get(ending) if len(ending) > 2 else None  # "tr" may be Turkish.
         return PARTITIONS.get(self._text("splits", split, "type"))
 
     def split_members(self) -> Iterator[tuple[str, str, set[str]]]:
         """Yield the splits that list speakers or the like: the column, partition and values."""
         for name in self.section("misc_tables"):
-            level = next(iter(self.section("misc_tables", name, "levels")), name)
-            if (split := self.partition(name, "misc_tables")) and (
-                rows := self._table(name, level)
-            ):
+            level, split = self._level(name), self.partition(name, "misc_tables")
+            if split and (rows := self._table(name, level)):
                 yield level, split, set(rows.columns[rows.require(level)])
 
     def rows(self, name: str) -> _Rows:
@@ -94,7 +93,7 @@ class _Database:
     def _facts(self, scheme: str) -> dict[str, dict[str, str]]:
         """Return what a scheme says about each of its labels, such as a speaker's age."""
         if name := self._text("schemes", scheme, "labels"):  # They fill a table of their own.
-            level = next(iter(self.section("misc_tables", name, "levels")), name)
+            level = self._level(name)
             if (table := self._table(name, level)) is None:
                 return {}
             level = table.require(level)
@@ -104,6 +103,10 @@ class _Database:
             for label, facts in self.section("schemes", scheme, "labels").items()
             if isinstance(facts, dict)
         }
+
+    def _level(self, name: str) -> str:
+        """Return the column that indexes a table which lists no files."""
+        return next(iter(self.section("misc_tables", name, "levels")), name)
 
     def _table(self, name: str, index: str) -> Table | None:
         """Return None for a table without rows."""

@@ -63,7 +63,9 @@ def read(path: Path, options: CorpusOptions) -> Listing | None:
 
 def _find_package(path: Path) -> tuple[Path, list[Path], tuple[int, ...]] | None:
     for root in (path, path / "dist"):
-        for patterns, years in _YEARS.items() if (root / "wav").is_dir() else ():
+        if not (root / "wav").is_dir():
+            continue
+        for patterns, years in _YEARS.items():
             if files := [file for name in patterns for file in sorted((root / "lab").glob(name))]:
                 return root, files, years
     return None

@@ -13,8 +13,10 @@ from tempfile import TemporaryDirectory, gettempdir
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import soundfile
 
 from paravox.corpus.layouts import Listing
+from paravox.corpus.paths import Located
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
 from paravox.runtime import atomic_path
@@ -46,9 +48,9 @@ def read(path: Path, options: CorpusOptions) -> Listing | None:
             return None
         batches = file.iter_batches(_BATCH_ROWS, columns=[column], use_threads=False)
         cells = (cell for batch in batches for cell in batch.column(0).to_pylist())
-        names, paths = _unpack(cells, path.stem, path.parent)
+        names, located = _unpack(cells, path.stem, path.parent)
     table = read_parquet(path, {column: names})
-    return Listing(table, (path.parent,), (path,), file=column, located=_located(paths))
+    return Listing(table, (path.parent,), (path,), file=column, located=located)
 
 
 def read_frame(frame: "pd.DataFrame", options: CorpusOptions) -> Listing:
@@ -63,9 +65,9 @@ def read_frame(frame: "pd.DataFrame", options: CorpusOptions) -> Listing:
     column = _audio_column("the DataFrame", known, list(map(str, holding)), options)
     if column is None:
         return Listing(from_frame(frame.drop(columns=holding)), roots=(Path(),))
-    names, paths = _unpack(frame[column], "row", Path())
+    names, located = _unpack(frame[column], "row", Path())
     table = from_frame(frame.drop(columns=holding).assign(**{column: names}))
-    return Listing(table, (Path(),), file=column, located=_located(paths))
+    return Listing(table, (Path(),), file=column, located=located)
 
 
 def _audio_column(
@@ -82,7 +84,7 @@ def _audio_column(
     return found[0] if found else None
 
 
-def _unpack(cells: Iterable[Any], stem: str, folder: Path) -> tuple[list[str], dict[str, Path]]:
+def _unpack(cells: Iterable[Any], stem: str, folder: Path) -> tuple[list[str], Located]:
     """Return each row's name for its recording, and each name's file."""
     names: list[str] = []
     paths: dict[str, Path] = {}
@@ -92,13 +94,11 @@ def _unpack(cells: Iterable[Any], stem: str, folder: Path) -> tuple[list[str], d
             name = f"{stem}-{row}/{name}" if name else f"{stem}-{row}"
         names.append(name)
         paths[name] = path
-    return names, paths
+    return names, Located(paths, [name for name, path in paths.items() if not path.exists()])
 
 
 def _contents(cells: Iterable[Any]) -> Iterator[tuple[str, bytes | None]]:
     """Yield each cell's own name, and its file's bytes. Of a damaged cell, there are none."""
-    import soundfile
-
     for cell in cells:
         parts = cell if isinstance(cell, dict) else {"bytes": cell}
         name, content = str(parts.get("path") or ""), parts.get("bytes")
@@ -132,7 +132,3 @@ def _stored(content: bytes) -> Path:
 @cache
 def _folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="paravox-", ignore_cleanup_errors=True)
-
-
-def _located(paths: dict[str, Path]) -> tuple[dict[str, Path], list[str]]:
-    return paths, [name for name, path in paths.items() if not path.exists()]

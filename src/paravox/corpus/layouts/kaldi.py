@@ -7,7 +7,7 @@ from typing import NamedTuple
 from paravox.corpus.layouts import Listing
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables import read_text
+from paravox.tables import read_lines
 from paravox.tables.table import ExpectedColumns, Table
 
 # A command's output, standard input, or an offset into an archive.
@@ -109,12 +109,11 @@ def _channels(path: Path, options: CorpusOptions) -> dict[str, dict[str, str]]:
 def _entries(path: Path, options: CorpusOptions) -> dict[str, _Entry]:
     """Return the rest of each line by its first word."""
     entries: dict[str, _Entry] = {}
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, options)), 1):
-        if fields := line.split(maxsplit=1):
-            entry = _Entry("".join(fields[1:]).strip(), f"{path}, line {number}")
-            if (earlier := entries.setdefault(fields[0], entry)).value != entry.value:
-                raise InputError(
-                    f"{entry.place}: {fields[0]!r} has another value in {earlier.place}. "
-                    "Each id may stand once."
-                )
+    for place, line in read_lines(path, options):
+        key, *rest = line.split(maxsplit=1)
+        entry = _Entry("".join(rest).strip(), place)
+        if (earlier := entries.setdefault(key, entry)).value != entry.value:
+            raise InputError(
+                f"{place}: {key!r} has another value in {earlier.place}. Each id may stand once."
+            )
     return entries

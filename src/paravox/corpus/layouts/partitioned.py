@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from paravox.audio.clip import PARTITIONS
 from paravox.corpus.layouts import Listing, table
 from paravox.corpus.layouts.folder import columns_from_folders
-from paravox.corpus.paths import list_files, locate
+from paravox.corpus.paths import Located, list_files, locate
 from paravox.corpus.roles import files_in, with_files
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
@@ -39,8 +39,8 @@ def read(folder: Path, options: CorpusOptions) -> Listing | None:
         _check_one_each(folder, names)
     found = _joined(folder, parts)
     assert found.located is not None
-    listed = set(found.located[0].values())
-    here = {} if named else locate(list_files(folder), [folder])[0]
+    listed = set(found.located.paths.values())
+    here = {} if named else locate(list_files(folder), [folder]).paths
     if rest := [name for name, path in here.items() if path not in listed]:
         caution = (
             f"{folder}: its tables leave out {count(len(rest), 'recording')}: {listing(rest)}."
@@ -75,7 +75,7 @@ def _usual(folder: Path) -> list[str]:
         return metadata
     names = [name for name in names if _set_of(name) and "recordings" not in name]
     is_sharded = any(map(_SHARD.search, names))
-    return names if is_sharded or len({_set_of(name).split()[0] for name in names}) > 1 else []
+    return names if is_sharded or len(set(map(_partition_of, names))) > 1 else []
 
 
 def _is_output(path: Path) -> bool:
@@ -88,7 +88,7 @@ def _check_one_each(folder: Path, names: list[str]) -> None:
     """Only shards, and test sets of different names, are sure to belong together."""
     by_set = defaultdict(set)
     for name in names:
-        kind = (_set_of(name) or "?").split()[0]
+        kind = _partition_of(name)
         is_test = PARTITIONS.get(kind) == "test"
         by_set[_set_of(name) if is_test else kind].add(_SHARD.sub("", name))
     if rivals := next((own for own in by_set.values() if len(own) > 1), None):
@@ -113,18 +113,22 @@ def _set_of(name: str) -> str:
     return _set_name(_stem(name)) or _set_name(PurePosixPath(name).parent.name)
 
 
+def _partition_of(name: str) -> str:
+    return _set_of(name).partition(" ")[0]
+
+
 def _part(folder: Path, name: str, options: CorpusOptions) -> Listing:
     """Read one table, with its recordings in the column `file`."""
     path = folder / name
     part = table.read(path, options)
     own = part.table
-    if (name_of_set := _set_of(name)) and not own.find("partition"):
-        kind = name_of_set.split()[0]
-        own = own.with_columns({"partition": [kind] * len(own)})
+    takes_partition = _set_of(name) and not own.find("partition")
+    if takes_partition:  # The bare word, as a template for paths would use it.
+        own = own.with_columns({"partition": [_partition_of(name)] * len(own)})
     own, column = (own, part.file) if part.file else with_files(own, options)
     files = files_in(own, column)
-    if name_of_set and not part.table.find("partition"):
-        own = own.with_columns({"partition": [name_of_set] * len(own)})
+    if takes_partition:  # With the rest, which tells several test sets apart.
+        own = own.with_columns({"partition": [_set_of(name)] * len(own)})
     beside = [path.with_name(_stem(name))] if path.with_name(_stem(name)).is_dir() else []
     located = part.located or locate(files, [*beside, *part.roots], options["audio_root"])
     columns = {n: cells for n, cells in own.columns.items() if n != column or n not in FILE_COLUMNS}
@@ -134,24 +138,25 @@ def _part(folder: Path, name: str, options: CorpusOptions) -> Listing:
 
 def _joined(folder: Path, parts: dict[str, Listing]) -> Listing:
     """A recording goes by its name in its table, after as much as tells it from the others."""
-    found = {name: part.located or ({}, []) for name, part in parts.items()}
+    found = {name: part.located or Located({}, []) for name, part in parts.items()}
     pairs = {pair for paths, _ in found.values() for pair in paths.items()}
     clash = len(dict(pairs)) < len(pairs)
     paths: dict[str, Path] = {}
     tables, missing = [], []
     for name, part in parts.items():
-        home = PurePosixPath(name)
-        prefix = home.parent if _stem(name) == "metadata" else home.with_suffix("") if clash else ""
-        full = {
-            file: str(PurePosixPath(prefix, file)) if prefix else file for file in found[name][0]
-        }
-        tables.append(
-            part.table.with_columns({"file": [full[f] for f in part.table.columns["file"]]})
-        )
-        paths |= {full[file]: path for file, path in found[name][0].items()}
-        missing += [full[file] for file in found[name][1]]
+        prefix = ""
+        if _stem(name) == "metadata":
+            prefix = str(PurePosixPath(name).parent)
+        elif clash:
+            prefix = str(PurePosixPath(name).with_suffix(""))
+        own = found[name]
+        full = {file: str(PurePosixPath(prefix, file)) if prefix else file for file in own.paths}
+        renamed = [full[file] for file in part.table.columns["file"]]
+        tables.append(part.table.with_columns({"file": renamed}))
+        paths |= {full[file]: path for file, path in own.paths.items()}
+        missing += [full[file] for file in own.missing]
     whole = Table.concat(str(folder), tables)
     by_folder = columns_from_folders(whole.columns["file"]) if not clash else {}
     whole = whole.with_columns({n: cells for n, cells in by_folder.items() if not whole.find(n)})
     files = tuple(file for part in parts.values() for file in part.files)
-    return Listing(whole, (folder,), files, file="file", located=(paths, missing))
+    return Listing(whole, (folder,), files, file="file", located=Located(paths, missing))

@@ -14,12 +14,8 @@ def read(path: Path, options: CorpusOptions) -> Listing:
     if found := embedded.read(path, options):
         return found
     table = read_table(path, options)
-    is_manifest = table_suffix(path) in MANIFEST_SUFFIXES
-    if (
-        is_manifest
-        and "recording_id" in table.columns
-        and not (options["file"] or table.find(*FILE_COLUMNS))
-    ):
+    is_lhotse = table_suffix(path) in MANIFEST_SUFFIXES and "recording_id" in table.columns
+    if is_lhotse and not (options["file"] or table.find(*FILE_COLUMNS)):
         return _supervisions(path, table, options)
     return Listing(table, roots=(path.parent,), files=(path,))
 
@@ -36,7 +32,7 @@ def _supervisions(path: Path, table: Table, options: CorpusOptions) -> Listing:
             raise InputError(f"{place}: the recording {row['recording_id']!r} is not in {beside}.")
         try:
             file, channel = _source(recording, json.loads(row.get("channel") or "0"))
-        except (KeyError, TypeError, ValueError, StopIteration):
+        except (KeyError, TypeError, ValueError):
             raise InputError(
                 f"{place}: {beside} has no one file for this supervision's channels. Paravox runs "
                 "no commands and fetches nothing: save the audio as WAV or FLAC."
@@ -54,11 +50,8 @@ def _source(recording: dict[str, str], channel: int | list[int]) -> tuple[str, s
     else:  # A list of one source has become columns.
         own = json.loads(recording["channels"])
         sources = [recording | {"channels": own if isinstance(own, list) else [own]}]
-    return next(
-        (
-            str(one["source"]),
-            "" if one["channels"] == channel else str(one["channels"].index(channel)),
-        )
-        for one in sources
-        if one["type"] == "file" and channel in (one["channels"], *one["channels"])
-    )
+    for source in sources:
+        held = source["channels"]
+        if source["type"] == "file" and channel in (held, *held):
+            return str(source["source"]), "" if channel == held else str(held.index(channel))
+    raise KeyError(channel)

@@ -73,6 +73,7 @@ def test_rows_are_channels_once_one_is_chosen():
         (np.full(10, 1e300), 16000, "infinite"),
         (TONE, 16, "16 Hz"),
         (TONE, 44100.5, "whole number"),
+        (TONE, "16000", "'16000' Hz"),
         (TONE, None, "sample rate"),
         (TONE, float("nan"), "sample rate"),
     ],

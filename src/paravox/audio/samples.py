@@ -45,8 +45,9 @@ class Audio:
 
 def checked_rate(rate: object) -> int:
     if not isinstance(rate, Real) or not LOWEST_RATE <= float(rate) <= HIGHEST_RATE or rate % 1:
+        found = repr(rate) if isinstance(rate, str) else rate
         raise InputError(
-            f"a sample rate of {rate} Hz is not one of audio. It must be a whole number "
+            f"a sample rate of {found} Hz is not one of audio. It must be a whole number "
             f"from {LOWEST_RATE} to {HIGHEST_RATE}, such as {RATE}."
         )
     return int(float(rate))

@@ -6,6 +6,7 @@ from pympi import Elan
 
 import paravox
 from paravox import load_corpus
+from paravox.corpus.events import as_events
 from paravox.errors import InputError
 
 MOOD = [(0.5, 1, "calm"), (2, 3, 'très "tense"')]
@@ -173,3 +174,41 @@ def test_a_stray_annotation_leaves_a_folder_of_recordings_whole(wav):
 
     assert facts(load_corpus("d")) == [(0, None, None)] * 3
     assert facts(load_corpus("d", "speaker")) == [(0, 1, "ann")]
+
+
+@pytest.fixture
+def nights(wav):
+    """Each speaker has a recording with an event, and one whose annotation is empty."""
+    for name in ("train_ann", "test_bob"):
+        wav(f"d/{name}_1.wav", f"d/{name}_2.wav")
+        grid(f"d/{name}_1.TextGrid", sound=[(1, 2, "cry")])
+        grid(f"d/{name}_2.TextGrid", sound=[])
+    return "d"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"pattern": "{Partition}_{Speaker}_{}"},
+        {"pattern": "{split}_{speaker_id}_{}"},
+        {"pattern": "{side}_{child}_{}", "speaker": "child", "partition": "side"},
+    ],
+)
+def test_a_recording_without_intervals_stays_with_its_speaker(nights, options):
+    clips = as_events(load_corpus(nights, **options)).clips
+
+    found = sorted((clip.speaker, clip.partition) for clip in clips)
+    assert found == [("ann", "train")] * 2 + [("bob", "test")] * 2
+
+
+@pytest.mark.parametrize("selection", [{"only": "speaker=ANN"}, {"drop": "partition=test"}])
+def test_a_selection_reaches_recordings_without_intervals(nights, selection):
+    corpus = load_corpus(nights, pattern="{partition}_{speaker}_{}", **selection)
+
+    assert [clip.file for clip in as_events(corpus).clips] == ["train_ann_1.wav", "train_ann_2.wav"]
+
+
+def test_several_inputs_keep_their_recordings_without_intervals(nights):
+    corpus = paravox.read_inputs([nights, nights])
+
+    assert [clip.label for clip in as_events(corpus).clips].count("background") == 4

@@ -117,6 +117,14 @@ def test_inputs_keep_their_order_their_spelling_and_missing_files():
         read_inputs(inputs, label="mood")
 
 
+def test_one_source_needs_no_list_around_it():
+    folder = folder_of("joy/a.wav")
+
+    for source in (folder, Path(folder), pd.DataFrame({"file": ["data/joy/a.wav"]})):
+        corpora = read_inputs(source), *paravox.load_corpora(source, source)
+        assert [clip.file for one in corpora for clip in one.clips] == ["data/joy/a.wav"] * 3
+
+
 def test_a_gap_among_the_speakers_does_not_stop_an_extraction():
     Path("t.csv").write_text("file,speaker,partition\na.wav,s1,1\nb.wav,,2\n")
 

@@ -98,6 +98,16 @@ def test_corpora_share_options_or_have_their_own(read):
         load_corpora(["a.csv --seed 1"])
 
 
+@pytest.mark.parametrize("shared", ["sex=f", ("sex=f",), ["sex=f"], {"sex": "f"}])
+def test_own_selections_add_to_the_shared_ones_in_any_form(read, shared):
+    read(MOODS, keep_missing=True)
+    source = "t.csv --only level=1,2.5 --map joy=glad"
+
+    (corpus,) = load_corpora([source], keep_missing=True, only=shared, map={"calm": "quiet"})
+
+    assert [(clip.file, clip.label) for clip in corpus.clips] == [("a", "quiet")]
+
+
 def test_raters_in_rows_or_columns_give_the_majority(read):
     wide = "file,r1,r2,r3 / a,x,x,y / b,x,y, / c,y,,"
 

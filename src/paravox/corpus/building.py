@@ -1,6 +1,6 @@
 """From a layout's table to clips: the one place where the options take effect."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -24,7 +24,7 @@ from paravox.corpus.speakers import similar_speakers, speaker_columns, speakers_
 from paravox.corpus.traces import with_traces
 from paravox.errors import InputError
 from paravox.options import CorpusOptions
-from paravox.tables.table import Table, template_fields
+from paravox.tables.table import Table, column_key, template_fields
 from paravox.text import listing
 
 T = TypeVar("T")
@@ -119,22 +119,25 @@ class Builder:
             roles=(*columns, *filter(None, (speaker, partition))),
         )
         if self.found.without_intervals and corpus:
-            corpus = replace(corpus, without_intervals=self._without_intervals(corpus.clips[0]))
+            blank = self._without_intervals(corpus.clips[0], speaker, partition)
+            corpus = replace(corpus, without_intervals=tuple(blank))
         return with_traces(corpus, self.options) if self.options["traces"] else corpus
 
-    def _without_intervals(self, other: Clip) -> tuple[Clip, ...]:
+    def _without_intervals(
+        self, other: Clip, speaker_column: str | None, partition_column: str | None
+    ) -> Iterator[Clip]:
         """Their names may tell speaker and partition. If not, each is a stranger to learn from."""
-        clips = []
         for file, path in self.found.without_intervals:
-            named: dict[str, list[str]] = {}
-            with suppress(InputError):
-                named = columns_from_names(self.options["pattern"] or "{}", [file])
-            (speaker,), (side,) = named.get("speaker", [file]), named.get("partition", [""])
-            partition = other.partition and PARTITIONS.get(side.casefold(), "train")
-            clips.append(
-                Clip(file, path, 0, None, other.speaker and speaker, partition, corpus=other.corpus)
-            )
-        return tuple(clips)
+            cells = {}
+            if pattern := self.options["pattern"]:
+                with suppress(InputError):
+                    named = columns_from_names(pattern, [file])
+                    cells = {column_key(name): cell for name, (cell,) in named.items()}
+            if self.curator.admits(cells):
+                speaker = other.speaker and cells.get(column_key(speaker_column or "speaker"), file)
+                word = cells.get(column_key(partition_column or "partition"), "").casefold()
+                partition = other.partition and PARTITIONS.get(word, "train")
+                yield Clip(file, path, speaker=speaker, partition=partition, corpus=other.corpus)
 
     def _label(self) -> tuple[str | None, list[str]]:
         """Return the label's name, and its column or its raters' columns."""

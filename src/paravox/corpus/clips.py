@@ -123,4 +123,5 @@ def concat(corpora: Sequence[Corpus], *, distinct_speakers: bool = False) -> Cor
         cautions=tuple(caution for corpus in corpora for caution in corpus.cautions),
         curation=tuple(record for corpus in corpora for record in corpus.curation),
         roles=tuple(column for corpus in corpora for column in corpus.roles),
+        without_intervals=tuple(clip for corpus in corpora for clip in corpus.without_intervals),
     )

@@ -4,7 +4,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
+from paravox.corpus.own_options import as_list
 from paravox.corpus.raters import Raters
 from paravox.errors import InputError, unknown
 from paravox.options import CorpusOptions, Values
@@ -94,6 +96,14 @@ class Curator:
             if _same_column(name, label):
                 rows &= self._passing(kind, name, forms)
         return self._kept(rows, len(table))
+
+    def admits(self, cells: Mapping[str, str]) -> bool:
+        """Tell whether a row outside the table, given by `column_key`, breaks no condition."""
+        return all(
+            (_key(cells[key]) in map(_key, values)) == (kind == "only")
+            for kind, name, values in self._conditions()
+            if (key := column_key(name)) in cells
+        )
 
     def rename(self, labels: Iterable[str]) -> dict[str, str]:
         """Return the new name of each label. An empty one is no label."""
@@ -185,20 +195,21 @@ def _key(value: str) -> str:
     return normalise_name(one_spelling([value])[0])
 
 
-def _typed(flag: str, given: Values, form: str) -> list[str]:
-    texts = [given] if isinstance(given, str) else list(given)
-    if bare := [text for text in texts if "=" not in text]:
+def _entries(flag: str, given: Values | None, form: str) -> Sequence[str | Mapping[Any, Any]]:
+    entries = as_list(given)
+    if bare := [text for text in entries if isinstance(text, str) and "=" not in text]:
         raise InputError(f"{flag} {bare[0]} has no '='. Write {form}.")
-    return texts
+    return entries
 
 
 def _read_conditions(flag: str, given: Values | None) -> dict[str, list[str]]:
-    if isinstance(given, Mapping):
-        return {str(name): _texts(values) for name, values in given.items()}
     conditions: dict[str, list[str]] = {}
-    for text in _typed(flag, given or (), "COL=A,B"):
-        name, _, values = text.partition("=")
-        conditions.setdefault(name.strip(), []).extend(_texts(values.split(",")))
+    for entry in _entries(flag, given, "COL=A,B"):
+        if isinstance(entry, str):
+            name, _, listed = entry.partition("=")
+            entry = {name.strip(): listed.split(",")}
+        for name, values in entry.items():
+            conditions.setdefault(str(name), []).extend(_texts(values))
     return conditions
 
 
@@ -208,21 +219,24 @@ def _texts(values: object) -> list[str]:
 
 
 def _read_renames(given: Values | None) -> dict[str, str]:
-    """Read `a=x`, `a=x,b=y` or `a,b=x`."""
-    if isinstance(given, Mapping):
-        return {as_text(old): as_text(new) for old, new in given.items()}
     renames: dict[str, str] = {}
-    for text in _typed("--map", given or (), "OLD=NEW"):
-        waiting = []
-        for part in text.split(","):
-            old, equals, new = map(str.strip, part.partition("="))
-            waiting.append(old)
-            while equals and waiting:
-                if renames.setdefault(old := waiting.pop(0), new) != new:
-                    raise InputError(f"--map gives {old!r} two new names.")
-        if waiting:
-            raise InputError(f"--map {text} gives {waiting[0]!r} no new name. Write OLD=NEW.")
+    for entry in _entries("--map", given, "OLD=NEW"):
+        for old, new in _pairs(entry) if isinstance(entry, str) else entry.items():
+            if renames.setdefault(as_text(old), as_text(new)) != as_text(new):
+                raise InputError(f"--map gives {old!r} two new names.")
     return renames
+
+
+def _pairs(text: str) -> Iterator[tuple[str, str]]:
+    """Read `a=x`, `a=x,b=y` or `a,b=x`."""
+    waiting = []
+    for part in text.split(","):
+        old, equals, new = map(str.strip, part.partition("="))
+        waiting.append(old)
+        while equals and waiting:
+            yield waiting.pop(0), new
+    if waiting:
+        raise InputError(f"--map {text} gives {waiting[0]!r} no new name. Write OLD=NEW.")
 
 
 def _read_edges(given: str | float | Sequence[float] | None) -> list[float]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from paravox.errors import InputError
-from paravox.options import CorpusOptions, declared
+from paravox.options import CorpusOptions, Values, declared
 
 T = TypeVar("T")
 
@@ -42,9 +42,12 @@ def split_options(source: T) -> tuple[T | str, dict[str, Any]]:
 
 def merged_options(shared: Mapping[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """A corpus's own options replace the shared ones, but its selections add to them."""
-    both = {
-        name: [*shared[name], *own[name]]
-        for name in _CURATING
-        if name in own and isinstance(shared.get(name), list)
-    }
+    both = {name: as_list(shared.get(name)) + own[name] for name in _CURATING if name in own}
     return {**shared, **own, **both}
+
+
+def as_list(given: Values | None) -> list[str | Mapping[Any, Any]]:
+    """Return a selection or a renaming as a list of texts and dicts."""
+    if not given:
+        return []
+    return [given] if isinstance(given, str | Mapping) else list(given)

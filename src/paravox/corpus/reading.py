@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame"
+Sources: TypeAlias = "Source | Sequence[Source]"
 
 # The first that fits is taken.
 LAYOUTS: tuple[Callable[[Path, CorpusOptions], Listing | None], ...] = (
@@ -79,8 +80,8 @@ def load_corpus(
 
 @keywords
 def load_corpora(
-    sources: Sequence[Source],
-    tests: Sequence[Source] = (),
+    sources: Sources,
+    tests: Sources = (),
     *,
     keep_missing: KeepMissing = False,
     **options: Unpack[CorpusOptions],
@@ -97,6 +98,7 @@ def load_corpora(
             `skip_unreadable` to leave out. With "some", it is still an error if none exists.
     """
     corpora, curators = [], []
+    sources, tests = _listed(sources), _listed(tests)
     for number, named in enumerate([*sources, *tests]):
         source, own = split_options(named)
         is_test = number >= len(sources)
@@ -123,7 +125,7 @@ def load_corpora(
 
 
 @keywords
-def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> Corpus:
+def read_inputs(inputs: Sources, **options: Unpack[CorpusOptions]) -> Corpus:
     """Read audio files, folders and corpora into one corpus, as `predict` and `extract` do.
 
     A missing file stays in as a clip, and there are labels only if an option asks for them.
@@ -131,7 +133,7 @@ def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> C
     Args:
         inputs: Paths of recordings, and anything that `load_corpus` takes.
     """
-    if not inputs:
+    if not (inputs := _listed(inputs)):
         raise InputError("No input is given. Name audio files, folders or a table.")
     read: list[tuple[Listing, Any]] = []
     runs = groupby(map(split_options, inputs), lambda one: (_is_recording(one[0]), one[1]))
@@ -162,6 +164,15 @@ def read_inputs(inputs: Sequence[Source], **options: Unpack[CorpusOptions]) -> C
     return _without_partial_roles(corpus) if len(parts) > 1 else corpus
 
 
+def _listed(sources: Sources) -> list[Source]:
+    """A path or a DataFrame is one source, and no list of letters or of columns."""
+    return [sources] if isinstance(sources, str | PathLike) or _is_frame(sources) else [*sources]
+
+
+def _is_frame(source: object) -> bool:
+    return hasattr(source, "columns") and hasattr(source, "index")  # Without importing pandas.
+
+
 def _is_recording(source: Source) -> bool:
     if not isinstance(source, str | PathLike):
         return False
@@ -171,7 +182,7 @@ def _is_recording(source: Source) -> bool:
 
 
 def _read_source(source: Source, options: CorpusOptions) -> Listing:
-    if hasattr(source, "columns") and hasattr(source, "index"):
+    if _is_frame(source):
         return with_columns(embedded.read_frame(source, options), options)
     if not isinstance(source, str | PathLike):
         raise InputError(f"A corpus is a path or a pandas DataFrame, not {type(source).__name__}.")

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import paravox
 from paravox import InputError
-from paravox.api.result import write_columns
+from paravox.api.findings import write_columns
 from paravox.evaluation.findings.learning_curve import Curve
 from paravox.evaluation.protocol import plan
 from paravox.evaluation.scoring import ScoredUnits
@@ -40,9 +40,9 @@ def test_the_mean_of_repeats_has_the_interval_of_its_speakers():
 def test_an_interval_cut_at_its_range_is_still_written_as_numbers(tmp_path):
     low = units([1, 0, 1, 0, 1, 0, 1, 0, 0, 1, 0, 1]).estimate().low
 
-    write_columns({"system": ["a", "b"], "low": [low, np.nan]}, tmp_path / "scores.csv")
+    write_columns({"system": ["a", None], "low": [low, np.nan]}, tmp_path / "scores.csv")
 
-    assert (tmp_path / "scores.csv").read_text().split() == ["system,low", "a,0.0", "b,"]
+    assert (tmp_path / "scores.csv").read_text().split() == ["system,low", "a,0.0", ","]
 
 
 def test_speakers_of_unequal_size_get_other_folds_that_stay_even():

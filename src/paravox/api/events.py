@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,6 @@ from paravox.evaluation.events.scoring import Outcome
 from paravox.report import events as report
 from paravox.report.data import PREDICTIONS, RESULTS
 from paravox.report.verdict import Verdict
-from paravox.runtime.outputs import from_home
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +21,8 @@ if TYPE_CHECKING:
 
 class EventResult(Findings[EventResults]):
     """The scores and predicted events of `evaluate`. In a notebook it shows its report."""
+
+    _folder, _table = RESULTS, PREDICTIONS
 
     def __init__(
         self, findings: EventResults, outcomes: Sequence[Outcome], inputs: Sequence[Path] = ()
@@ -39,6 +39,9 @@ class EventResult(Findings[EventResults]):
     def _rows(self) -> list[dict[str, Any]]:
         return report.score_rows(self.findings)
 
+    def _saved_rows(self) -> list[dict[str, Any]]:
+        return report.prediction_rows(self.findings, self._outcomes)
+
     @property
     def scores(self) -> pd.DataFrame:
         """A row for each measure, of all classes and of each, with its 95 % interval."""
@@ -47,7 +50,7 @@ class EventResult(Findings[EventResults]):
     @property
     def predictions(self) -> pd.DataFrame:
         """A row for each event predicted in a held-out recording, as in `predictions.csv`."""
-        return frame(report.prediction_rows(self.findings, self._outcomes))
+        return frame(self._saved_rows())
 
     def score_lines(self) -> list[tuple[str, ...]]:
         """Return a header, then each score and its interval as the report rounds them."""
@@ -63,19 +66,3 @@ class EventResult(Findings[EventResults]):
     def print_scores(self) -> None:
         """Write `scores` to standard output as CSV."""
         self.print_table()
-
-    def save(self, folder: str | PathLike[str], *, pdf: bool = False, force: bool = False) -> Path:
-        """Write the report, its figures and its tables, and return the report's path.
-
-        Args:
-            folder: Where they go. Earlier results there are replaced.
-            pdf: Write each figure as PDF too.
-            force: Replace a file that Paravox did not write, but never an input.
-        """
-
-        def write(empty: Path) -> None:
-            self._page(pdf=pdf).write(empty)
-            rows = report.prediction_rows(self.findings, self._outcomes)
-            report.write_rows(rows, empty / PREDICTIONS)
-
-        return RESULTS.save(from_home(folder), self.findings, write, self._inputs, force=force)

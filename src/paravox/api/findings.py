@@ -1,17 +1,18 @@
-"""What the results of `compare` and `describe` share: a verdict, a page and a folder."""
+"""What the results of the functions share: a verdict, a page, tables and a folder."""
 
 from __future__ import annotations
 
+import html
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from paravox.api.result import in_frame, write_columns
 from paravox.report.folder import Folder
 from paravox.report.verdict import Verdict
 from paravox.runtime.outputs import from_home
+from paravox.tables.writers import Number, Text, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +24,7 @@ Record = TypeVar("Record")
 
 class Findings(ABC, Generic[Record]):
     _folder: Folder
-    _table: str  # The file of the main table.
+    _table: str  # The file of `_saved_rows`.
 
     def __init__(self, findings: Record, inputs: Sequence[Path] = ()) -> None:
         self._findings = findings
@@ -38,6 +39,9 @@ class Findings(ABC, Generic[Record]):
     @abstractmethod
     def _rows(self) -> list[dict[str, Any]]: ...
 
+    def _saved_rows(self) -> list[dict[str, Any]]:
+        return self._rows()
+
     @property
     def findings(self) -> Record:
         """Everything that the folder's JSON file holds, as dataclasses."""
@@ -51,11 +55,7 @@ class Findings(ABC, Generic[Record]):
 
     def print_table(self) -> None:
         """Write the main table to standard output as CSV."""
-        self._write_table(None)
-
-    def _write_table(self, path: Path | None) -> None:
-        rows = self._rows()
-        write_columns({name: [row[name] for row in rows] for name in rows[0]}, path)
+        _write_rows(self._rows(), None)
 
     def save(self, folder: str | PathLike[str], *, pdf: bool = False, force: bool = False) -> Path:
         """Write the page, its figures and its tables, and return the page's path.
@@ -68,7 +68,7 @@ class Findings(ABC, Generic[Record]):
 
         def write(empty: Path) -> None:
             self._page(pdf=pdf).write(empty)
-            self._write_table(empty / self._table)
+            _write_rows(self._saved_rows(), empty / self._table)
 
         return self._folder.save(from_home(folder), self.findings, write, self._inputs, force=force)
 
@@ -76,10 +76,34 @@ class Findings(ABC, Generic[Record]):
         return f"<{type(self).__name__}: {self.verdict}>"
 
     def _repr_html_(self) -> str:
-        return in_frame(self._page().html)
+        return in_iframe(self._page().html)
 
 
 def frame(data: object) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame(data)
+
+
+def in_iframe(page: str) -> str:
+    """A frame keeps a notebook's styles, and its typesetting of `$`, apart from the page."""
+    return (
+        '<iframe sandbox title="Paravox report" style="width:100%;height:42rem;border:0" '
+        f'srcdoc="{html.escape(page)}"></iframe>'
+    )
+
+
+def write_columns(table: Mapping[str, Sequence[Any]], path: Path | None) -> None:
+    """Write floats as numbers, and all other columns as text. None and NaN leave a cell empty."""
+    texts = {
+        name: [None if cell is None else str(cell) for cell in cells]
+        for name, cells in table.items()
+        if not any(isinstance(cell, float) for cell in cells)
+    }
+    columns = [Text(name) if name in texts else Number(name) for name in table]
+    with write_table(path, columns) as writer:
+        writer.append([texts.get(name, cells) for name, cells in table.items()])
+
+
+def _write_rows(rows: Sequence[Mapping[str, Any]], path: Path | None) -> None:
+    write_columns({name: [row[name] for row in rows] for name in rows[0]}, path)

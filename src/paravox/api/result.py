@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from paravox.api.findings import frame, in_iframe, write_columns
 from paravox.evaluation.record import Evaluation
 from paravox.evaluation.results import EvaluationResults
 from paravox.metrics.wording import number, span
@@ -16,7 +16,6 @@ from paravox.outputs.prediction_table import score_names
 from paravox.report.data import prediction_tables, save, score_table
 from paravox.report.verdict import answer
 from paravox.runtime.outputs import from_home
-from paravox.tables.writers import Number, Text, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,9 +40,7 @@ class Result:
         With `repeats`, these are of the first seed, and further columns give the mean over seeds,
         its interval over speakers, and the standard deviation between seeds.
         """
-        import pandas as pd
-
-        return pd.DataFrame(score_table(self.findings))
+        return frame(score_table(self.findings))
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -108,21 +105,4 @@ class Result:
     def _repr_html_(self) -> str:
         from paravox.report.page import render
 
-        return in_frame(render(self._evaluation).html)
-
-
-def in_frame(page: str) -> str:
-    """A frame keeps a notebook's styles, and its typesetting of `$`, apart from the page."""
-    return (
-        '<iframe sandbox title="Paravox report" style="width:100%;height:42rem;border:0" '
-        f'srcdoc="{html.escape(page)}"></iframe>'
-    )
-
-
-def write_columns(table: dict[str, list[Any]], path: Path | None) -> None:
-    texts = {
-        k: list(map(str, v)) for k, v in table.items() if not all(isinstance(c, float) for c in v)
-    }
-    columns = [(Text if name in texts else Number)(name) for name in table]
-    with write_table(path, columns) as writer:
-        writer.append(list((table | texts).values()))
+        return in_iframe(render(self._evaluation).html)

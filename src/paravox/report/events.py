@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +16,6 @@ from paravox.report import references
 from paravox.report.columns import Column, Table
 from paravox.report.verdict import Remark, Verdict
 from paravox.tables.cells import as_text
-from paravox.tables.writers import Number, Text, write_table
 from paravox.text import count, duration, significant
 
 if TYPE_CHECKING:
@@ -134,12 +132,6 @@ def prediction_rows(results: EventResults, outcomes: Sequence[Outcome]) -> list[
                 | dict(zip(names, map(float, scores), strict=True))
             )
     return rows
-
-
-def write_rows(rows: Sequence[dict[str, Any]], path: Path) -> None:
-    kinds = [(Number if isinstance(cell, float) else Text)(name) for name, cell in rows[0].items()]
-    with write_table(path, kinds) as writer:
-        writer.append([[row[name] for row in rows] for name in rows[0]])
 
 
 def _extent(board: EventScoreboard) -> str:

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from paravox.api.evaluation import Corpora, call_text, corpus_list, files_read
+from paravox.api.arguments import Corpora, call_text, corpus_list, files_read
 from paravox.api.findings import Findings, frame
 from paravox.description import run as description
 from paravox.description.run import Described, DescriptionResults

@@ -2,16 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from paravox.api.arguments import (
+    Corpora,
+    call_text,
+    checked_corpus,
+    corpus_list,
+    files_read,
+    is_frame,
+)
 from paravox.api.events import EventResult
 from paravox.api.folds import Folds
 from paravox.api.model import Model
 from paravox.api.result import Result
 from paravox.api.system import Systems, chosen
-from paravox.corpus import Corpus, read_inputs, read_predictions
+from paravox.corpus import Corpus, read_predictions
 from paravox.corpus.events import EVENTS
 from paravox.corpus.predictions import predictions_in
 from paravox.corpus.reading import Source
@@ -31,13 +39,11 @@ from paravox.options import (
     JoinOptions,
     OutputOptions,
     PageOptions,
-    Paths,
     ReportOptions,
     RunOptions,
     SeedOptions,
     SkipOptions,
     TrainOptions,
-    declared,
     keywords,
     path_list,
     pick,
@@ -47,8 +53,6 @@ from paravox.runtime import Runtime
 from paravox.runtime.outputs import check_output, from_home
 from paravox.systems.system import System
 from paravox.tables.typed import from_frame
-
-Corpora = Corpus | Sequence[Corpus]
 
 
 class _Check(JoinOptions, RunOptions): ...
@@ -103,18 +107,17 @@ def evaluate(
     if output is not None:
         RESULTS.check(from_home(output), inputs, force=force)
     command = command or call_text("evaluate", corpus=corpus, systems=systems, test=test, **options)
-    how, given = Runtime.of(options), pick(EvaluateOptions, options)
+    runtime, given = Runtime.of(options), pick(EvaluateOptions, options)
     if given["task"] == EVENTS:
         if options.get("embed_audio"):
             raise InputError("A report of events plays no clips. Leave out --embed-audio.")
-        found = event_run.evaluate(corpora, selection, tests, given, how)
+        found = event_run.evaluate(corpora, selection, tests, given, runtime)
         result = EventResult(replace(found.results, command=command), found.outcomes, inputs)
         if output is not None:
             result.save(output, **pick(PageOptions, options))
         return result
-    return _result(
-        run.evaluate(corpora, selection, tests, given, how), command, inputs, output, options
-    )
+    evaluation = run.evaluate(corpora, selection, tests, given, runtime)
+    return _result(evaluation, command, inputs, output, options)
 
 
 @keywords
@@ -148,12 +151,12 @@ def train(
         output: A file in which to save the model.
     """
     corpora, given = corpus_list(corpus), pick(TrainOptions, options)
-    how = Runtime.of(options)
+    runtime = Runtime.of(options)
     inputs, force = files_read(corpora, options), options.get("force", False)
     if output is not None:
         check_output(from_home(output), inputs, is_model, force=force)
-    road = event_run if given["task"] == EVENTS else run
-    model = Model(road.train(corpora, chosen(systems), given, how), inputs=inputs)
+    fit = event_run.train if given["task"] == EVENTS else run.train
+    model = Model(fit(corpora, chosen(systems), given, runtime), inputs=inputs)
     if output is not None:
         model.save(output, force=force)
     return model
@@ -178,9 +181,9 @@ def fuse(
         output: A folder in which to save the report and its tables.
         command: What the report gives as the way to repeat the run. Default: this call.
     """
-    sources: list[Any] = [predictions] if _is_frame(predictions) else path_list(predictions)
-    paths = [source for source in sources if not _is_frame(source)]
-    inputs = [*files_read([_checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]
+    sources: list[Any] = [predictions] if is_frame(predictions) else path_list(predictions)
+    paths = [source for source in sources if not is_frame(source)]
+    inputs = [*files_read([checked_corpus(corpus)], {}), *(Path(p).absolute() for p in paths)]
     force = options.get("force", False)
     if output is not None:
         RESULTS.check(from_home(output), inputs, force=force)
@@ -189,16 +192,12 @@ def fuse(
     )
     files = []
     for source, name in zip(sources, numbered(["DataFrame"] * len(sources)), strict=True):
-        if _is_frame(source):
+        if is_frame(source):
             files += predictions_in(from_frame(source, name), name)
         else:
             files += read_predictions(source, encoding=encoding)
     fused = external.fuse(files, corpus, pick(FuseOptions, options))
     return _result(fused, command, inputs, output, options)
-
-
-def _is_frame(source: object) -> bool:
-    return hasattr(source, "columns")
 
 
 def _result(
@@ -215,20 +214,6 @@ def _result(
     return result
 
 
-def files_read(corpora: Sequence[Corpus], options: Mapping[str, Any]) -> list[Path]:
-    """Return the corpora's tables and recordings, and those of each option that names audio."""
-    more = [
-        read_inputs(path_list(options[name]))
-        for name, (hint, _) in declared(TrainOptions).items()
-        if hint == Paths | None and options.get(name)
-    ]
-    return [
-        path.absolute()
-        for corpus in (*corpora, *more)
-        for path in (*corpus.tables, *(clip.path for clip in corpus.clips))
-    ]
-
-
 def _tables_read(selection: Sequence[str | System], options: Mapping[str, Any]) -> list[Path]:
     """Return the tables of features that systems or their settings name."""
     settings = (options.get("settings") or {}).items()
@@ -236,33 +221,3 @@ def _tables_read(selection: Sequence[str | System], options: Mapping[str, Any]) 
     specs += [one.features for one in selection if not isinstance(one, str)]
     given = (table.given for spec in specs for table in tables_of(spec))
     return [path.absolute() for path in given if isinstance(path, Path)]
-
-
-def corpus_list(given: Corpora) -> list[Corpus]:
-    several = isinstance(given, list | tuple) and given
-    return [_checked_corpus(corpus) for corpus in several or [given]]
-
-
-def _checked_corpus(corpus: object) -> Corpus:
-    if not isinstance(corpus, Corpus):
-        raise InputError(
-            f"Expected a corpus, but got a {type(corpus).__name__}. "
-            "Read it first, with paravox.load_corpus(..., label=...)."
-        )
-    return corpus
-
-
-def call_text(function: str, **arguments: object) -> str:
-    """Return the Python call that repeats a run."""
-    given = (f"{name}={_spelled(value)}" for name, value in arguments.items() if value is not None)
-    return f"paravox.{function}({', '.join(given)})"
-
-
-def _spelled(value: object) -> str:
-    if isinstance(value, Corpus):
-        return value.loaded_by
-    if _is_frame(value):
-        return "<DataFrame>"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_spelled, value))}]"
-    return repr(fspath(value) if isinstance(value, PathLike) else value)

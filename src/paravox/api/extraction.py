@@ -20,10 +20,7 @@ from paravox.features.extraction import (
     extract_rows,
     frames_and_functionals,
 )
-from paravox.options import (
-    ExtractOptions,
-    keywords,
-)
+from paravox.options import ExtractOptions, keywords
 from paravox.outputs.earlier import is_feature_table
 from paravox.outputs.feature_table import FeatureColumns, data_frame
 from paravox.runtime import Runtime
@@ -65,8 +62,7 @@ def extract(
     ((96, 65), True)
     """
     config, sources, run = _prepare(source, sampling_rate, options)
-    made = _logged(config, sources, run)
-    return data_frame(config, made, options.get("label"))
+    return data_frame(config, _logged(config, sources, run), options.get("label"))
 
 
 @keywords

@@ -77,9 +77,8 @@ class Model:
             return sources
         if not (events := table_of_events(self.saved, sources.corpus, options.get("label"))):
             return sources
-        return replace(
-            Sources.of(events.with_clips(by_recording(events.clips)), None, {}), events=events
-        )
+        recordings = events.with_clips(by_recording(events.clips))
+        return replace(Sources.of(recordings, None, {}), events=events)
 
     def __repr__(self) -> str:
         return describe(self.saved)
@@ -102,7 +101,8 @@ class Model:
             InputError: If a lone file or signal is unreadable.
         """
         sources = self._sources(source, sampling_rate, options)
-        rows = list(predictions := Predictions(self.saved, sources, options))
+        predictions = Predictions(self.saved, sources, options)
+        rows = list(predictions)
         last = rows[-1] if sources.lone else None
         if last and last.error and WarningCode.UNREADABLE in last.warnings:
             raise last.error

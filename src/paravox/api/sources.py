@@ -10,6 +10,7 @@ from numbers import Number
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from paravox.api.arguments import is_frame
 from paravox.audio import Recording, Signal
 from paravox.audio.samples import checked_rate
 from paravox.corpus import Clip, Corpus, read_inputs
@@ -30,12 +31,10 @@ class Sources:
     @classmethod
     def of(cls, source: Any, sampling_rate: int | None, options: CorpusOptions) -> "Sources":
         """Take a recording (see `recording`), a folder or a table, a list of them, or a corpus."""
-        if is_path(source) or hasattr(source, "columns"):
+        if is_path(source) or is_frame(source):
             corpus = read_inputs([source], **pick(CorpusOptions, options))
-            lone = is_path(source) and [spelled(os.fspath(source))] == [
-                c.file for c in corpus.clips
-            ]
-            return cls._listed(corpus, lone)
+            files = [clip.file for clip in corpus.clips]
+            return cls._listed(corpus, is_path(source) and files == [spelled(os.fspath(source))])
         if isinstance(source, Corpus):
             found = cls._listed(source)
         elif is_signal(source) or isinstance(source, Mapping) or _is_encoded(source):

@@ -1,10 +1,10 @@
 """A system of the user's own features and learner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from os import PathLike, fspath
 from typing import Any
 
+from paravox.api.arguments import argument_text
 from paravox.errors import InputError
 from paravox.evaluation.results import BASELINES
 from paravox.learners.estimator.parts import spelled
@@ -55,7 +55,7 @@ class System:
         _built(self)  # So that a mistake shows where it was made.
 
     def __repr__(self) -> str:
-        given = [repr(self.name), _spelled(self.features), spelled(self.learner)]
+        given = [repr(self.name), argument_text(self.features), spelled(self.learner)]
         given += [f"grid={spelled(self.grid)}"] if self.grid else []
         given += [f"encoding={self.encoding!r}"] if self.encoding != "utf-8" else []
         return f"paravox.System({', '.join(given)})"
@@ -66,8 +66,10 @@ Systems = str | System | Sequence[str | System] | None
 
 def chosen(systems: Systems) -> list[str | system.System]:
     """Return the names as they are, and each `System` as its parts stand now."""
-    several = [systems] if isinstance(systems, str) or not hasattr(systems, "__iter__") else systems
-    found = [] if systems is None else list(several)  # type: ignore[arg-type]
+    if systems is None:
+        return []
+    is_list = isinstance(systems, Iterable) and not isinstance(systems, str)
+    found = list(systems) if is_list else [systems]  # type: ignore[arg-type]
     if strange := [one for one in found if not isinstance(one, str | System)]:
         raise InputError(
             f"Expected a system's name, but got a {type(strange[0]).__name__}. For a learner of "
@@ -78,11 +80,3 @@ def chosen(systems: Systems) -> list[str | system.System]:
 
 def _built(own: System) -> system.System:
     return own_system(own.name, own.features, own.learner, own.grid, own.encoding)
-
-
-def _spelled(features: object) -> str:
-    if isinstance(features, list | tuple):
-        return f"[{', '.join(map(_spelled, features))}]"
-    if isinstance(features, str | PathLike):
-        return repr(fspath(features))
-    return getattr(features, "__name__", f"<{type(features).__name__}>")

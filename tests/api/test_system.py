@@ -426,6 +426,9 @@ def test_train_refuses_before_it_reads_any_audio(corpus, system, reason, monkeyp
     ("arguments", "message"),
     [
         (("Fusion", "egemaps"), "one of Paravox's own names"),
+        # A saved model would take these for the systems of events.
+        (("boundaries", "egemaps"), "one of Paravox's own names"),
+        (("whisper-rbf", "egemaps"), "one of Paravox's own names"),
         (("", "egemaps"), "Give a short text"),
         (("s", "egemap"), "Did you mean 'egemaps'"),
         (("s", "egemaps", "svn"), "Did you mean 'svm'"),

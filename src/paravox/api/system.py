@@ -9,7 +9,7 @@ from paravox.errors import InputError
 from paravox.evaluation.results import BASELINES
 from paravox.learners.estimator.parts import spelled
 from paravox.systems import system
-from paravox.systems.catalog import PRESETS, SYSTEMS
+from paravox.systems.catalog import PRESETS, SAVED_SYSTEMS
 from paravox.systems.fusion import FUSION
 from paravox.systems.own import own_system
 from paravox.systems.selection import ALL
@@ -50,7 +50,7 @@ class System:
         name = self.name
         if not isinstance(name, str) or not name.isprintable() or name != name.strip() or not name:
             raise InputError(f"A system is named {name!r}. Give a short text, such as 'mine'.")
-        if name.casefold() in {*SYSTEMS, *PRESETS, *BASELINES, FUSION, ALL}:
+        if name.casefold() in {*SAVED_SYSTEMS, *PRESETS, *BASELINES, FUSION, ALL}:
             raise InputError(f"{name!r} is one of Paravox's own names. Give the system another.")
         _built(self)  # So that a mistake shows where it was made.
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 import typer
 
 import paravox
-from paravox.cli import evaluate, extract, predict, segment, serve, statistics
+from paravox.cli import evaluate, extract, predict, statistics
 from paravox.cli.console import say
 from paravox.cli.parameters import StrictCommand, with_groups
 
@@ -20,10 +20,10 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     evaluate.train,
     predict.adapt,
     predict.predict,
-    serve.serve,
+    predict.serve,
     predict.export,
     extract.extract,
-    segment.segment,
+    extract.segment,
     evaluate.fuse,
     statistics.compare,
     statistics.describe,

@@ -1,7 +1,6 @@
 """The commands that learn from a corpus, and those that judge it."""
 
 import csv
-import shlex
 import sys
 from pathlib import Path
 from textwrap import fill
@@ -11,7 +10,7 @@ from typer import Argument, Exit, Option
 
 import paravox
 from paravox.cli.console import print_table, say
-from paravox.cli.parameters import CorpusPaths, output_option
+from paravox.cli.parameters import CorpusPaths, Folder, output_option, typed_command
 from paravox.errors import InputError
 from paravox.options import (
     CorpusOptions,
@@ -27,7 +26,6 @@ from paravox.options import (
 )
 from paravox.text import printable
 
-Folder = Annotated[Path, output_option("DIR", "Where the report and the tables go.")]
 Systems = Annotated[
     list[str] | None,
     Option(metavar="A,B", help="Systems and presets (see 'paravox systems'). Default: standard."),
@@ -174,10 +172,6 @@ def _with_own(
     if learner:
         raise InputError("--learner is for --features. Add those, or choose with --systems.")
     return [*systems] if systems else None
-
-
-def typed_command() -> str:
-    return shlex.join(["paravox", *sys.argv[1:]])
 
 
 def _show(result: "paravox.Result | paravox.EventResult", folder: Path) -> None:

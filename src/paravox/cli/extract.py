@@ -1,4 +1,4 @@
-"""`paravox extract`"""
+"""The commands that measure recordings, and need neither labels nor a model."""
 
 import sys
 from collections.abc import Iterable
@@ -11,7 +11,14 @@ from typer import Exit, Option
 import paravox
 from paravox.cli.console import print_table, say
 from paravox.cli.parameters import InputPaths, output_option
-from paravox.options import CorpusOptions, FeatureOptions, OutputOptions, RunOptions, TaskOptions
+from paravox.options import (
+    CorpusOptions,
+    FeatureOptions,
+    OutputOptions,
+    ReadOptions,
+    RunOptions,
+    TaskOptions,
+)
 
 # The most that a preview shows.
 _ROWS, _COLUMNS = 3, 88
@@ -50,6 +57,26 @@ def extract(
         )
     if problems:
         say(f"Error: {len(problems)} of {len(corpus)} clips could not be analysed, and are empty.")
+        raise Exit(2)
+
+
+def segment(
+    inputs: InputPaths,
+    read: ReadOptions,
+    write: OutputOptions,
+    run: RunOptions,
+    output: Annotated[
+        Path | None,
+        output_option(
+            "FILE",
+            "A table or a timeline, as for 'paravox predict'. Default: CSV on standard output.",
+        ),
+    ] = None,
+) -> None:
+    """Find where there is speech: file, start and end."""
+    corpus = paravox.read_inputs(inputs, **read)
+    if problems := paravox.segment_to(output, corpus, **write, **run):
+        say(f"Error: {len(problems):,} of {len(corpus):,} inputs could not be read.")
         raise Exit(2)
 
 

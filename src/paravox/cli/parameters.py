@@ -1,6 +1,8 @@
 """The arguments that commands share, and the way from a group of options to Typer's."""
 
 import inspect
+import shlex
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import wraps
@@ -13,6 +15,11 @@ from typer.core import TyperCommand
 from paravox.cli.console import show_messages
 from paravox.errors import InputError
 from paravox.options import Option, ReadOptions, RunOptions, declared
+
+
+def output_option(metavar: str, help: str) -> Any:
+    return typer.Option("--output", "-o", metavar=metavar, help=help)
+
 
 CorpusPaths = Annotated[
     list[str],
@@ -28,6 +35,7 @@ InputPaths = Annotated[
 ModelPath = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model that 'paravox train' saved.")
 ]
+Folder = Annotated[Path, output_option("DIR", "Where the report and the tables go.")]
 
 
 class StrictCommand(TyperCommand):
@@ -57,8 +65,8 @@ class StrictCommand(TyperCommand):
                     formatter.write_dl(records)
 
 
-def output_option(metavar: str, help: str) -> Any:
-    return typer.Option("--output", "-o", metavar=metavar, help=help)
+def typed_command() -> str:
+    return shlex.join(["paravox", *sys.argv[1:]])
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

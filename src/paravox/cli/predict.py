@@ -10,7 +10,14 @@ from typer import Exit, Option
 import paravox
 from paravox.cli.console import say
 from paravox.cli.parameters import InputPaths, ModelPath, output_option
-from paravox.options import AdaptOptions, OutputOptions, ReadOptions, RowOptions, RunOptions
+from paravox.options import (
+    AdaptOptions,
+    OutputOptions,
+    ReadOptions,
+    RowOptions,
+    RunOptions,
+    ServeOptions,
+)
 from paravox.text import count, printable, shorten
 
 _LONGEST_NAME = 45
@@ -68,6 +75,11 @@ def adapt(
     paravox.adapt(model, inputs, output=output, **options, **write)
     if not options["quiet"]:
         say(f"Model: {output}")
+
+
+def serve(model: ModelPath, options: ServeOptions) -> None:
+    """Put a model behind HTTP, with a page for files and the microphone."""
+    paravox.serve(model, **options)
 
 
 def export(

@@ -7,8 +7,7 @@ from typer import Argument
 
 import paravox
 from paravox.cli.console import say
-from paravox.cli.evaluate import Folder, typed_command
-from paravox.cli.parameters import CorpusPaths
+from paravox.cli.parameters import CorpusPaths, Folder, typed_command
 from paravox.options import (
     CompareOptions,
     CorpusOptions,

@@ -15,7 +15,8 @@ from paravox.audio.cutting import Cutting
 from paravox.errors import InputError, NoSpeechError
 from paravox.features import registry
 from paravox.features.base import Feature, Level
-from paravox.features.cautions import Caution, may_be_halved, pitch_column, pitch_is_above
+from paravox.features.cautions import Caution
+from paravox.features.high_pitch import may_be_halved, pitch_column, pitch_is_above
 from paravox.features.pipeline import Batch, Failure, Pipeline
 from paravox.features.registry import OFFERED, columns, feature_set, sets_of, side_by_side
 from paravox.features.segment import Segment

@@ -12,8 +12,8 @@ from paravox.audio import RATE, Audio, Recording
 from paravox.features import registry
 from paravox.features.base import Feature, FeatureSpec
 from paravox.features.cache import Entries, FeatureCache
-from paravox.features.cautions import pitch_is_above
 from paravox.features.fingerprint import LANDMARK, fingerprint
+from paravox.features.high_pitch import pitch_is_above
 from paravox.features.stats import AudioStats, measure, require_length, speech_share
 
 # A longer recording is streamed through sets that can, to save the memory of its samples.

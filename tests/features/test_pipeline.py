@@ -109,12 +109,6 @@ def test_a_short_recording_that_breaks_off_keeps_its_windows(tmp_path, monkeypat
     assert rest.start == spans[-1][1] > 2
 
 
-def test_a_runtime_keeps_its_workers():
-    runtime = Runtime(jobs=2)
-    threads = [set(runtime.map(lambda _: threading.current_thread(), "abcd")) for _ in range(5)]
-    assert len(set.union(*threads)) <= 2
-
-
 def test_the_iterators_yield_the_rows_of_the_tables(model, table):
     files = [*table.file[:3], "absent.wav"]
     rows, predictions = [*paravox.iter_extract(files)], [*model.iter_predict(files)]

@@ -27,5 +27,4 @@ def test_a_released_set_keeps_its_values(key):
 
 def test_an_old_model_opens_in_a_release_with_newer_features(monkeypatch):
     monkeypatch.setattr("paravox.inference.description.VERSION", registry.VERSION + 1)
-    monkeypatch.setattr("paravox.features.VERSION", registry.VERSION + 1)
     assert paravox.load_model(MODELS / "format-1-svms.paravox").predict(VOICE).prediction.item()

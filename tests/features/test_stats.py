@@ -12,7 +12,7 @@ def described(signal):
     return measure(Audio(np.asarray(signal, np.float32), 16000, 16000))
 
 
-def test_a_profile_finds_the_planted_length_level_and_silence():
+def test_statistics_find_the_planted_length_level_and_silence():
     tone = 0.2 * np.sin(2 * np.pi * 500 * np.arange(16000) / 16000)
     found = described(np.r_[tone, np.zeros(48000)])
 

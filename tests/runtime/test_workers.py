@@ -29,6 +29,12 @@ def test_a_slow_reader_holds_the_workers_back():
     assert len(taken) == 6
 
 
+def test_a_runtime_keeps_its_workers():
+    runtime = Runtime(jobs=2)
+    threads = [set(runtime.map(lambda _: threading.current_thread(), "abcd")) for _ in range(5)]
+    assert len(set.union(*threads)) <= 2
+
+
 def test_one_job_means_no_other_thread():
     assert set(Runtime(jobs=1).map(lambda _: threading.get_ident(), "ab")) == {
         threading.get_ident()

@@ -74,7 +74,8 @@ def test_a_misspelt_name_gets_the_nearest_one():
         resolve(Feature("whisper-smal"))
 
 
-def test_a_config_cannot_name_code(folder, noise, encode):
+def test_a_config_cannot_name_code(tmp_path, noise, encode):
+    save("wav2vec2", folder := tmp_path / "model")  # A kind that transformers builds.
     expected = encode(folder, noise)
     (folder / "planted.py").write_text("raise SystemExit('imported')")
     edit_config(

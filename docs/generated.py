@@ -93,7 +93,7 @@ def python():
         parts += [f"## {title}", f"```{{eval-rst}}\n{rst}\n```"]
     for title, group in SHARED.items():
         rows = (
-            f"| `{name}` | `{option.default!r}` | {_markdown(option.help + option.values)} |"
+            f"| `{name}` | `{option.default!r}` | {_markdown(option.description)} |"
             for name, (_, option) in group.items()
         )
         table = "\n".join(["| Keyword | Default | Meaning |", "|---|---|---|", *rows])

@@ -35,21 +35,16 @@ class Option:
     off: str | None = None  # The help of a second flag, --no-NAME, which passes False.
 
     @property
-    def values(self) -> str:
-        """The metavar's choices, for those who do not see it."""
+    def description(self) -> str:
+        """The help with the metavar's choices, for those who do not see the metavar."""
         *others, last = (self.metavar or "").split("|")
-        return f" Give {', '.join(others)} or {last}." if others else ""
+        return f"{self.help} Give {', '.join(others)} or {last}." if others else self.help
 
 
-def assignments(flag: str, form: str) -> Callable[[list[str]], dict[str, str]]:
-    """Return the parser of a repeated option whose values look like NAME=VALUE."""
-
-    def parse(values: list[str]) -> dict[str, str]:
-        if bare := [value for value in values if "=" not in value]:
-            raise InputError(f"{flag} {bare[0]} gives no value. Write {form}.")
-        return dict(value.split("=", 1) for value in values)
-
-    return parse
+def _parse_settings(values: list[str]) -> dict[str, str]:
+    if bare := [value for value in values if "=" not in value]:
+        raise InputError(f"--set {bare[0]} gives no value. Write SYSTEM.SETTING=VALUE.")
+    return dict(value.split("=", 1) for value in values)
 
 
 class ReadOptions(TypedDict, total=False):
@@ -325,7 +320,7 @@ class TrainOptions(
             "SYSTEM.SETTING=VALUE",
             flag="--set",
             typed=list[str],
-            parse=assignments("--set", "SYSTEM.SETTING=VALUE"),
+            parse=_parse_settings,
         ),
     ]
     noise: Annotated[
@@ -551,6 +546,6 @@ def keywords(function: Callable[P, T]) -> Callable[P, T]:
         return function(*args, **kwargs)
 
     cast(Any, checked).__signature__ = signature
-    described = (f"    {name}: {option.help}{option.values}" for name, (_, option) in group.items())
+    described = (f"    {name}: {option.description}" for name, (_, option) in group.items())
     checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Keyword Args:", *described])
     return checked

@@ -31,7 +31,9 @@ def significant(value: float) -> str:
     >>> significant(0.31249), significant(2440.4), significant(float("nan"))
     ('0.312', '2440', 'NaN')
     """
-    return "NaN" if math.isnan(value) else f"{value:.0f}" if abs(value) >= 100 else f"{value:z.3g}"
+    if math.isnan(value):
+        return "NaN"
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:z.3g}"
 
 
 def printable(text: str) -> str:

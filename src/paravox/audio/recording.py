@@ -104,11 +104,9 @@ class Recording:
         """Return what the header says, without decoding."""
         with self._opened() as decoder:
             first, last = self._bounds(decoder)
-            if (frames := decoder.frames) is None:
-                return Header(
-                    decoder.rate, decoder.channels, last and (last - first) / decoder.rate
-                )
-            seconds = (min(last or frames, frames) - first) / decoder.rate
+            if (frames := decoder.frames) is not None:
+                last = min(last or frames, frames)
+            seconds = None if last is None else (last - first) / decoder.rate
             return Header(decoder.rate, decoder.channels, seconds)
 
     def seconds(self) -> float:

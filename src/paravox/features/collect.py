@@ -26,7 +26,7 @@ from paravox.runtime import Cache, Runtime
 # Frames beyond this go to a memory-mapped file. The operating system keeps as much of that in
 # memory as it can spare, so a low bound costs a large machine nothing.
 HELD_BYTES = 1 << 30
-HEARD_CLIPS = 40
+_SPEECH_CLIPS = 40  # The most clips whose share of speech is measured.
 
 # The inputs wanted of each copy and, under None, of the clips as they are.
 Versions = Mapping[Copy | None, Collection[FeatureSpec]]
@@ -40,15 +40,15 @@ def inspect_clips(
 
     `with_speech`, a few clips from all over the corpus also have their `speech_share`.
     """
-    heard = range(0, len(clips), len(clips) // HEARD_CLIPS + 1) if with_speech else range(0)
-    pipeline = Pipeline(partial(_stats, heard), "Reading audio")
+    sampled = range(0, len(clips), len(clips) // _SPEECH_CLIPS + 1) if with_speech else range(0)
+    pipeline = Pipeline(partial(_stats, sampled), "Reading audio")
     recordings = [replace(Recording.of(clip), place=place) for place, clip in enumerate(clips)]
     found = pipeline.results(recordings, runtime)
     return [str(one.error) if isinstance(one, Failure) else one for one in found]
 
 
-def _stats(heard: range, segment: Segment) -> AudioStats:
-    return segment.stats(with_fingerprint=True, with_speech=segment.recording.place in heard)
+def _stats(sampled: range, segment: Segment) -> AudioStats:
+    return segment.stats(with_fingerprint=True, with_speech=segment.recording.place in sampled)
 
 
 def extract_inputs(

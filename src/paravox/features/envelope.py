@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -43,29 +44,22 @@ class Envelope(FeatureSet):
         return [rows] * len(features)
 
 
-def in_context(envelope: np.ndarray, frames: slice = slice(None), ahead: int = AHEAD) -> np.ndarray:
+def in_context(envelope: np.ndarray, frames: slice, ahead: int = AHEAD) -> np.ndarray:
     """Describe some frames by their surroundings. Levels are relative to the peak nearby."""
     from scipy import ndimage
 
-    def filtered(kind: str, values: np.ndarray, *sizes: int, lead: int = 0) -> np.ndarray:
-        """Apply the minimum and the maximum in turn, starting with `kind`, or else the mean."""
-        for size in sizes:
-            values = getattr(ndimage, f"{kind}_filter1d")(values, size, 0, None, "nearest", 0, lead)
-            kind = {"minimum": "maximum", "maximum": "minimum"}.get(kind, kind)
-        return values
+    maximum = partial(ndimage.maximum_filter1d, mode="nearest")
+    minimum = partial(ndimage.minimum_filter1d, mode="nearest")
+    mean = partial(ndimage.uniform_filter1d, axis=0, mode="nearest")
+    fill_dips = partial(ndimage.grey_closing, size=11, mode="nearest")
+    cut_bursts = partial(ndimage.grey_opening, size=9, mode="nearest")
 
-    peak_db = filtered("maximum", envelope[:, 0], PAST + ahead + 1, lead=(PAST - ahead) // 2)
+    peak_db = maximum(envelope[:, 0], PAST + ahead + 1, origin=(PAST - ahead) // 2)
     level = np.maximum(envelope[:, 0] - peak_db, -_DEPTH_DB) / 20
-    # With short dips filled, with short bursts cut, and with both in either order.
-    closed, opened = filtered("maximum", level, 11, 11), filtered("minimum", level, 9, 9)
-    shapes = [
-        closed,
-        opened,
-        filtered("minimum", closed, 9, 9),
-        filtered("maximum", opened, 11, 11),
-    ]
-    shapes += [filtered("maximum", level, size) for size in (31, 81)]
-    shapes += [filtered(kind, level, 401, lead=110) for kind in ("minimum", "uniform")]
-    shapes += [filtered("uniform", envelope[:, 1:], size) for size in (5, 31)]
+    filled, cut = fill_dips(level), cut_bursts(level)
+    shapes = [filled, cut, cut_bursts(filled), fill_dips(cut)]
+    shapes += [maximum(level, size) for size in (31, 81)]
+    shapes += [minimum(level, 401, origin=110), mean(level, 401, origin=110)]
+    shapes += [mean(envelope[:, 1:], size) for size in (5, 31)]
     nearby = np.arange(len(level))[frames, None] + _NEIGHBOURS
     return np.column_stack([level.take(nearby, mode="clip"), *(one[frames] for one in shapes)])

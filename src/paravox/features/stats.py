@@ -13,7 +13,7 @@ from paravox.features.spectrograms import band_power, hann
 from paravox.runtime import digest
 
 STEP = 2.0**-15  # The smallest step of 16-bit audio, below which the analysis sees only zeros.
-_HEARD_S = 10
+_SPEECH_S = 10  # Speech is sought in so much of a clip.
 _BLOCK = 256
 _SILENCE_DB = -40  # Relative to the loudest block.
 _FULL_SCALE = 0.999
@@ -74,7 +74,7 @@ def measure(audio: Audio) -> AudioStats:
 
 def speech_share(audio: Audio) -> float:
     """Return how much of the sound at a clip's start is speech."""
-    samples = audio.samples[sounding(audio.samples).start :][: _HEARD_S * RATE]
+    samples = audio.samples[sounding(audio.samples).start :][: _SPEECH_S * RATE]
     spoken = sum(last - first for first, last in SPEECH.spans([samples], RATE))
     return min(1.0, spoken / len(samples[sounding(samples)]))
 

@@ -47,8 +47,8 @@ class _Session:
 
     async def _hear(self) -> None:
         service, query = self._service, self._query
-        start = partial(service.model.stream, query.sampling_rate, device=service.device)
-        stream = await service.run(partial(start, **query.options()))
+        options = {"device": service.device, **query.options()}
+        stream = await service.run(partial(service.model.stream, query.sampling_rate, **options))
         frame = np.dtype(("<i2" if query.format == "int16" else "<f4", (query.channels,)))
         held, frames = b"", 0
         try:

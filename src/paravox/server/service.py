@@ -77,13 +77,9 @@ class Service:
 
     def predict(self, content: bytes, options: dict[str, Any]) -> Rows:
         """Only bytes ever reach the model, so no request can name a file."""
-        how: dict[str, Any] = {
-            "max_seconds": self.limits["max_seconds"],
-            "device": self.device,
-            "jobs": 1,
-        }
+        options = options | {"max_seconds": self.limits["max_seconds"], "device": self.device}
         rows = []
-        for row in self.model.iter_predict(content, quiet=True, **how, **options):
+        for row in self.model.iter_predict(content, quiet=True, jobs=1, **options):
             rows.append(row)
             if row.error and paravox.WarningCode.UNREADABLE in row.warnings:
                 raise row.error

@@ -12,17 +12,19 @@ from paravox.audio.augmentation.channels import log_uniform
 from paravox.audio.augmentation.noises import synthetic_noise
 from paravox.audio.samples import RATE
 
+_CHANCES = {"slower": 0.2, "faster": 0.15, "noise": 0.2, "calls": 0.3, "tune": 0.15}
+_SPEEDS = {"slower": (0.35, 0.65), "faster": (1.6, 2.6)}
 _FORMANTS_HZ = (300, 850), (900, 2200), (2300, 3000), (3200, 3900)
 _LONGEST_S = 2.5  # Of a call or a note.
 
 
 def decoy(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return a sound as long as the signal: that at a far other speed, or a made-up one."""
-    size, kind = len(signal), rng.choice(5, p=[0.2, 0.15, 0.2, 0.3, 0.15])
-    if kind < 2:
-        sound = _at_speed(signal, rng, log_uniform(rng, *((0.35, 0.65), (1.6, 2.6))[kind]))
+    kind = rng.choice(list(_CHANCES), p=list(_CHANCES.values()))
+    if kind in _SPEEDS:
+        sound = _at_speed(signal, rng, log_uniform(rng, *_SPEEDS[kind]))
     else:
-        sound = (synthetic_noise, _calls, _tune)[kind - 2](rng, size)
+        sound = {"noise": synthetic_noise, "calls": _calls, "tune": _tune}[kind](rng, len(signal))
     return (sound * (np.abs(signal).max() / (np.abs(sound).max() + 1e-20))).astype(np.float32)
 
 

@@ -33,7 +33,7 @@ class Name(NamedTuple):
         return cls(rest.removesuffix(_UNITS), part, name.endswith(_INT8))
 
     def __str__(self) -> str:
-        return self.source + _UNITS * (self.part == "units") + _INT8 * self.int8
+        return self.source + (_UNITS if self.part == "units" else "") + (_INT8 if self.int8 else "")
 
 
 def claims(name: str) -> bool:

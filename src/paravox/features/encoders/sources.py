@@ -123,11 +123,11 @@ def _hub_name(name: str) -> re.Match[str] | None:
 
 def _covers_processing(folder: Path, name: str) -> bool:
     """A name that was pinned without the processor's file goes on meaning the encoder without."""
-    return not name.endswith(f"@{_digest(folder, False)}")
+    return not name.endswith(f"@{_digest(folder, with_processing=False)}")
 
 
 def _digest(folder: Path, with_processing: bool) -> str:
-    settings = [CONFIG, PREPROCESSING, *[PROCESSING] * with_processing]
+    settings = [CONFIG, PREPROCESSING, PROCESSING] if with_processing else [CONFIG, PREPROCESSING]
     files = [*(folder / name for name in settings), *weight_files(folder)]
     try:
         stats = [(file, file.stat()) for file in files if file.is_file()]

@@ -95,11 +95,8 @@ def read_weights(checkpoint: Checkpoint) -> Weights:
 
 
 def _shapes(checkpoint: Checkpoint) -> dict[str, tuple[int, ...]]:
-    config, width, units = (
-        checkpoint.config,
-        checkpoint.widths["states"],
-        checkpoint.widths["units"],
-    )
+    config = checkpoint.config
+    width, units = checkpoint.widths["states"], checkpoint.widths["units"]
     if (activation := config.get("activation_function", "gelu")) != "gelu":
         raise ValueError(f"its activation is {activation}, not gelu")
     if width % config["encoder_attention_heads"]:
@@ -145,7 +142,7 @@ def _layers(
     states = op.BiasGelu(*product(op.Concat(*taps, axis=2), "conv2"))
     states += op.Slice(weights["embed_positions.weight"], [0], states.length(1))
 
-    heard: dict[Part, list[Value]] = {"states": [], "units": []}
+    outputs: dict[Part, list[Value]] = {"states": [], "units": []}
     for place in range(checkpoint.layers.stop):
         stem = f"layers.{place}."
         joined, bias = product(norm(states, f"{stem}self_attn_layer_norm"), f"{stem}qkv")
@@ -153,11 +150,11 @@ def _layers(
         attended = op.MultiHeadAttention(*three, bias, num_heads=heads)
         states += op.Add(*product(attended, f"{stem}self_attn.out_proj"))
         units = op.BiasGelu(*product(norm(states, f"{stem}final_layer_norm"), f"{stem}fc1"))
-        heard["units"].append(units)
+        outputs["units"].append(units)
         if place + 1 < checkpoint.layers.stop or "states" in parts:
             states += op.Add(*product(units, f"{stem}fc2"))
-            heard["states"].append(states)
-    return [heard[part][checkpoint.layers.start :] for part in parts]
+            outputs["states"].append(states)
+    return [outputs[part][checkpoint.layers.start :] for part in parts]
 
 
 def _int8_product(frames: Value, matrix: np.ndarray) -> Value:

@@ -26,7 +26,9 @@ class Voice(FeatureSet):
 
     def configured(self, options: VoiceOptions) -> "Voice":
         given, own = Settings.of(**options), _settings(self.name)
-        return self.variant(Settings(given[0] or own[0], given[1] or own[1]).suffix)
+        pitch_range = given.pitch_range or own.pitch_range
+        ceiling = given.formant_ceiling or own.formant_ceiling
+        return self.variant(Settings(pitch_range, ceiling).suffix)
 
     def columns(self, level: Level) -> Sequence[str]:
         return tuple(names.KINDS[level])

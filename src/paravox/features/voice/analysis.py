@@ -142,9 +142,8 @@ class Analysis:
     def formant_tracks(self) -> np.ndarray:
         if not self.voiced.any():
             return np.empty((0, len(names.FORMANT_TRACKS)))
-        source = (
-            self.narrow if 2 * self.ceiling_hz == NARROW_RATE <= self.sound.rate else self.sound
-        )
+        is_resampled_already = 2 * self.ceiling_hz == NARROW_RATE <= self.sound.rate
+        source = self.narrow if is_resampled_already else self.sound
         return formants.track(source, self.times_s[self.voiced], self.ceiling_hz)
 
     @cached_property

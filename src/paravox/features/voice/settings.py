@@ -1,6 +1,7 @@
 """The pitch range and the formant ceiling, and how the set's name spells them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from paravox.errors import InputError
@@ -34,25 +35,22 @@ class Settings(NamedTuple):
     def suffix(self) -> str:
         """Nothing, or such as ":75-600", ":75-600:5000" and ":auto:5000"."""
         pitch_range = ":{:g}-{:g}".format(*self.pitch_range) if self.pitch_range else ""
-        return (
-            f"{pitch_range or ':auto'}:{self.formant_ceiling}"
-            if self.formant_ceiling
-            else pitch_range
-        )
+        if self.formant_ceiling:
+            return f"{pitch_range or ':auto'}:{self.formant_ceiling}"
+        return pitch_range
 
 
 def _pitch_range(given: str | Sequence[float] | None) -> tuple[float, float] | None:
     word = str(given).strip().lower()
-    if given is None or word in ("auto", "infant"):
-        return INFANT if word == "infant" else None
-    try:
-        low, high = map(
-            float, word.replace("-", ",").split(",") if isinstance(given, str) else given
-        )
+    if given is None or word == "auto":
+        return None
+    if word == "infant":
+        return INFANT
+    bounds = word.replace("-", ",").split(",") if isinstance(given, str) else given
+    with suppress(TypeError, ValueError):
+        low, high = map(float, bounds)
         if _LOWEST_HZ <= low <= _HIGHEST_FLOOR_HZ and low < high <= _HIGHEST_HZ:
             return low, high
-    except (TypeError, ValueError):
-        pass
     raise InputError(
         f"--pitch-range is {given!r}. Give 'infant', or LOW,HIGH in Hz such as 75,600: LOW from "
         f"{_LOWEST_HZ} to {_HIGHEST_FLOOR_HZ}, and HIGH above it, up to {_HIGHEST_HZ}."

@@ -50,6 +50,11 @@ class Examples:
     def sample_weight(self) -> np.ndarray:
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def present(self) -> np.ndarray:
+        """For each class, 1 if it has a clip here and else 0."""
+        return np.isin(np.arange(self.classes), self.y).astype(np.int64)
+
     def folds(self, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield training and held-out clips, stratified, and by speaker if there are several."""
         groups = self.speakers if np.ptp(self.speakers) else np.arange(len(self))
@@ -150,6 +155,25 @@ def softmax(log_odds: np.ndarray) -> Scores:
     """Return probabilities along the last axis. SciPy has this too, but takes long to import."""
     odds = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def with_absent_classes(probabilities: np.ndarray, present: np.ndarray) -> Scores:
+    """Add a column of zeros for each class that had no training clip.
+
+    >>> with_absent_classes(np.array([[0.2, 0.8]]), present=np.array([1, 0, 1]))
+    array([[0.2, 0. , 0.8]])
+    """
+    scores = np.zeros((*probabilities.shape[:-1], len(present)))
+    scores[..., present > 0] = probabilities
+    return scores
+
+
+def linear_predictor(
+    grid_scores: Callable[[State, FeatureBatch], np.ndarray], state: State
+) -> Predictor:
+    """Load a linear fit whose grid has one point. Its `normals` go to float64 only once."""
+    widened = state | {"normals": state["normals"].astype(np.float64)}
+    return lambda x: grid_scores(widened, x)[0]
 
 
 def upsampling_factors(y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

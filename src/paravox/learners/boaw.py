@@ -41,7 +41,7 @@ class BagOfWords(Learner):
         for size, bags, held in zip(sizes, train_bags, held_bags, strict=True):
             stage = context.stage(0.1 / len(sizes))
             by_c = Svm(self.C, recentre=self.recentre).sweep(replace(train, x=bags), held, stage)
-            scores |= {(("words", size), *params): held for params, held in by_c.items()}
+            scores |= {(("words", size), *params): of_c for params, of_c in by_c.items()}
         return scores
 
     def fit(self, train: Examples, params: Params, context: Context) -> State:

@@ -22,8 +22,11 @@ from paravox.learners.base import (
     Scores,
     State,
     balanced_weights,
+    linear_predictor,
     softmax,
+    with_absent_classes,
 )
+from paravox.learners.recentring import midway
 from paravox.learners.ridge import ridge
 from paravox.learners.scaling import Scaler, blocks
 from paravox.runtime import Part, spread
@@ -49,8 +52,7 @@ class ShrinkageLda(Learner):
         return self._fit_grid(train, [float(dict(params)["shrinkage"])], context.progress)
 
     def load(self, state: State) -> Predictor:
-        widened = state | {"normals": state["normals"].astype(np.float64)}
-        return lambda x: _scores(widened, x)[0]
+        return linear_predictor(_scores, state)
 
     def _fit_grid(self, train: Examples, grid: Sequence[float], progress: Part) -> State:
         """Return a state whose `normals` and `biases` have an entry for each shrinkage."""
@@ -69,22 +71,22 @@ class ShrinkageLda(Learner):
             vectors = _squash(scaler, train.x, columns)
             centre = (weights / len(train)).astype(np.float32) @ vectors
             vectors -= centre
-            own, unseen = ridge(vectors, targets - mean_target, weights, train.speakers, grid)
+            slopes, unseen = ridge(vectors, targets - mean_target, weights, train.speakers, grid)
             if to_class_means is None:
-                return own, centre @ own, 0, 0
+                return slopes, centre @ slopes, 0, 0
             means = to_class_means.astype(np.float32) @ vectors
             # By Woodbury's identity, this turns the total scatter into that within classes.
-            to_odds = np.linalg.pinv(np.eye(len(present)) - means @ own)
-            own = own @ to_odds
-            separation = np.einsum("kd,gdk->g", means, own)[:, None] / len(present)
-            return own, centre @ own, separation, to_class_means @ unseen @ to_odds
+            to_odds = np.linalg.pinv(np.eye(len(present)) - means @ slopes)
+            slopes = slopes @ to_odds
+            separation = np.einsum("kd,gdk->g", means, slopes)[:, None] / len(present)
+            return slopes, centre @ slopes, separation, to_class_means @ unseen @ to_odds
 
         normals = np.zeros((len(grid), train.x.width, len(present)))
         biases = np.zeros((len(grid), len(present)))
         separations = np.zeros((len(grid), 1))
         unseen_odds = np.zeros((len(grid), len(present), len(present)))
-        each = list(self._columns(train.x.width))
-        for columns, block in zip(each, spread(solve, each), strict=True):
+        parts = list(self._columns(train.x.width))
+        for columns, block in zip(parts, spread(solve, parts), strict=True):
             progress.reach(columns.start / train.x.width)
             normals[:, columns], offset, separation, odds = block
             biases -= offset
@@ -95,29 +97,19 @@ class ShrinkageLda(Learner):
             scale = _SEPARATION / np.where(separations > 1e-6, separations, np.inf)
             biases = (biases - midway(unseen_odds)) * scale
         else:
-            scale = np.full((len(grid), 1), 1 / len(each))
+            scale = np.full((len(grid), 1), 1 / len(parts))
             biases = biases * scale + mean_target
         return {
             "mean": scaler.mean,
             "gain": scaler.gain,
             "normals": (normals * scale[..., None]).astype(np.float32),
             "biases": biases,
-            "present": np.isin(np.arange(train.classes), present).astype(np.int64),
+            "present": train.present,
         }
 
     def _columns(self, width: int) -> Iterator[slice]:
         count = -(-width // self.block)
         return (slice(width * i // count, width * (i + 1) // count) for i in range(count))
-
-
-def midway(odds: np.ndarray) -> np.ndarray:
-    """Return the offsets that put each boundary midway between two classes, in least squares.
-
-    `odds[..., k, j]` is the mean log odds of class j for unseen speakers' clips of class k.
-    Training clips would not do: the rarer a class, the more its own clips flatter it, and new
-    clips of it would then go to the common classes.
-    """
-    return (odds.diagonal(axis1=-2, axis2=-1) - odds.mean(axis=-1) + odds.mean(axis=-2)) / 2
 
 
 def _squash(scaler: Scaler, x: FeatureBatch, columns: slice = slice(None)) -> np.ndarray:
@@ -129,14 +121,10 @@ def _squash(scaler: Scaler, x: FeatureBatch, columns: slice = slice(None)) -> np
 
 def _scores(state: State, x: FeatureBatch) -> np.ndarray:
     """Return (shrinkages, clips, columns)."""
-    scaler, present = Scaler(state["mean"], state["gain"]), state["present"] > 0
+    scaler, present = Scaler(state["mean"], state["gain"]), state["present"]
     # In float64, so that a clip's score does not depend on how BLAS tiles its batch.
     normals = state["normals"].swapaxes(0, 1).astype(np.float64, order="C", copy=False)
     flat = normals.reshape(len(normals), -1)
     outputs = np.vstack([_squash(scaler, x.take(clips)) @ flat for clips in blocks(x, 2**21)])
     outputs = (outputs.reshape(len(x), *normals.shape[1:]) + state["biases"]).swapaxes(0, 1)
-    if not len(present):
-        return outputs
-    scores = np.zeros((*outputs.shape[:2], len(present)))
-    scores[..., present] = softmax(outputs)
-    return scores
+    return with_absent_classes(softmax(outputs), present) if len(present) else outputs

@@ -15,6 +15,7 @@ from paravox.learners.base import (
     Scores,
     State,
     softmax,
+    with_absent_classes,
 )
 
 
@@ -65,16 +66,16 @@ class BoostedTrees(Learner):
             "children": children.astype(np.int64),
             "values": nodes["value"].copy(),
             "baseline": forest._baseline_prediction.ravel(),
-            "present": np.isin(np.arange(train.classes), train.y).astype(np.int64),
+            "present": train.present,
         }
 
     def load(self, state: State) -> Predictor:
         present = state["present"] > 0
 
         def log_odds(rows: np.ndarray) -> np.ndarray:
-            own, nodes = np.arange(len(rows))[:, None, None], state["roots"][None]
+            clips, nodes = np.arange(len(rows))[:, None, None], state["roots"][None]
             for _ in range(self.depth):  # A leaf leads to itself.
-                is_above = rows[own, state["columns"][nodes]] > state["limits"][nodes]
+                is_above = rows[clips, state["columns"][nodes]] > state["limits"][nodes]
                 nodes = state["children"][nodes, is_above.astype(np.int64)]
             return state["values"][nodes].sum(axis=1) + state["baseline"]
 
@@ -82,8 +83,6 @@ class BoostedTrees(Learner):
             odds = np.vstack([*map(log_odds, np.array_split(x.matrix(), len(x) // 1000 + 1))])
             # For two classes, there are the odds of the second alone.
             odds = np.pad(odds, ((0, 0), (present.sum() - odds.shape[1], 0)))
-            found = np.zeros((len(x), len(present)))
-            found[:, present] = softmax(odds)
-            return found
+            return with_absent_classes(softmax(odds), present)
 
         return scores

@@ -39,7 +39,7 @@ from paravox.learners.estimator.parts import (
     tags_of,
     values_of,
 )
-from paravox.learners.lda import midway
+from paravox.learners.recentring import held_out_class_means, midway
 from paravox.learners.scaling import Scaler
 from paravox.tables.cells import as_text
 
@@ -69,7 +69,8 @@ class Estimator(Learner):
         found: dict[Params, Any] = {}
         for number, values in enumerate(ParameterGrid(self.grid), 1):
             params: Params = tuple((name, _setting(value)) for name, value in values.items())
-            params += (("candidate", number),) if params in found else ()
+            if params in found:  # Two values are spelled alike.
+                params += (("candidate", number),)
             found[params] = changed(self.estimator, values)
         return found
 
@@ -79,10 +80,12 @@ class Estimator(Learner):
 
     @property
     def fixed_settings(self) -> dict[str, Any]:
-        tried: dict[str, dict[object, None]] = {}
-        for name, value in (pair for params in self.candidates for pair in params):
-            tried.setdefault(f"grid.{name}", {})[value] = None
-        return {"estimator": spelled(self.estimator)} | {n: [*own] for n, own in tried.items()}
+        settings: dict[str, Any] = {"estimator": spelled(self.estimator)}
+        for params in self.candidates:
+            for name, value in params:
+                if value not in (tried := settings.setdefault(f"grid.{name}", [])):
+                    tried.append(value)
+        return settings
 
     @property
     def equal_priors(self) -> bool:
@@ -106,7 +109,7 @@ class Estimator(Learner):
             return state
         is_unequal = sizes.max() >= _UNEQUAL * sizes.min()
         if is_unequal and not (_weights_keyword(estimator) or _weighs_classes(estimator)):
-            state["offsets"] = -self._lean(train, params, context)
+            state["offsets"] = -self._class_bias(train, params, context)
         if not linear.why_not_linear(estimator):
             odds = log_odds(state, self._outputs(state, train.x.matrix()))
             state["scale"] = np.array(scale_for(odds))
@@ -128,12 +131,12 @@ class Estimator(Learner):
         return arrays
 
     def _fit(self, train: Examples, params: Params, context: Context) -> State:
-        scaler, present = Scaler.fit(train.x, train.weights), np.isin(range(train.classes), train.y)
+        scaler, present = Scaler.fit(train.x, train.weights), train.present
         estimator = self._configured(params, present, context.seed)
         state = {
             "mean": scaler.mean,
             "gain": scaler.gain,
-            "present": present.astype(np.int64),
+            "present": present,
             "link": np.array(linear.link_of(estimator, present.sum())),
             "fitted": np.full(1, None),
         }
@@ -150,22 +153,19 @@ class Estimator(Learner):
             estimator.fit(self._prepared(state, train.x.matrix()), y, **weighted)
         return state
 
-    def _lean(self, train: Examples, params: Params, context: Context) -> np.ndarray:
+    def _class_bias(self, train: Examples, params: Params, context: Context) -> np.ndarray:
         """Return how far an estimator that takes no weights leans to each class.
 
         It is measured on held-out speakers, not reckoned from the classes' sizes, since some
         estimators balance the classes in a way of their own.
         """
-        present, rows, odds = np.unique(train.y), [], []
-        for rest, held in train.folds(3, context.seed):
-            if np.isin(present, train.y[rest]).all():
-                state = self._fit(train.take(rest), params, context)
-                odds.append(log_odds(state, self._outputs(state, train.x.take(held).matrix())))
-                rows += held.tolist()
-        members = train.y[rows] == present[:, None]
-        if not members.any(axis=1).all():
-            return np.zeros(len(present))  # A class has one speaker.
-        return midway(members / members.sum(axis=1, keepdims=True) @ np.vstack(odds))
+
+        def odds(rest: Examples, held: FeatureBatch) -> np.ndarray:
+            state = self._fit(rest, params, context)
+            return log_odds(state, self._outputs(state, held.matrix()))
+
+        means = held_out_class_means(train, odds, np.ones(len(train)), context.seed)
+        return np.zeros(train.present.sum()) if means is None else midway(means)
 
     def _configured(self, params: Params, present: np.ndarray, seed: int) -> Any:
         estimator = self.candidates[params]
@@ -175,7 +175,8 @@ class Estimator(Learner):
             if name == "random_state" and value is None:
                 changes[key] = seed
             elif name == "decision_function_shape":
-                changes[key] = "ovo" if linear.link_of(estimator, present.sum()) else "ovr"
+                by_pairs = linear.link_of(estimator, present.sum()) == linear.Link.PAIRS
+                changes[key] = "ovo" if by_pairs else "ovr"
             elif name == "class_weight" and isinstance(value, Mapping):
                 named = {self.task.number(as_text(c), where=key): w for c, w in value.items()}
                 numbers = np.flatnonzero(present).tolist()

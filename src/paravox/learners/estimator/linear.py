@@ -30,8 +30,10 @@ def why_not_linear(estimator: Any) -> str | None:
     """Name the part that keeps an estimator's outputs from being linear in its inputs, if any."""
     *transformers, model = steps_of(estimator)
     wrong = [one for one in transformers if not _is_linear_transformer(one)]
-    wrong += [] if _is_linear_model(model) else [model]
-    wrong += [] if _module(estimator) else [estimator]
+    if not _is_linear_model(model):
+        wrong.append(model)
+    if not _module(estimator):  # A user's own kind of pipeline.
+        wrong.append(estimator)
     return type(wrong[0]).__name__ if wrong else None
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from paravox.learners.base import Scores, State, softmax
+from paravox.learners.base import Scores, State, softmax, with_absent_classes
 from paravox.learners.estimator.linear import Link, why_not_linear
 
 # Trees and neighbours give exactly 0, which no temperature could soften.
@@ -40,12 +40,11 @@ def scale_for(odds: np.ndarray) -> float:
 
 
 def scores_of(state: State, outputs: np.ndarray) -> Scores:
-    if not len(present := state["present"] > 0):
+    if not len(state["present"]):
         return np.exp(outputs) if state["link"] == Link.LOG else outputs
     odds = (log_odds(state, outputs) + state.get("offsets", 0)) * state.get("scale", 1)
-    scores = np.zeros((len(outputs), len(present)))
-    scores[:, present] = softmax(np.maximum(odds - odds.max(axis=1)[:, None], _LEAST_LOG_ODDS))
-    return scores
+    odds = np.maximum(odds - odds.max(axis=1, keepdims=True), _LEAST_LOG_ODDS)
+    return with_absent_classes(softmax(odds), state["present"])
 
 
 def log_odds(state: State, outputs: np.ndarray) -> np.ndarray:

@@ -20,8 +20,11 @@ from paravox.learners.base import (
     Scores,
     State,
     balanced_weights,
+    linear_predictor,
     upsampling_factors,
+    with_absent_classes,
 )
+from paravox.learners.recentring import held_out_class_means
 from paravox.learners.scaling import Scaler, blocks
 from paravox.learners.svm.probabilities import couple, fit_platt
 from paravox.learners.svm.solvers import PASSES, Problem, Solution, solve_by_descent, solve_exactly
@@ -55,8 +58,7 @@ class Svm(Learner):
         return self._fit_grid(train, [float(dict(params)["C"])], context)
 
     def load(self, state: State) -> Predictor:
-        widened = state | {"normals": state["normals"].astype(np.float64)}
-        return lambda x: _scores(widened, x)[0]
+        return linear_predictor(_scores, state)
 
     def _fit_grid(self, train: Examples, grid: Sequence[float], context: Context) -> State:
         """Return a state whose `normals` and `biases` have an entry for each C."""
@@ -85,7 +87,7 @@ class Svm(Learner):
         elif train.classes:
             normals, margins = solve(problem, grid, context.progress)
             normals, biases = _as_log_odds(problem, normals, margins, np.tile(priors, copies))
-            biases -= self._lean(train, grid, context)
+            biases -= self._class_bias(train, grid, context)
         else:
             normals, margins = solve(problem, grid, context.progress)
             errors = np.tile(train.y, copies) - margins * spread
@@ -98,7 +100,9 @@ class Svm(Learner):
             "sizes": sizes,
         }
 
-    def _lean(self, train: Examples, grid: Sequence[float], context: Context) -> np.ndarray | float:
+    def _class_bias(
+        self, train: Examples, grid: Sequence[float], context: Context
+    ) -> np.ndarray | float:
         """Return each machine's log odds midway between held-out clips of its two classes.
 
         A class with fewer clips than features is fitted clip by clip. Those flatter it in the
@@ -113,18 +117,15 @@ class Svm(Learner):
                 "recentre=true departs from the published recipe to undo that."
             )
             return 0.0
-        plain, rows, logits = replace(self, recentre=False), [], []
+        plain = replace(self, recentre=False)
         inner = replace(context.stage(0), refit_size=max(len(train), context.refit_size), notes=[])
-        for rest, held in train.folds(3, context.seed):
-            if np.isin(present, train.y[rest]).all():
-                logits.append(
-                    _outputs(plain._fit_grid(train.take(rest), grid, inner), train.x.take(held))
-                )
-                rows += held.tolist()
-        members = (train.y[rows] == present[:, None]) * train.sample_weight[rows]
-        if not members.any(axis=1).all():
-            return 0.0  # A class has one speaker.
-        means = members / members.sum(axis=1, keepdims=True) @ np.hstack(logits)
+
+        def log_odds(rest: Examples, held: FeatureBatch) -> np.ndarray:
+            return _outputs(plain._fit_grid(rest, grid, inner), held)
+
+        means = held_out_class_means(train, log_odds, train.sample_weight, context.seed)
+        if means is None:
+            return 0.0
         first, second = np.triu_indices(len(present), 1)
         machines = np.arange(len(first))
         return (means[:, first, machines] + means[:, second, machines]) / 2
@@ -168,8 +169,6 @@ def _scores(state: State, x: FeatureBatch) -> np.ndarray:
     fits, _, machines = outputs.shape
     if not len(sizes):
         return outputs
-    present = sizes > 0
-    scores = np.zeros((fits * len(x), len(sizes)))
-    logits = outputs.reshape(len(scores), machines)
-    scores[:, present] = couple(logits, sizes[present]) if machines else 1.0
-    return scores.reshape(fits, len(x), -1)
+    logits = outputs.reshape(fits * len(x), machines)
+    scores = couple(logits, sizes[sizes > 0]) if machines else np.ones((len(logits), 1))
+    return with_absent_classes(scores, sizes > 0).reshape(fits, len(x), -1)

@@ -77,16 +77,17 @@ def decisions(truth: np.ndarray, scores: np.ndarray) -> Decisions | None:
         answered = weights * (scores.max(axis=1) >= threshold)
         correct = _share(answered @ right, answered.sum())
         thresholds.append(AtThreshold(threshold, float(answered.sum()), correct))
-    rare = np.where(np.eye(classes), RARE_SHARE, (1 - RARE_SHARE) / (classes - 1))
-    worlds = [sizes / sizes.sum(), *(rare if classes * RARE_SHARE < 0.5 else ())]
+    prevalences = [sizes / sizes.sum()]
+    if classes * RARE_SHARE < 0.5:  # With more classes, that share is hardly rare.
+        prevalences.extend(np.where(np.eye(classes), RARE_SHARE, (1 - RARE_SHARE) / (classes - 1)))
     return Decisions(
         thresholds,
-        [_under(priors, truth, scores) for priors in worlds],
-        [_at(share, truth, scores) for share in FALSE_ALARMS if classes == 2],
+        [_under_priors(priors, truth, scores) for priors in prevalences],
+        [_at_false_alarms(share, truth, scores) for share in FALSE_ALARMS if classes == 2],
     )
 
 
-def _at(share: float, truth: np.ndarray, scores: np.ndarray) -> AtFalseAlarms:
+def _at_false_alarms(share: float, truth: np.ndarray, scores: np.ndarray) -> AtFalseAlarms:
     recalls = []
     for positive, own in enumerate(scores.T):
         threshold = np.quantile(own[truth != positive], 1 - share, method="inverted_cdf")
@@ -94,7 +95,7 @@ def _at(share: float, truth: np.ndarray, scores: np.ndarray) -> AtFalseAlarms:
     return AtFalseAlarms(share, recalls)
 
 
-def _under(priors: np.ndarray, truth: np.ndarray, scores: np.ndarray) -> UnderPriors:
+def _under_priors(priors: np.ndarray, truth: np.ndarray, scores: np.ndarray) -> UnderPriors:
     weights, rarest = priors[truth] / np.bincount(truth)[truth], priors.argmin()
     said = scores.argmax(axis=1), with_priors(scores, priors).argmax(axis=1)
     named = [weights * (one == rarest) for one in said]

@@ -131,20 +131,20 @@ def _fit(design: Design, values: np.ndarray, ranks: np.ndarray) -> list[Effect |
         hedges = 1 - 3 / (4 * (count - (1 if design.within else 2)) - 1)
         scale = hedges / np.sqrt(squares.sum(axis=0) / (len(side) - 2))
         sizes = _scaled(slope, margin, scale, squares, np.full(count, 1 / count))
-    numbers = np.vstack([sizes, slope, slope - margin, slope + margin, p_values, model.p(ranked)])
-    summaries = [(len(own), own.mean(axis=0), own.std(axis=0, ddof=1)) for own in sides]
-    return [
-        Effect(
-            Estimate(*own[:3]),
-            Estimate(*own[3:6]),
-            own[6],
-            own[7],
-            [Side(count, float(mean[n]), float(sd[n])) for count, mean, sd in summaries],
+    differences, p_ranks = np.array([slope, slope - margin, slope + margin]), model.p(ranked)
+    finite = np.isfinite([*sizes, *differences, p_values, p_ranks])
+    summaries = [(len(means), means.mean(axis=0), means.std(axis=0, ddof=1)) for means in sides]
+
+    def effect(n: int) -> Effect:
+        return Effect(
+            size=Estimate(*sizes[:, n].tolist()),
+            difference=Estimate(*differences[:, n].tolist()),
+            p_values=float(p_values[n]),
+            p_ranks=float(p_ranks[n]),
+            sides=[Side(count, float(mean[n]), float(sd[n])) for count, mean, sd in summaries],
         )
-        if all(map(math.isfinite, own))
-        else None
-        for n, own in enumerate(numbers.T.tolist())
-    ]
+
+    return [effect(n) if finite[:, n].all() else None for n in range(values.shape[1])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,7 +199,8 @@ class _Model:
         squares = _sums(self.speaker, influence * self.residuals(y)) ** 2
         free = 1 - np.nan_to_num(_squares(hats[:, 0].T) / shares)
         doubt = 0.0
-        for own in (strata == one for one in np.unique(strata)):
+        for stratum in np.unique(strata):
+            own = strata == stratum
             # Speakers who tell unequal shares count as fewer (Kish).
             evenness = shares[own].mean() ** 2 / np.mean(shares[own] ** 2)
             doubt += squares[own].sum(axis=0) ** 2 / max(1.0, evenness * free[own].sum())

@@ -36,10 +36,11 @@ class Counts(NamedTuple):
     segments: float
     predicted_segments: float
     matched_segments: float
-    false_alarms: float
-    hours: float
-    background_alarms: float
-    background_hours: float
+    # These are of all classes together.
+    false_alarms: float = 0
+    hours: float = 0
+    background_alarms: float = 0
+    background_hours: float = 0
 
 
 @dataclass(frozen=True)
@@ -86,29 +87,35 @@ METRICS = {
 
 def count_events(truth: Sequence[Event], predicted: Sequence[Event], seconds: float) -> Counts:
     """Compare the events of one recording, each class by itself."""
-    totals = np.zeros(len(Counts._fields))
-    false, far = [], []
+    totals, false_starts = np.zeros(len(Counts._fields)), []
     for label in {event.label for event in (*truth, *predicted)}:
-        true, said = (spans_of(e for e in own if e.label == label) for own in (truth, predicted))
-        episodes, segments = joined(true, APART_S), (_segments(true), _segments(said))
-        found = overlapped(true, said)
-        own = [len(true), found.sum(), len(episodes), overlapped(episodes, true[found]).sum()]
-        own += [
-            len(said),
-            _matches(true, said),
-            *map(len, segments),
-            len(set.intersection(*segments)),
-        ]
-        totals[: len(own)] += own
-        false += said[~overlapped(said, true), 0].tolist()
+        true = spans_of(event for event in truth if event.label == label)
+        said = spans_of(event for event in predicted if event.label == label)
+        totals += _count_class(true, said)
+        false_starts += said[~overlapped(said, true), 0].tolist()
     near = joined(np.clip(widened(spans_of(truth)), 0, seconds), 0)
     said = spans_of(predicted)
-    far = said[~overlapped(said, near), 0].tolist()
     return Counts(*totals.tolist())._replace(
-        false_alarms=count_alarms(false),
+        false_alarms=count_alarms(false_starts),
         hours=seconds / 3600,
-        background_alarms=count_alarms(far),
+        background_alarms=count_alarms(said[~overlapped(said, near), 0].tolist()),
         background_hours=max(0.0, round(seconds - float(np.diff(near).sum()), 6)) / 3600,
+    )
+
+
+def _count_class(true: np.ndarray, said: np.ndarray) -> Counts:
+    found, episodes = overlapped(true, said), joined(true, APART_S)
+    true_segments, said_segments = _segments(true), _segments(said)
+    return Counts(
+        events=len(true),
+        found=found.sum(),
+        episodes=len(episodes),
+        episodes_found=overlapped(episodes, true[found]).sum(),
+        predicted=len(said),
+        matched=_matches(true, said),
+        segments=len(true_segments),
+        predicted_segments=len(said_segments),
+        matched_segments=len(true_segments & said_segments),
     )
 
 

@@ -74,13 +74,11 @@ def widen_to_binomial(estimate: Estimate, right: np.ndarray, counts: np.ndarray)
         return estimate
     unseen = (1 - 0.025 ** (1 / counts)) / len(counts)
     below, above = math.hypot(*unseen[right == counts]), math.hypot(*unseen[right == 0])
-    if math.isclose(estimate.low, estimate.high, abs_tol=1e-9):
+    if math.isclose(estimate.low, estimate.high, abs_tol=TIE):
         margin = 1.96 * math.sqrt(np.sum(right * (counts - right) / counts**3)) / len(counts)
         below, above = max(below, margin), max(above, margin)
-    low, high = (
-        min(estimate.low, estimate.value - below),
-        max(estimate.high, estimate.value + above),
-    )
+    low = min(estimate.low, estimate.value - below)
+    high = max(estimate.high, estimate.value + above)
     return Estimate(estimate.value, max(low, 0.0), min(high, 1.0))
 
 

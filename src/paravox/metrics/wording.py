@@ -56,8 +56,8 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}" if math.isfinite(p) else UNDEFINED
 
 
-def p_is(p: float, name: str = "p") -> str:
-    return f"{name} {'' if p < 0.001 else '= '}{p_value(p)}"
+def p_is(p: float) -> str:
+    return f"p {'' if p < 0.001 else '= '}{p_value(p)}"
 
 
 def setting(value: object) -> str:

@@ -1,1 +1,1 @@
-"""Named systems: choosing their settings, fitting and fusing them, and the saved model."""
+"""Named systems: choosing their settings, fitting them and fusing them."""

@@ -58,19 +58,22 @@ def fit(
 ) -> list[FitResult]:
     """Tune every system on each training part, refit it on all of that part, and fuse."""
     planner = _Planner(dataset, seed, runtime)
-    cases = [(system, part) for part in parts for system in recipe.systems]
+    cases = [
+        (system, part, planner.inner_splits(system, part))
+        for part in parts
+        for system in recipe.systems
+    ]
 
-    splits = [planner.inner_splits(system, part) for system, part in cases]
     sweeps = [
         planner.job(system, part, train, held=held)
-        for (system, part), own in zip(cases, splits, strict=True)
-        for train, held in own
+        for system, part, splits in cases
+        for train, held in splits
     ]
     swept = iter(run_jobs("Choosing settings (1 of 2)", sweeps, runtime, announce=_announce))
     tunings = []
-    for (system, part), own in zip(cases, splits, strict=True):
-        done = list(islice(swept, len(own)))
-        rows = np.concatenate([held for _, held in own])
+    for system, part, splits in cases:
+        done = list(islice(swept, len(splits)))
+        rows = np.concatenate([held for _, held in splits])
         fixed = None if part.devel is None else system.official_params
         versions = 2 if system.robustness.copies else 1
         scores, y, weights = [one.sweep for one in done], dataset.y(rows), dataset.weights(rows)
@@ -79,7 +82,7 @@ def fit(
 
     refits = [
         planner.job(system, part, dataset.in_order(part.rows), params=tuning.params)
-        for (system, part), tuning in zip(cases, tunings, strict=True)
+        for (system, part, _), tuning in zip(cases, tunings, strict=True)
     ]
     refitted = iter(zip(tunings, run_jobs("Refitting (2 of 2)", refits, runtime), strict=True))
     fits = [_join(recipe, dataset, part, islice(refitted, len(recipe.systems))) for part in parts]
@@ -106,11 +109,11 @@ def _join(
     # So are their copies, if all of them have some.
     versions = min(len(tunings[name].scores) for name in recipe.fused)
     held = {name: tunings[name].scores_of(rows, versions) for name in recipe.fused}
-    y, counts = np.tile(dataset.y(rows), versions), dataset.weights(np.tile(rows, versions))
-    weights = recipe.fusion.weigh(held, y, partial(pooled_score, dataset.task, y, weights=counts))
-    ensemble = Ensemble(tuple(members), weights, recipe.fusion)
+    y, weights = np.tile(dataset.y(rows), versions), dataset.weights(np.tile(rows, versions))
+    score = partial(pooled_score, dataset.task, y, weights=weights)
+    ensemble = Ensemble(tuple(members), recipe.fusion.weigh(held, y, score), recipe.fusion)
     if recipe.fusion.calibrate:
-        ensemble = replace(ensemble, temperature=fit_temperature(ensemble.fuse(held), y, counts))
+        ensemble = replace(ensemble, temperature=fit_temperature(ensemble.fuse(held), y, weights))
     return FitResult(ensemble, tunings)
 
 
@@ -123,9 +126,10 @@ def _with_operating_points(
         for name in {*tunings, one.ensemble.output}:
             rows, scores = one.held_out(name)
             points[name] = false_alarms.operating_point(scores, dataset.y(rows))
-            cautions.update(own := false_alarms.cautions(dataset.y(rows)))
+            notes = false_alarms.cautions(dataset.y(rows))
+            cautions.update(notes)
             if name in tunings:
-                tunings[name] = replace(tunings[name], notes=[*tunings[name].notes, *own])
+                tunings[name] = replace(tunings[name], notes=[*tunings[name].notes, *notes])
         results.append(FitResult(replace(one.ensemble, operating_points=points), tunings))
     for caution in cautions:
         logger.warning("%s", caution)
@@ -161,10 +165,10 @@ class _Planner:
         if part.devel is not None:
             masks = [np.isin(rows, part.devel)]
         else:
-            groups, y = dataset.groups[rows], dataset.y(rows)
-            if can_hold_out_corpora(dataset.corpora[rows], groups, y):
+            corpora, groups, y = dataset.corpora[rows], dataset.groups[rows], dataset.y(rows)
+            if can_hold_out_corpora(corpora, groups, y):
                 # Numbered by their speakers, since the corpora's names depend on their company.
-                _, first, corpus = np.unique(dataset.corpora[rows], True, True)
+                _, first, corpus = np.unique(corpora, return_index=True, return_inverse=True)
                 groups = first[corpus]
             masks = held_out_masks(system.learner, groups, y, dataset.task, self.seed)
         return [(rows[~held], rows[held]) for held in masks]

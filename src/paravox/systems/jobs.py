@@ -54,7 +54,8 @@ def run_jobs(
     entries = (job.cache.get(job.key) if job.cache else None for job in jobs)
     done = {number: _unpack(entry) for number, entry in enumerate(entries) if entry is not None}
     waiting = sorted(set(range(len(jobs))) - done.keys(), key=lambda n: (-jobs[n].cost, n))
-    announce(cost := sum(jobs[number].cost for number in waiting), runtime)
+    cost = sum(jobs[number].cost for number in waiting)
+    announce(cost, runtime)
     with runtime.track(title, cost) as tracker:
         parts = {number: tracker.part(jobs[number].cost) for number in waiting}
         tracked = (

@@ -31,13 +31,14 @@ _CHECKED_CLIPS = 500
 
 
 def own_system(name: str, features: object, learner: Any, grid: Any, encoding: str) -> System:
+    grid = {} if grid is None else grid
     if isinstance(learner, str | Learner):
         row, described = _row_with(learner)
         spec = _for_learner(as_features(features, row.features[0].level, encoding), row)
         system = System(name, spec, _with_grid(row.learner, grid, name), "", "", row.cost)
     else:
         estimator = _estimator(learner, grid, name)
-        described = spelled(learner) + (", after standardising," * estimator.standardises)
+        described = spelled(learner) + (", after standardising," if estimator.standardises else "")
         system = System(name, as_features(features, encoding=encoding), estimator, "", "")
         if any(values_of(learner, "cv")) or type(learner).__name__.endswith("CV"):
             note = "Its own cross-validation does not keep speakers apart, as `grid` would."
@@ -74,9 +75,8 @@ def as_arrays(ensemble: Ensemble, dataset: Dataset) -> Ensemble:
         if not isinstance(learner := member.system.learner, Estimator):
             return member
         x = dataset.inputs[member.system.features]
-        state = learner.to_arrays(
-            member.state, x.take(slice(0, None, len(x) // _CHECKED_CLIPS + 1))
-        )
+        checked = x.take(slice(0, None, len(x) // _CHECKED_CLIPS + 1))
+        state = learner.to_arrays(member.state, checked)
         return replace(member, system=replace(member.system, learner=Estimator()), state=state)
 
     return replace(ensemble, members=tuple(map(plain, ensemble.members)))
@@ -123,7 +123,7 @@ def _for_learner(spec: FeatureSpec, row: System) -> FeatureSpec:
 
 def _with_grid(learner: Learner, grid: Any, name: str) -> Learner:
     """Our learners try the values of a setting that is a tuple. Any other takes one value."""
-    if not isinstance(grid := {} if grid is None else grid, Mapping):
+    if not isinstance(grid, Mapping):
         raise InputError(f"{name}: the grid is {grid!r}. Give a dict, such as {{'C': [0.1, 1]}}.")
     settings, changes = settings_of(learner), dict(grid)
     tuned = [setting for setting, usual in settings.items() if isinstance(usual, list)]
@@ -147,7 +147,7 @@ def _estimator(learner: Any, grid: Any, name: str) -> Estimator:
             f"{name}: the learner {spelled(learner)} has no {listing(lacking)}. Give a classifier "
             f"or a regressor derived from scikit-learn's BaseEstimator, or {listing(LEARNERS)}."
         )
-    estimator = Estimator(learner, {} if grid is None else grid)
+    estimator = Estimator(learner, grid)
     try:
         if not estimator.candidates:
             raise ValueError("The grid is empty.")
@@ -176,10 +176,11 @@ def _why_unsaveable(system: System) -> str | None:
     pickled = "would take a pickle, which can run code when the model is opened."
     if functions := own_sets(system.features):
         return f"{functions[0].name} {pickled} Train on a built-in set."
-    parts = [None if learner.cached else type(learner).__name__]
     if isinstance(learner, Estimator):
-        parts = [*map(why_not_linear, learner.candidates.values())]
-    if part := next(filter(None, parts), None):
+        part = next(filter(None, map(why_not_linear, learner.candidates.values())), None)
+    else:
+        part = None if learner.cached else type(learner).__name__  # Only ours are cached.
+    if part:
         return (
             f"{part} {pickled} Paravox's learners and scikit-learn's linear models are saved as "
             "arrays, the latter also behind its scalers, PCA, SimpleImputer and feature selection."

@@ -84,11 +84,8 @@ def check_task(recipe: Recipe, task: Task) -> Recipe:
             f"{unable[0]} rests on class probabilities, so it cannot learn ratings. "
             "Leave it out of --systems."
         )
-    for one in recipe.systems if task.is_trace else ():
-        if not one.learner.supports_traces:
-            raise InputError(f"{one.name} cannot learn ratings over time. Use --systems cnn-lstm.")
-        if one.robustness.trim or one.robustness.copies_for(1):
-            raise InputError("Traces are learnt from the clips as they are. Set no trim or copies.")
+    if task.is_trace:
+        _check_traces(recipe)
     if recipe.fusion.rule == "vote":
         raise InputError("Ratings cannot be fused by vote. Use the rule 'sum'.")
     return replace(recipe, fusion=replace(recipe.fusion, rule="sum", calibrate=False))
@@ -99,6 +96,14 @@ def with_false_alarms(recipe: Recipe, task: Task, options: TrainOptions) -> Reci
     if false_alarms and recipe.fused and recipe.fusion.rule == "vote":
         raise InputError("A vote has no score for --false-alarms. Use --set fusion.rule=sum.")
     return replace(recipe, false_alarms=false_alarms)
+
+
+def _check_traces(recipe: Recipe) -> None:
+    for one in recipe.systems:
+        if not one.learner.supports_traces:
+            raise InputError(f"{one.name} cannot learn ratings over time. Use --systems cnn-lstm.")
+        if one.robustness.trim or one.robustness.copies_for(1):
+            raise InputError("Traces are learnt from the clips as they are. Set no trim or copies.")
 
 
 def _recipes(given: Sequence[str | System], for_events: bool) -> list[Recipe]:

@@ -53,7 +53,9 @@ def _read(value: object, kind: Any) -> object:
         if text.casefold() not in _TRUTHS:
             raise ValueError("true or false")
         return _TRUTHS[text.casefold()]
-    return _read_number(text, *get_args(kind) if origin is Annotated else (kind, Bounds()))
+    if origin is Annotated:
+        return _read_number(text, *get_args(kind))
+    return _read_number(text, kind, Bounds())
 
 
 def _read_number(text: str, kind: type, bounds: Bounds) -> object:

@@ -15,7 +15,7 @@ from paravox.inference import file
 from paravox.inference.adapt import adapted_model
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
-from paravox.inference.predict import Predictor
+from paravox.inference.predict import predictor_for
 from paravox.inference.prediction import Prediction
 from paravox.inference.stream import Stream
 from paravox.inference.validation import validate_model, with_moved_encoders
@@ -203,7 +203,7 @@ class Model:
         """
         if options.get("window") is None and not self.saved.detector:
             options["split"] = True
-        predictor = Predictor.of(self.saved, options)
+        predictor = predictor_for(self.saved, options)
         run = Runtime.of({"device": device, "cache": False})
         return Stream(predictor, sampling_rate, channel, run.device)
 

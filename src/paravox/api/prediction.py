@@ -15,7 +15,7 @@ from paravox.evaluation.events.assessment import assess as assess_events
 from paravox.features.cautions import CautionLog
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
-from paravox.inference.predict import Predictor
+from paravox.inference.predict import predictor_for
 from paravox.inference.prediction import Prediction
 from paravox.options import PredictOptions
 
@@ -37,7 +37,7 @@ class Predictions:
 
     def __init__(self, model: SavedModel, sources: Sources, options: PredictOptions) -> None:
         self.summary, self._model, self._labelled = Summary(), model, None
-        predictor = Predictor.of(model, options)
+        predictor = predictor_for(model, options)
         if sources.events:
             self._labelled = sources.events
         elif sources.corpus and not predictor.cutting:

@@ -67,7 +67,8 @@ def adapted_model(
     stats = [found[row][0] for row in rows]
     inputs = batches_of([found[row][1] for row in rows])
     truth, groups, source = np.full(len(rows), np.nan), np.arange(len(rows)), "signals"
-    if corpus := corpus and corpus.take(rows):
+    if corpus:
+        corpus = corpus.take(rows)
         truth = model.task.truth(corpus) if corpus.label_name else truth
         groups, source = speaker_groups(corpus.clips), "audio files"
         if corpus.tables or Path(corpus.source).is_dir():  # Recordings' names may name people.

@@ -20,7 +20,7 @@ from paravox.learners.base import (
     softmax,
 )
 from paravox.learners.lda import ShrinkageLda
-from paravox.systems.ensemble import Ensemble, FeatureBatches, Member
+from paravox.systems.ensemble import Ensemble, FeatureBatches
 from paravox.systems.fusion import Fusion
 from paravox.systems.tuning import fit_temperature, temper
 
@@ -99,17 +99,13 @@ class Adaptation:
     def scores(self, ensemble: Ensemble, inputs: FeatureBatches) -> Scores:
         record = self.record
         parts = {"trained": shifted(ensemble.answer(inputs), np.array(record.shift))}
-        if own := {m.system.name: self._new(m, inputs) for m in ensemble.members if self._has(m)}:
-            new = temper(_together(ensemble, own), record.temperature)
+        systems = [m.system for m in ensemble.members if m.system.name in self.states]
+        if systems:
+            each = {one.name: self._predictors[one.name](inputs[one.features]) for one in systems}
+            new = temper(_together(ensemble, each), record.temperature)
             parts["new"] = _completed(new, parts["trained"])
         scores = _PRODUCT.fuse(parts, record.weights)
         return np.clip(scores, *record.rating_range) if record.rating_range else scores
-
-    def _has(self, member: Member) -> bool:
-        return member.system.name in self.states
-
-    def _new(self, member: Member, inputs: FeatureBatches) -> Scores:
-        return self._predictors[member.system.name](inputs[member.system.features])
 
     @cached_property
     def _predictors(self) -> dict[str, Predictor]:

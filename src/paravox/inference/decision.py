@@ -1,7 +1,7 @@
 """From a row's scores to its class, under a user's priors and threshold."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,15 +33,14 @@ class Decision:
                 "--threshold and --priors decide between classes, but this model gives a rating. "
                 "Leave them out."
             )
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise InputError(f"--threshold is {threshold:g}. Give a probability, from 0 to 1.")
+        threshold = checked_threshold(threshold or 0.0)
         if point and priors is not None:
             raise InputError(
                 "This model was trained with --false-alarms, which fixes the boundary that "
                 "--priors would move. Leave --priors out, or train without --false-alarms."
             )
         shares = None if priors is None else _priors(task, priors)
-        return cls(task.classes, threshold or 0.0, shares, point)
+        return cls(task.classes, threshold, shares, point)
 
     def __call__(self, row: Prediction) -> Prediction:
         """Give a row that has scores its label."""
@@ -55,16 +54,24 @@ class Decision:
         return replace(row, scores=scores, label=self.classes[said])
 
 
+def checked_threshold(threshold: float) -> float:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"--threshold is {threshold:g}. Give a probability, from 0 to 1.")
+    return threshold
+
+
 def _priors(task: Task, given: str | Mapping[Any, float]) -> np.ndarray:
     """Return each class's share. Those not named share the rest equally."""
     priors = np.full(len(task.classes), np.nan)
-    pairs = (
-        [part.rpartition("=")[::2] for part in given.split(",")]
-        if isinstance(given, str)
-        else given.items()
-    )
-    for name, value in pairs:
-        if not (name := as_text(name).strip()) or not 0 <= (share := _share(value)) <= 1:
+    pairs: Iterable[tuple[Any, object]]
+    if isinstance(given, str):
+        parts = (part.rpartition("=") for part in given.split(","))
+        pairs = ((name, value) for name, _, value in parts)
+    else:
+        pairs = given.items()
+    for key, value in pairs:
+        name, share = as_text(key).strip(), _share(value)
+        if not name or not 0 <= share <= 1:
             raise InputError(
                 f"--priors is {given!r}. Give classes with shares from 0 to 1, "
                 f"such as {task.classes[0]}=0.05."

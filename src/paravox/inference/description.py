@@ -252,7 +252,8 @@ def _check(description: Description) -> None:
         raise ValueError("a weight or a temperature is not positive")
     if description.guard_limits and description.guard_limits.distance <= 0:
         raise ValueError("the limit of its warnings is not positive")
-    if (point := description.operating_point) and (len(classes), point.positive // 2) != (2, 0):
+    point = description.operating_point
+    if point and (len(classes) != 2 or point.positive not in (0, 1)):
         raise ValueError("its operating point is not between two classes")
     if (found := description.detection) and not (
         classes and 1 <= found.window_s <= 60 and LOWEST_RATE <= found.rate <= RATE

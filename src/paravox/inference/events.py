@@ -16,6 +16,7 @@ from paravox.features.pipeline import Failure, Pipeline
 from paravox.features.registry import features_of, shortest_s
 from paravox.features.segment import Segment
 from paravox.features.stats import STEP, require_length
+from paravox.inference.decision import checked_threshold
 from paravox.inference.input_checks import WarningCode
 from paravox.inference.model import SavedModel
 from paravox.inference.prediction import Prediction, empty_row, failed_row
@@ -50,9 +51,7 @@ class EventPredictor:
                 )
         if (threshold := options.get("threshold")) is None:
             threshold = detector.detection.threshold
-        if not 0 <= threshold <= 1:
-            raise InputError(f"--threshold is {threshold:g}. Give a probability, from 0 to 1.")
-        return cls(model.task.classes, model.ensemble, detector, threshold)
+        return cls(model.task.classes, model.ensemble, detector, checked_threshold(threshold))
 
     @property
     def cutting(self) -> Windowing:
@@ -103,7 +102,8 @@ class EventRows:
                 rows += [*self._rows(recording, self._decoder.flush()), failed_row(window)]
                 self._has_rows = True
             else:
-                found = self._decoder.feed(window.start - recording.start, *window[2:])
+                start_s = window.start - recording.start
+                found = self._decoder.feed(start_s, window.scores, window.envelope)
                 rows += self._rows(recording, found)
         return rows
 

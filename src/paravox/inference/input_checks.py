@@ -54,7 +54,7 @@ class WarningCode(StrEnum):
     FAR = "far from the training data"
 
 
-class Findings(NamedTuple):
+class Anomalies(NamedTuple):
     """What is unusual about a clip, before it has been scored."""
 
     certain: tuple[WarningCode, ...] = ()
@@ -138,7 +138,7 @@ class InputChecks:
 
     def inspect(
         self, samples: np.ndarray, stats: AudioStats, row: np.ndarray, *, speech: bool
-    ) -> Findings:
+    ) -> Anomalies:
         """`speech` says whether the model was trained on speech."""
         limits = self.thresholds
         distance = self.detector.distances(row).item() / limits.distance
@@ -149,18 +149,18 @@ class InputChecks:
         }
         changed = {WarningCode.NARROW: stats.bandwidth_hz < limits.bandwidth_hz}
         if limits.confidence is None:
-            return Findings(_found(certain | changed | {WarningCode.FAR: distance > 1}))
+            return Anomalies(_found(certain | changed | {WarningCode.FAR: distance > 1}))
         changed[WarningCode.FAR] = distance > _CHANGED
         certain[WarningCode.FAR] = distance > _REMOTE
         if speech and distance > _CHANGED:
             # A hall moves speech as far as music lies, but a speech detector can tell them apart.
             least = _LITTLE_SPEECH if distance > _REMOTE else _NO_SPEECH
             certain[WarningCode.FAR] = _speech_probability(samples) < least
-        return Findings(_found(certain), _found(changed))
+        return Anomalies(_found(certain), _found(changed))
 
-    def warnings(self, findings: Findings, scores: np.ndarray) -> tuple[WarningCode, ...]:
+    def warnings(self, anomalies: Anomalies, scores: np.ndarray) -> tuple[WarningCode, ...]:
         unsure = len(scores) > 1 and scores.max() < (self.thresholds.confidence or 0)
-        found = (*findings.certain, *findings.if_unsure) if unsure else findings.certain
+        found = (*anomalies.certain, *anomalies.if_unsure) if unsure else anomalies.certain
         return tuple(code for code in WarningCode if code in found)
 
 

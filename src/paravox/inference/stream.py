@@ -13,7 +13,7 @@ from paravox.errors import InputError, NoSpeechError
 from paravox.features.pipeline import Failure, attempt
 from paravox.features.segment import Segment
 from paravox.inference.events import EventPredictor, EventRows
-from paravox.inference.predict import Predictor
+from paravox.inference.predict import ClipPredictor
 from paravox.inference.prediction import Prediction
 from paravox.runtime.blas import one_blas_thread
 
@@ -26,7 +26,7 @@ class Stream:
 
     def __init__(
         self,
-        predictor: Predictor | EventPredictor,
+        predictor: ClipPredictor | EventPredictor,
         sampling_rate: int,
         channel: int | None,
         device: str,
@@ -34,12 +34,12 @@ class Stream:
         assert predictor.cutting
         self._analyse: Callable[[Segment], Any] = predictor.analyse
         self._score: Callable[[list[Any]], list[Prediction]]
-        self._last_rows: Callable[[], list[Prediction]] = list
+        self._last_rows: Callable[[], list[Prediction]]
         if isinstance(predictor, EventPredictor):
             events = EventRows(predictor)
             self._score, self._last_rows = events.feed, events.flush
         else:
-            self._score = predictor.score
+            self._score, self._last_rows = predictor.score, list
         self._device = device
         self._rate = checked_rate(sampling_rate)
         self._recording = Recording(b"", "stream", channel=channel)

@@ -41,7 +41,10 @@ def main(folder):
 
     network = {"blstm-modattn.cells": 4, "blstm-modattn.frames": 50, "blstm-modattn.batch": 8}
     recipes = {
-        "svms": ("style", {"settings": {"boaw-svm.words": 32}}),
+        "svms": (
+            "style",
+            {"systems": "compare-svm,egemaps-svm,boaw-svm", "settings": {"boaw-svm.words": 32}},
+        ),
         "network": (
             "arousal",
             {

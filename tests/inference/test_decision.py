@@ -48,6 +48,10 @@ def test_the_threshold_applies_after_the_priors_and_keeps_the_scores():
 def test_impossible_decisions_are_refused(options, message):
     with pytest.raises(paravox.InputError, match=message):
         Decision.of(TASK, None, options)
+
+
+@pytest.mark.parametrize("options", [{"threshold": 0.5}, {"priors": "sad=0.1"}])
+def test_a_rating_takes_no_decision(options):
     with pytest.raises(paravox.InputError, match="gives a rating"):
         Decision.of(replace(TASK, classes=()), None, options)
 

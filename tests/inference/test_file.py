@@ -15,7 +15,7 @@ from paravox import InputError, errors, load_model
 from paravox.inference import description, file
 from paravox.learners.boaw import BagOfWords
 from paravox.report.model_card import describe
-from paravox.systems.catalog import PRESETS, SYSTEMS
+from paravox.systems.catalog import PRESETS, SAVED_SYSTEMS, SYSTEMS
 from paravox.systems.ensemble import Ensemble, Member
 from paravox.systems.settings import settings_of
 from tests.inference.freeze import MODELS, scores_of
@@ -85,7 +85,7 @@ def test_every_system_and_preset_comes_back_with_its_settings(model, scratch):
 def test_a_changed_default_does_not_reach_a_saved_model(monkeypatch):
     before = scores_of(load_model(SVMS))
     later = replace(SYSTEMS["boaw-svm"], learner=BagOfWords(nearest=1), features=())
-    monkeypatch.setitem(SYSTEMS, "boaw-svm", later)
+    monkeypatch.setitem(SAVED_SYSTEMS, "boaw-svm", later)
 
     assert scores_of(load_model(SVMS)) == before
 

@@ -57,9 +57,7 @@ class FifthSpy(Spy):
     held_out = "fifth"
 
 
-SPIED = planted.dataset(
-    np.column_stack([SPEAKERS, Y, X[:, 0]])[:, :3].astype(np.float32), Y, SPEAKERS, 3
-)
+SPIED = planted.dataset(np.column_stack([SPEAKERS, Y, X[:, 0]]).astype(np.float32), Y, SPEAKERS, 3)
 WITHOUT_SPEAKER_9 = TrainSplit(np.flatnonzero(SPEAKERS != 9))
 
 

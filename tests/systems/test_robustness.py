@@ -35,7 +35,7 @@ def with_copies(versions, y):
     return replace(planted.dataset(versions[0], y, SPEAKERS, 2), inputs=clean, copies=copies)
 
 
-def fitted(dataset, learner, rows=TRAINED, **fusion):
+def fitted(dataset, learner, rows=TRAINED):
     recipe = planted.recipe(learner, robustness=Robustness(copies=len(dataset.copies)))
     return fit(recipe, dataset, [TrainSplit(rows)], 0, ALONE)[0]
 

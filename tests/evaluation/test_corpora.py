@@ -79,6 +79,21 @@ def test_the_score_within_a_corpus_is_what_it_gets_alone(across, tables):
     assert "gaps to training within each corpus" in across.verdict
 
 
+def test_folds_of_the_same_name_in_two_corpora_keep_their_own_thresholds(tables):
+    """Speakers have one label, so each corpus has the folds 1, 2 and 3."""
+    pairs = pd.concat(tables[:2]), pd.concat([tables[2], tables[3][:18]])
+    styles = (np.resize(["calm", "tense"], 6)[pd.factorize(one.speaker)[0]] for one in pairs)
+    corpora = load(*(one[one["style"] == own] for one, own in zip(pairs, styles, strict=True)))
+    options = {"positive": "tense", "false_alarms": 0.3}
+
+    across = paravox.evaluate(corpora, QUICK, folds="corpus", **options).findings
+
+    for within, corpus in zip(across.within, corpora, strict=True):
+        alone = paravox.evaluate(corpus, QUICK, **options).findings.primary
+        assert within.folds == ["1", "2", "3"]
+        assert within.row(QUICK).confusion == alone.row(QUICK).confusion
+
+
 def test_it_is_the_held_out_corpora_that_are_adapted_to_and_not_the_test_sets(tables, tmp_path):
     result = paravox.evaluate(load(*tables[:2]), QUICK, test=load(*tables[2:]), folds="corpus")
     held_out = [part.name for part in result.findings.parts("cross-corpus")]

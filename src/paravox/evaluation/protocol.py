@@ -1,6 +1,8 @@
 """Which clips train and which are scored. A protocol is data, which `run` carries out."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from paravox.text import listing
 
 MOST_LEFT_OUT_IN_TURN = 12
 USUAL_FOLDS = 10
+
+Fitted = TypeVar("Fitted")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,15 @@ class Fold:
         return Fold(self.name, TrainSplit(self.learnt), self.test) if self.from_tuning else self
 
 
+def fit_folds(
+    folds: Sequence[Fold], fit: Callable[[list[TrainSplit]], Sequence[Fitted]]
+) -> dict[Fold, Fitted]:
+    """Fit each distinct training split once, and return each fold's fit."""
+    distinct = list(dict.fromkeys(fold.train for fold in folds))
+    fits = dict(zip(distinct, fit(distinct), strict=True))
+    return {fold: fits[fold.train] for fold in folds}
+
+
 @dataclass(frozen=True)
 class Protocol:
     text: str
@@ -46,7 +59,7 @@ class Protocol:
     others: list[ScoreGroup] = field(default_factory=list)
     selection: ScoreGroup | None = None  # It picks among systems, if not `primary`.
     cautions: list[AuditIssue] = field(default_factory=list)
-    within: "Protocol | None" = None  # To compare with: the same clips, each corpus on its own.
+    within: list["Protocol"] = field(default_factory=list)  # Each held-out corpus on its own.
 
     @property
     def groups(self) -> list[ScoreGroup]:
@@ -129,8 +142,8 @@ def _with_test(
     if not scored:
         return both
     group = _each_by_itself("test", scored) if scored[1:] else ScoreGroup("test", scored)
-    if first.within and not audited.test_corpora:  # What was asked for stays the answer.
-        return replace(both, others=[group])
+    if first.primary and first.primary.name == CROSS_CORPUS and not audited.test_corpora:
+        return replace(both, others=[group])  # What was asked for stays the answer.
     return replace(both, primary=group, others=first.groups, selection=first.primary)
 
 
@@ -142,7 +155,7 @@ def _each_by_itself(name: str, folds: list[str]) -> ScoreGroup:
 
 def _leave_one_corpus_out(audited: AuditedCorpus, rows: np.ndarray, seed: int) -> Protocol:
     corpora, groups = audited.corpora[rows], splits.speaker_groups(audited.corpus.clips)[rows]
-    folds, alone, doubtful = [], {}, False
+    folds, within, doubtful = [], [], False
     for name in dict.fromkeys(corpora.tolist()):
         held = corpora == name
         learnt = rows[~np.isin(groups, groups[held])]
@@ -156,25 +169,21 @@ def _leave_one_corpus_out(audited: AuditedCorpus, rows: np.ndarray, seed: int) -
         y = audited.task.targets(audited.truth[rows[held]])
         counts = splits.class_counts(groups[held], y, len(audited.task.classes))
         if counts.shape[1] > 1 and splits.speakers_in_rarest_class(counts) >= FEWEST_SPEAKERS:
-            alone[name] = _cross_validation(audited, rows[held], None, seed)
+            alone = _cross_validation(audited, rows[held], None, seed)
+            within.append(replace(alone, primary=replace(alone.groups[0], name=name)))
 
-    within = [replace(own.groups[0], name=name, corpus=name) for name, own in alone.items()]
-    some = ", if it has enough" if len(alone) < len(folds) else ""
-    sentences = [
+    text = (
         f"Each of the {len(folds)} corpora was held out in turn and scored by itself, and the "
-        "overall score is their mean.",
-        "Speakers who may be in the held-out corpus did not train." if doubtful else "",
-        _tuning(audited, [fold.train for fold in folds]),
-        f"For comparison, each was also cross-validated on its own speakers{some}."
-        if alone
-        else "",
-    ]
-    return Protocol(
-        " ".join(filter(None, sentences)),
-        folds,
-        _each_by_itself(CROSS_CORPUS, [fold.name for fold in folds]),
-        within=Protocol("", [fold for own in alone.values() for fold in own.folds], None, within),
+        "overall score is their mean. "
     )
+    if doubtful:
+        text += "Speakers who may be in the held-out corpus did not train. "
+    text += _tuning(audited, [fold.train for fold in folds])
+    if within:
+        some = ", if it has enough" if len(within) < len(folds) else ""
+        text += f" For comparison, each was also cross-validated on its own speakers{some}."
+    mean = _each_by_itself(CROSS_CORPUS, [fold.name for fold in folds])
+    return Protocol(text, folds, mean, within=within)
 
 
 def _tuning(audited: AuditedCorpus, parts: list[TrainSplit]) -> str:

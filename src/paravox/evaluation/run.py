@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from operator import call
 
 from paravox.corpus import Corpus
@@ -18,9 +19,16 @@ from paravox.evaluation.findings.measures import decisive_measures
 from paravox.evaluation.findings.repeats import over_repeats, repeated_folds
 from paravox.evaluation.findings.stress import stress_test, stressed_folds
 from paravox.evaluation.prepare import AuditedCorpus, prepare
-from paravox.evaluation.protocol import Fold, Protocol, leaves_corpora_out, plan, training_split
+from paravox.evaluation.protocol import (
+    Fold,
+    Protocol,
+    fit_folds,
+    leaves_corpora_out,
+    plan,
+    training_split,
+)
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import BASELINES, Scoreboard
+from paravox.evaluation.results import BASELINES
 from paravox.evaluation.scoring import (
     FoldPredictions,
     FoldScores,
@@ -101,28 +109,26 @@ def evaluate(
         protocol = speaker_scaling.announced(protocol, audited)
 
     stressed = stressed_folds(protocol, recipe, options)
-    folds = [*protocol.folds, *stressed, *(protocol.within.folds if protocol.within else ())]
-    splits = list(dict.fromkeys(fold.train for fold in folds))  # Folds may share a fit.
+    folds = [*protocol.folds, *stressed, *(fold for one in protocol.within for fold in one.folds)]
     repeats = repeated_folds(audited, protocol, options)
     curve = Curve.of(audited, protocol, options)
-    further = [fold.train for folds in (*repeats.values(), curve.folds) for fold in folds]
-    extras = probe_extras(recipe)
-    dataset = build_dataset(audited, recipe, [*splits, *further], options, runtime, extras)
+    splits = [fold.train for fold in chain(folds, *repeats.values(), curve.folds)]
+    dataset = build_dataset(audited, recipe, splits, options, runtime, probe_extras(recipe))
     compared, dataset = with_demographics(recipe, dataset, audited.corpus.clips)
     compared, dataset = with_shortcut(compared, dataset, audited)
     if options["scale_per_speaker"]:
         dataset = speaker_scaling.scaled(dataset)
 
-    by_split = dict(zip(splits, fit(compared, dataset, splits, seed, runtime), strict=True))
-    fits = {fold: by_split[fold.train] for fold in protocol.folds}
-    outputs = _held_out(fits, dataset, runtime)
+    fits = fit_folds(folds, partial(fit, compared, dataset, seed=seed, runtime=runtime))
+    outputs = _held_out(protocol.folds, fits, dataset, runtime)
+    main_fits = {fold: fits[fold] for fold in protocol.folds}
     results = record.results(
         scorer,
         protocol,
         outputs,
         recipe.output,
         needs=[module for system in recipe.systems for module in system.needs],
-        systems=record.system_runs(compared, fits, dataset.task, dataset.seconds),
+        systems=record.system_runs(compared, main_fits, dataset.task, dataset.seconds),
         audit=[*audited.audit, *protocol.cautions],
         seed=seed,
         false_alarms=options["false_alarms"],
@@ -131,24 +137,28 @@ def evaluate(
     )
 
     headline = results.headline
-    refitted = {fold: one for fold, one in fits.items() if not fold.from_tuning}
+    refitted = {fold: one for fold, one in main_fits.items() if not fold.from_tuning}
     answering = {fold: one for fold, one in refitted.items() if protocol.answers(fold)}
-    unheard = {fold: by_split[fold.train].ensemble.without(*BASELINES) for fold in stressed}
+    unheard = {fold: fits[fold].ensemble.without(*BASELINES) for fold in stressed}
     repeated = {own: _run(compared, dataset, runtime, own, repeats[own]) for own in repeats}
+    within = []
+    for alone in protocol.within:  # One at a time, since their folds have the same names.
+        predictions = _held_out(alone.folds, fits, dataset, runtime)
+        within += record.scoreboards(scorer, alone, predictions, headline)
     results = replace(
         results,
         repeats=over_repeats({seed: outputs, **repeated}, protocol, headline, scorer),
         learning_curve=curve.points(
             partial(_run, recipe, dataset, runtime, seed), outputs, headline, scorer
         ),
-        within=_within(protocol.within, by_split, headline, scorer, dataset, runtime),
-        adapted=adapted_scores(protocol, fits, headline, scorer, dataset),
+        within=within,
+        adapted=adapted_scores(protocol, main_fits, headline, scorer, dataset),
         stress=stress_test(protocol, unheard, headline, scorer, dataset, seed, runtime),
         decisive=decisive_measures(recipe.systems, answering, dataset),
         importance=importance(recipe, headline, protocol, dataset, scorer),
     )
     attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
-    filters = explanations.learnt_filters([*fits.values()][-1])
+    filters = explanations.learnt_filters(fits[protocol.folds[-1]])
     return Evaluation(results, scorer, outputs, attention, filters, repeats=repeated)
 
 
@@ -156,33 +166,17 @@ def _run(
     recipe: Recipe, dataset: Dataset, runtime: Runtime, seed: int, folds: Sequence[Fold]
 ) -> SystemPredictions:
     """Fit some further folds, and keep only their predictions."""
-    splits = list(dict.fromkeys(fold.train for fold in folds))
-    fits = dict(zip(splits, fit(recipe, dataset, splits, seed, runtime), strict=True))
-    return _held_out({fold: fits[fold.train] for fold in folds}, dataset, runtime)
-
-
-def _within(
-    within: Protocol | None,
-    fits: Mapping[TrainSplit, FitResult],
-    headline: str,
-    scorer: Scorer,
-    dataset: Dataset,
-    runtime: Runtime,
-) -> list[Scoreboard]:
-    """Score each held-out corpus as it is when its own other speakers are learnt from."""
-    if not within or not within.folds:
-        return []
-    outputs = _held_out({fold: fits[fold.train] for fold in within.folds}, dataset, runtime)
-    return record.scoreboards(scorer, within, outputs, headline)
+    fits = fit_folds(folds, partial(fit, recipe, dataset, seed=seed, runtime=runtime))
+    return _held_out(folds, fits, dataset, runtime)
 
 
 def _held_out(
-    fits: Mapping[Fold, FitResult], dataset: Dataset, runtime: Runtime
+    folds: Sequence[Fold], fits: Mapping[Fold, FitResult], dataset: Dataset, runtime: Runtime
 ) -> dict[str, FoldPredictions]:
     """Return each system's predictions for the folds' test clips, the baselines' last."""
-    ensembles = {fold: one.ensemble for fold, one in fits.items() if not fold.from_tuning}
-    tuned = [_from_tuning(fold, one) for fold, one in fits.items() if fold.from_tuning]
-    by_name = {fold.name: one.ensemble for fold, one in fits.items()}
+    ensembles = {fold: fits[fold].ensemble for fold in folds if not fold.from_tuning}
+    tuned = [_from_tuning(fold, fits[fold]) for fold in folds if fold.from_tuning]
+    by_name = {fold.name: fits[fold].ensemble for fold in folds}
     outputs = joined([*tuned, *_predict(ensembles, dataset, runtime)], dataset.task, by_name)
     return dict(sorted(outputs.items(), key=lambda item: item[0] in BASELINES))
 

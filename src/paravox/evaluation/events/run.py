@@ -16,7 +16,7 @@ from paravox.evaluation.events.results import EventResults
 from paravox.evaluation.events.scoring import Outcome, scoreboard
 from paravox.evaluation.events.thresholds import TOO_LITTLE
 from paravox.evaluation.events.training import EventFit, fit_detectors
-from paravox.evaluation.protocol import Fold, Protocol, plan, training_split
+from paravox.evaluation.protocol import Fold, Protocol, fit_folds, plan, training_split
 from paravox.evaluation.results import CROSS_CORPUS
 from paravox.inference.events import EventPredictor
 from paravox.inference.model import SavedModel
@@ -76,11 +76,7 @@ def evaluate(
     protocol = plan(audited, options["folds"], seed)
     # Devel's events take a whole detector to find, so it is scored like any other fold.
     folds = [fold.unheard() for fold in protocol.folds]
-    splits = list(dict.fromkeys(fold.train for fold in folds))
-    by_split = dict(
-        zip(splits, fit_detectors(recipe, corpus, splits, options, runtime), strict=True)
-    )
-    fits = {fold: by_split[fold.train] for fold in folds}
+    fits = fit_folds(folds, lambda splits: fit_detectors(recipe, corpus, splits, options, runtime))
     outcomes = [one for fold in folds for one in _outcomes(corpus, fold, fits[fold], runtime)]
     groups = [one for group in protocol.groups for one in (*group.parts, group)]
     windows = {fold: one.windows for fold, one in fits.items()}

@@ -9,7 +9,7 @@ import numpy as np
 
 from paravox.corpus import Clip, Corpus
 from paravox.corpus.traces import ratings_at
-from paravox.evaluation.scoring import ScoreGroup, Scorer, joined
+from paravox.evaluation.scoring import ScoreGroup, Scorer, pool_folds
 from paravox.evaluation.steps import step_of
 from paravox.inference.model import SavedModel
 from paravox.inference.prediction import Prediction
@@ -74,7 +74,7 @@ def _score(
     task, rows = model.task, np.flatnonzero(chosen)
     scores = np.array([predictions[row].scores for row in rows.tolist()])
     part = "all", np.arange(len(rows)), {(system := model.ensemble.output): scores}
-    outputs = joined([part], task, {"all": model.ensemble})
+    outputs = pool_folds([part], task, {"all": model.ensemble})
     scorer = Scorer(corpus.take(rows), task, {})
     board = scorer.scoreboard(outputs, ScoreGroup("all", ["all"]), system)
 

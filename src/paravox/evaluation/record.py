@@ -123,11 +123,10 @@ def corpus_summaries(
 def corpus_summary(
     scorer: Scorer, source: str, rows: np.ndarray, seconds: np.ndarray | None = None
 ) -> CorpusSummary:
-    known = all(scorer.corpus.clips[row].speaker is not None for row in rows)
     return CorpusSummary(
         source=source,
         clips=len(rows),
-        speakers=len(np.unique(scorer.speakers[rows])) if known else None,
+        speakers=scorer.count_speakers(rows),
         seconds=None if seconds is None else float(seconds[rows].sum()),
         class_clips=[int(np.sum(scorer.truth[rows] == n)) for n in range(len(scorer.task.classes))],
         unit="step" if scorer.task.is_trace else "clip",
@@ -143,6 +142,9 @@ def system_runs(
         tunings = {name: one.tunings[system.name] for one, name in names.items()}
         notes = dict.fromkeys(note for tuning in tunings.values() for note in tuning.notes)
         read: list[Setting] = [str(one.name) for one in system.features]
+        original_rate = system.name not in BASELINES and any(
+            map(registry.reads_original_rate, system.features)
+        )
         runs.append(
             SystemRun(
                 name=system.name,
@@ -150,8 +152,7 @@ def system_runs(
                 source=system.source,
                 settings={"features": read, **system.learner.fixed_settings, **system.settings},
                 notes=[*system.notes, *_cut(system, seconds), *notes],
-                original_rate=system.name not in BASELINES
-                and any(map(registry.reads_original_rate, system.features)),
+                original_rate=original_rate,
                 folds=[_fold_run(name, tuning) for name, tuning in tunings.items()],
                 equal_priors=system.learner.equal_priors if task.classes else None,
             )
@@ -196,8 +197,10 @@ def _cut(system: System, seconds: np.ndarray) -> Iterator[str]:
     if (most := system.learner.longest_s) is None:
         return
     lost = np.maximum(seconds - most, 0)
-    extent = (
-        f"That cut {np.count_nonzero(lost):,} of {len(seconds):,} clips, and "
-        f"{lost.sum() / seconds.sum():.1%} of all audio."
-    )
-    yield f"It hears at most {most:g} s of a clip. {extent if lost.any() else 'None was longer.'}"
+    extent = "None was longer."
+    if lost.any():
+        extent = (
+            f"That cut {np.count_nonzero(lost):,} of {len(seconds):,} clips, and "
+            f"{lost.sum() / seconds.sum():.1%} of all audio."
+        )
+    yield f"It hears at most {most:g} s of a clip. {extent}"

@@ -12,7 +12,8 @@ from paravox.metrics import Calibration, Estimate
 from paravox.metrics.decisions import Decisions
 
 FORMAT = 1
-DEMOGRAPHICS, SHORTCUT = BASELINES = "demographics", "shortcut"  # Rows that hear no voice.
+DEMOGRAPHICS, SHORTCUT = "demographics", "shortcut"
+BASELINES = DEMOGRAPHICS, SHORTCUT  # Rows that hear no voice.
 CROSS_CORPUS = "cross-corpus"
 
 Setting = bool | int | float | str
@@ -75,10 +76,10 @@ class Row:
     def mistakes(self) -> list[tuple[int, int, int, float]]:
         """Return (true class, predicted class, count, share of the true class), largest first."""
         found = [
-            (true, said, count, count / sum(counts))
+            (true, predicted, count, count / sum(counts))
             for true, counts in enumerate(self.confusion)
-            for said, count in enumerate(counts)
-            if count and said != true
+            for predicted, count in enumerate(counts)
+            if count and predicted != true
         ]
         return sorted(found, key=lambda mistake: -mistake[3])
 
@@ -290,6 +291,16 @@ class EvaluationResults:
     def primary(self) -> Scoreboard | None:
         """The scoreboard that gives the answer. The format puts it last."""
         return self.scoreboards[-1] if self.scoreboards else None
+
+    @property
+    def headline_row(self) -> Row | None:
+        """The headline on the primary scoreboard."""
+        return self.primary.row(self.headline) if self.primary else None
+
+    @property
+    def equal_priors(self) -> bool | None:
+        """Whether the headline's probabilities are under equal priors, if that is known."""
+        return next((run.equal_priors for run in self.systems if run.name == self.headline), None)
 
     def parts(self, name: str | None) -> list[Scoreboard]:
         """Return the parts of a scoreboard, or for None the scoreboards that are no parts."""

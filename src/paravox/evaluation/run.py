@@ -34,7 +34,7 @@ from paravox.evaluation.scoring import (
     FoldScores,
     Scorer,
     SystemPredictions,
-    joined,
+    pool_folds,
 )
 from paravox.evaluation.steps import SteppedCorpus
 from paravox.inference.input_checks import InputChecks, features_for
@@ -177,7 +177,7 @@ def _held_out(
     ensembles = {fold: fits[fold].ensemble for fold in folds if not fold.from_tuning}
     tuned = [_from_tuning(fold, fits[fold]) for fold in folds if fold.from_tuning]
     by_name = {fold.name: fits[fold].ensemble for fold in folds}
-    outputs = joined([*tuned, *_predict(ensembles, dataset, runtime)], dataset.task, by_name)
+    outputs = pool_folds([*tuned, *_predict(ensembles, dataset, runtime)], dataset.task, by_name)
     return dict(sorted(outputs.items(), key=lambda item: item[0] in BASELINES))
 
 

@@ -59,7 +59,7 @@ SystemPredictions = Mapping[str, FoldPredictions]  # All for the same clips.
 FoldScores = tuple[str, np.ndarray, Mapping[str, np.ndarray]]  # A fold, clips, scores by system.
 
 
-def joined(
+def pool_folds(
     parts: Iterable[FoldScores], task: Task, ensembles: Mapping[str, Ensemble]
 ) -> dict[str, FoldPredictions]:
     """Put the parts together in the corpus's order, and decide as each fold's ensemble does."""
@@ -68,7 +68,11 @@ def joined(
     order, outputs = np.argsort(rows), {}
     for system in scores[0]:
         own = np.concatenate([one[system] for one in scores])
-        points = {n: e.operating_points[system] for n, e in ensembles.items() if e.operating_points}
+        points = {
+            fold: ensemble.operating_points[system]
+            for fold, ensemble in ensembles.items()
+            if ensemble.operating_points
+        }
         outputs[system] = FoldPredictions.of(task, rows, folds, own, points).take(order)
     return outputs
 
@@ -113,7 +117,7 @@ class ScoredUnits:
         if not self.averaged:
             return self.tallies[:, None]
         group, names = np.unique(self.groups, return_inverse=True)[1], np.unique(self.folds)
-        stack = np.repeat(0 * self.tallies[:, None], len(names), axis=1)
+        stack = np.repeat(np.zeros_like(self.tallies)[:, None], len(names), axis=1)
         for number, own in enumerate(self.folds == names[:, None]):
             counts = metrics.tally(self.y[own], self.predicted[own], group[own], self.classes)
             stack[np.unique(group[own]), number] = counts
@@ -196,6 +200,11 @@ class Scorer:
                 f"{MOST_SUBGROUPS}. Add a column that groups them."
             )
 
+    def count_speakers(self, rows: np.ndarray) -> int | None:
+        """Return how many speak in these clips, or None if that is not known."""
+        known = all(self.corpus.clips[row].speaker is not None for row in rows)
+        return len(np.unique(self.speakers[rows])) if known else None
+
     def labelled(self, output: FoldPredictions, group: ScoreGroup) -> FoldPredictions:
         kept = np.isin(output.folds, group.folds) & ~np.isnan(self.truth[output.rows])
         if group.corpus is not None:
@@ -210,10 +219,8 @@ class Scorer:
             # The odd speaker with two labels counts once for each.
             fold = np.unique(names, return_inverse=True)[1]
             keys = np.column_stack([self.speakers[rows], self.truth[rows], fold])
-            _, first, speaker = np.unique(keys, True, True, axis=0)
             votes = np.eye(classes)[predicted] if classes else predicted[:, None]
-            sums = [np.bincount(speaker, one) for one in (votes if scores is None else scores).T]
-            means = np.column_stack(sums) / np.bincount(speaker)[:, None]
+            first, means = means_by(keys, votes if scores is None else scores)
             rows, names, points = rows[first], names[first], output.operating_points
             predicted = FoldPredictions.of(self.task, rows, names, means, points).predicted
             scores = None if scores is None else means
@@ -231,15 +238,15 @@ class Scorer:
     ) -> Scoreboard:
         rows = self.labelled(outputs[headline], group).rows
         leader = self.units(outputs[headline], group)
-        known = all(self.corpus.clips[row].speaker is not None for row in rows)
+        speakers = self.count_speakers(rows)
         return Scoreboard(
             name=group.name,
             folds=group.folds,
             optimistic=group.optimistic,
             unit="speaker" if self.by_speaker else "step" if self.task.is_trace else "clip",
-            intervals_over="speakers" if known else "clips",
+            intervals_over="clips" if speakers is None else "speakers",
             clips=len(rows),
-            speakers=len(np.unique(self.speakers[rows])) if known else None,
+            speakers=speakers,
             chance=leader.chance,
             rows=[
                 self._row(name, output, group, None if name == headline else leader)
@@ -254,6 +261,7 @@ class Scorer:
     ) -> Row:
         output, units = self.labelled(output, group), self.units(output, group)
         confusion = units.tallies.sum(axis=0) if units.classes else np.zeros((0, 0), np.int64)
+        calibration = None if units.scores is None else metrics.calibration(units.y, units.scores)
         return Row(
             system=name,
             score=units.estimate(),
@@ -261,9 +269,7 @@ class Scorer:
             recalls=metrics.recalls(confusion).tolist(),
             confusion=confusion.tolist(),
             others=units.other_metrics(self.positive),
-            calibration=None
-            if units.scores is None
-            else metrics.calibration(units.y, units.scores),
+            calibration=calibration,
             speakers=self._per_speaker(output),
             by=self._subgroups(output, group),
             decisions=None if leader else self._decisions(output),
@@ -282,7 +288,7 @@ class Scorer:
             return []
         y, speakers = self.task.targets(self.truth[rows]), self.speakers[rows]
         scores = metrics.score_of(classes)(metrics.tally(y, output.predicted, speakers, classes))
-        _, first, place, clips = np.unique(speakers, True, True, True)
+        _, first, place, clips = np.unique_all(speakers)
         if not classes:  # Nothing can be concordant with ratings that do not vary.
             scores[np.bincount(place, y != y[first][place]) == 0] = np.nan
         return [
@@ -301,6 +307,13 @@ class Scorer:
             score = units.estimate() if units.classes or np.ptp(units.y) else _UNDEFINED
             found.append(Subgroup(value or "(empty)", len(own.rows), speakers, score))
         return found
+
+
+def means_by(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each distinct key's first row, and the mean of its rows of (rows, columns) values."""
+    _, first, key = np.unique(keys, return_index=True, return_inverse=True, axis=0)
+    sums = np.column_stack([np.bincount(key, column) for column in values.T])
+    return first, sums / np.bincount(key)[:, None]
 
 
 def labels_per_speaker(corpus: Corpus, truth: np.ndarray) -> tuple[list[str], int]:
@@ -325,4 +338,4 @@ def _by_speaker(corpus: Corpus, truth: np.ndarray, unit: str | None) -> bool:
             f"--unit speaker takes one label per speaker, but {corpus.source} has {found}. "
             "Use --unit clip."
         )
-    return suits and repeated > 0 if unit is None else unit == "speaker"
+    return (suits and repeated > 0) if unit is None else unit == "speaker"

@@ -106,6 +106,11 @@ def scores(
     return Column(title, cells, partial(number, metric=metric), percent=in_percent(metric), **more)
 
 
+def in_points(title: str, cells: Sequence[Cell], metric: str, **more: Any) -> Column:
+    """Return a column of differences between scores."""
+    return scores(title + (" (points)" if in_percent(metric) else ""), cells, metric, **more)
+
+
 def with_unit(metric: str) -> str:
     return metric + (" (%)" if in_percent(metric) else "")
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from paravox.comparison.run import ComparisonResults, Difference, Shared
 from paravox.metrics import wording
-from paravox.report.columns import Axis, Column, Table, scores, with_unit
+from paravox.report.columns import Axis, Column, Table, in_points, scores, with_unit
 from paravox.report.folder import Folder
-from paravox.report.verdict import Remark, Verdict
-from paravox.text import count, listing
+from paravox.report.verdict import Remark, Verdict, extent_of
+from paravox.text import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +30,7 @@ def render(results: ComparisonResults, *, pdf: bool = False) -> "Document":
         "comparison.html",
         _figures(results),
         pdf=pdf,
-        cite=["miller1974", *["holm1979"] * (len(results.differences) > 1)],
+        cite=["miller1974", "holm1979"] if len(results.differences) > 1 else ["miller1974"],
         results=results,
         verdict=verdict(results),
         extent=_extent(results.shared),
@@ -41,11 +41,7 @@ def render(results: ComparisonResults, *, pdf: bool = False) -> "Document":
 
 
 def _extent(shared: Shared) -> str:
-    size = count(shared.size, "clip" if shared.unit == "speaker" else shared.unit)
-    if shared.speakers is None:
-        return size
-    speakers = count(shared.speakers, "speaker")
-    return f"{speakers} with {size}" if shared.unit == "speaker" else f"{size} of {speakers}"
+    return extent_of(shared.unit, shared.size, shared.speakers)
 
 
 def verdict(results: ComparisonResults) -> Verdict:
@@ -74,7 +70,7 @@ def verdict(results: ComparisonResults) -> Verdict:
 
 
 def _remarks(results: ComparisonResults, clear: int) -> Iterator[Remark]:
-    board, pairs = results.shared, len(results.differences)
+    shared, pairs = results.shared, len(results.differences)
     if pairs > 1:
         text = f"After correcting for {pairs} comparisons, {clear or 'none'} of them"
         yield Remark(f"{text} {'shows' if clear < 2 else 'show'} a difference.", warns=False)
@@ -83,19 +79,18 @@ def _remarks(results: ComparisonResults, clear: int) -> Iterator[Remark]:
         yield Remark(text, warns=False)
     elif set(results.settings) == {"seeds"}:
         yield Remark("But their settings differ only in the seeds, so this may be a seed's luck.")
-    if larger := {e.run: f"{e.size:,}" for e in results.entries if e.size > board.size}:
+    if larger := {e.run: f"{e.size:,}" for e in results.entries if e.size > shared.size}:
         own = listing(f"{run} ({clips})" for run, clips in larger.items())
         yield Remark(f"Only what the runs share is compared. More was scored in {own}.")
-    if changed := [
-        name for name in ("clips", "steps", "recordings", "protocol") if name in results.settings
-    ]:
+    about_training = "clips", "steps", "recordings", "protocol"
+    if changed := [name for name in about_training if name in results.settings]:
         yield Remark(
             f"The runs differ in their {' and '.join(changed)}, so the systems may have learnt "
             "from different speakers. That, too, can make a difference."
         )
     for why in dict.fromkeys(entry.optimistic for entry in results.entries if entry.optimistic):
         yield Remark(f"{listing(e.name for e in results.entries if e.optimistic == why)}: {why}")
-    if board.speakers is None:
+    if shared.speakers is None:
         yield Remark("The speakers are unknown, so the intervals and p-values are too small.")
 
 
@@ -146,11 +141,11 @@ def _differences(results: ComparisonResults, metric: str) -> Table:
     gaps = [pair.difference for pair in pairs]
     ends = (abs(end) for gap in gaps for end in (gap.low, gap.high) if math.isfinite(end))
     widest = float(f"{1.05 * max([0.01, *ends]):.2g}")
-    title = "Difference" + (" (points)" if wording.in_percent(metric) else "")
+    axis = Axis(-widest, widest, [0] * len(gaps))
     columns = [
         Column("First", [pair.first for pair in pairs]),
         Column("Second", [pair.second for pair in pairs]),
-        scores(title, gaps, metric, signed=True, axis=Axis(-widest, widest, [0] * len(gaps))),
+        in_points("Difference", gaps, metric, signed=True, axis=axis),
         Column("p", [pair.p for pair in pairs], wording.p_value),
     ]
     if len(results.differences) > 1:
@@ -182,5 +177,5 @@ def _figures(results: ComparisonResults) -> Iterator[tuple[str, "Figure"]]:
 
     for metric in results.metrics:
         estimates = {one.name: one.score for one in results.entries if one.metric == metric}
-        figure = intervals(estimates, metric, "{}", mark=results.shared.chance or 0)
+        figure = intervals(estimates, metric, mark=results.shared.chance or 0)
         yield _file(results, "scores", metric), figure

@@ -95,9 +95,9 @@ def prediction_tables(evaluation: Evaluation) -> Iterator[tuple[dict[str, np.nda
         "speaker": np.array([clip.speaker for clip in clips], object),
     }
     # These come after the columns that every table has, by which an earlier one is known.
-    extra = (
-        {"corpus": evaluation.scorer.corpora.astype(object)} if evaluation.results.corpora else {}
-    )
+    extra = {}
+    if evaluation.results.corpora:
+        extra["corpus"] = evaluation.scorer.corpora.astype(object)
     if any(clip.channel is not None for clip in clips):
         extra["channel"] = np.array([as_text(clip.channel) or None for clip in clips], object)
     names = np.array([*classes, None], object)

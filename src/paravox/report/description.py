@@ -66,7 +66,8 @@ def verdict(results: DescriptionResults) -> Verdict:
     tested = {finding.measure for finding in results.findings}
     clear = {finding.measure for finding in results.findings if finding.is_clear}
     first, contrast = results.findings[0], results.contrasts[0]
-    verb = (("varies", "vary"), ("differs", "differ"))[bool(results.classes)][len(clear) > 1]
+    singular, plural = ("differs", "differ") if results.classes else ("varies", "vary")
+    verb = plural if len(clear) > 1 else singular
     between = f"between {contrast.name} and {contrast.against}"
     about = between if len(results.classes) == 2 else f"with {results.label}"
     adjusted = f", adjusted for {' and '.join(results.adjusted)}" if results.adjusted else ""
@@ -106,12 +107,11 @@ def _warnings(results: DescriptionResults) -> Iterator[str]:
             f"can be heard too. Add --adjust {','.join(results.uneven)}."
         )
     answered = {finding.contrast for finding in results.findings}
-    if open_ := [one.name for one in results.contrasts if one not in answered]:
-        confounded = ", or the class cannot be told from what is adjusted for"
-        yield (
-            f"Nothing could be estimated for {listing(open_)}: there are too few speakers"
-            f"{confounded * bool(results.adjusted)}."
-        )
+    if unanswered := [one.name for one in results.contrasts if one not in answered]:
+        why = "there are too few speakers"
+        if results.adjusted:
+            why += ", or the class cannot be told from what is adjusted for"
+        yield f"Nothing could be estimated for {listing(unanswered)}: {why}."
     weighty = (*LEFT_OUT, NO_COVARIATE, "repeated speakers")
     yield from (issue.message for issue in results.audit if issue.kind in weighty)
 
@@ -146,10 +146,8 @@ def _sizes(results: DescriptionResults, found: Sequence[Finding | None]) -> Colu
 
 def _leading_table(results: DescriptionResults, found: Sequence[Finding]) -> Table:
     scales = ["log scale" if one.in_logs else "" for one in found]
-    effects, columns = (
-        [one.effect for one in found],
-        [Column("Measure", [f.measure for f in found], notes=scales)],
-    )
+    effects = [one.effect for one in found]
+    columns = [Column("Measure", [one.measure for one in found], notes=scales)]
     if len(results.contrasts) > 1:
         columns.append(Column("Class", [one.contrast.name for one in found]))
     elif results.classes:

@@ -13,6 +13,7 @@ from paravox.corpus.splits import named_speaker
 from paravox.description.clip_map import ClipMap
 from paravox.description.contrasts import Finding
 from paravox.description.run import Described
+from paravox.evaluation.scoring import means_by
 from paravox.outputs.canvas import BLUE, INK, LONGEST_NAME, PALE, WIDTH_IN, blank, text_width_in
 from paravox.report.figures import MOST_VECTOR_POINTS, intervals, named_rows
 from paravox.text import shorten
@@ -27,13 +28,12 @@ def draw(
     described: Described, leading: Sequence[Finding], mapped: ClipMap | None
 ) -> Iterator[tuple[str, Figure]]:
     results, clips = described.results, described.audited.corpus.clips
-    several = len(results.contrasts) > 1
-    sizes = {
-        one.measure + several * f": {shorten(one.contrast.name, LONGEST_NAME)}": one.effect.size
-        for one in leading
-    }
+    sizes = {}
+    for one in leading:
+        of_class = f": {shorten(one.contrast.name, LONGEST_NAME)}" if results.contrasts[1:] else ""
+        sizes[one.measure + of_class] = one.effect.size
     title = "Hedges' g" if results.classes else "Correlation"
-    yield "effects", intervals(sizes, title, "{}", mark=0, longest=LONGEST_MEASURE + LONGEST_NAME)
+    yield "effects", intervals(sizes, title, mark=0, longest=LONGEST_MEASURE + LONGEST_NAME)
     for finding in leading[: MOST_DRAWN // (2 if len(results.classes) > MANY_CLASSES else 1)]:
         draw_one = _by_class if results.classes else _by_rating
         values = described.values[:, list(results.measures).index(finding.measure)]
@@ -52,11 +52,6 @@ def draw(
             yield f"map-{name}", _map(mapped, groups, name)
 
 
-def _means(keys: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
-    cell = np.unique(keys, return_inverse=True)[1]
-    return [np.bincount(cell, column) / np.bincount(cell) for column in columns]
-
-
 def _dots(count: int) -> dict[str, Any]:
     return {
         "marker": "o",
@@ -72,7 +67,8 @@ def _by_class(described: Described, values: np.ndarray, finding: Finding) -> Fig
     """Draw each speaker's mean in each class, and the median of these."""
     classes, kept = described.results.classes, np.isfinite(values)
     truth, speakers = described.audited.truth[kept], described.speakers[kept]
-    means, rows, owners = _means(speakers * len(classes) + truth, values[kept], truth, speakers)
+    firsts, means = means_by(np.column_stack([speakers, truth]), values[kept, None])
+    means, rows, owners = means[:, 0], truth[firsts], speakers[firsts]
     figure, axes = named_rows(classes, row_in=0.55 if len(classes) == 2 else 0.19)
     heights = rows + np.random.default_rng(0).uniform(-0.22, 0.22, len(rows))
     if len(classes) == 2 and finding.contrast.within:
@@ -90,16 +86,13 @@ def _by_class(described: Described, values: np.ndarray, finding: Finding) -> Fig
 def _by_rating(described: Described, values: np.ndarray, finding: Finding) -> Figure:
     """Draw the speakers' means or, within speakers, each clip less its speaker's means."""
     kept, label = np.isfinite(values), shorten(described.results.label, LONGEST_NAME)
-    x, y, speakers = described.audited.truth[kept], values[kept], described.speakers[kept]
-    points = _means(speakers, x, y)
+    clips = np.column_stack([described.audited.truth, values])[kept]
+    speakers = np.unique(described.speakers[kept], return_inverse=True)[1]
+    _, points = means_by(speakers, clips)
     if finding.contrast.within:
-        speaker = np.unique(speakers, return_inverse=True)[1]
-        points, label = (
-            [x - points[0][speaker], y - points[1][speaker]],
-            f"{label}, within speakers",
-        )
+        points, label = clips - points[speakers], f"{label}, within speakers"
     figure = blank(2.4)
-    figure.add_subplot(xlabel=label).plot(*points, color=BLUE, **_dots(len(points[0])))
+    figure.add_subplot(xlabel=label).plot(*points.T, color=BLUE, **_dots(len(points)))
     return figure
 
 
@@ -110,14 +103,17 @@ def _map(mapped: ClipMap, groups: np.ndarray, title: str) -> Figure:
     has_legend = not is_rating and len(names) <= len(_COLOURS) * len(_SHAPES)
     labels = [shorten(name, 16) for name in names.astype(str)]
     across = int(np.clip(WIDTH_IN // (text_width_in(labels[:30]) + 0.3), 2, 5))
-    figure = blank(3.2 + has_legend * 0.16 * np.ceil(len(names) / across))
+    legend_rows = np.ceil(len(names) / across) if has_legend else 0
+    figure = blank(3.2 + 0.16 * legend_rows)
     axes = figure.add_subplot(title="" if has_legend else heading, xticks=[], yticks=[])
     axes.set_xlabel(f"First component ({100 * mapped.shown[0]:.0f} %)")
     axes.set_ylabel(f"Second component ({100 * mapped.shown[1]:.0f} %)")
     shapes, colours = np.divmod(number, len(_COLOURS))
+    if not has_legend:
+        shapes[:] = 0
     order = np.random.default_rng(0).permutation(len(number))  # No group hides the others.
-    for shape in np.unique(shapes * has_legend):
-        own = order[shapes[order] * has_legend == shape]
+    for shape in np.unique(shapes):
+        own = order[shapes[order] == shape]
         drawn = axes.scatter(
             mapped.places[own, 0],
             mapped.places[own, 1],

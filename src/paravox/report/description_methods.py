@@ -11,12 +11,9 @@ _SETS = {"voice": "its clinical set (voice)", "egemaps": "eGeMAPS"}
 
 
 def methods(results: DescriptionResults) -> tuple[str, list[str]]:
-    said = list(_sentences(results))
-    cited = [
-        *references.of_features([*results.measures.values()]),
-        *(key for _, key in said if key),
-    ]
-    return " ".join(sentence for sentence, _ in said), cited
+    sentences, keys = zip(*_sentences(results), strict=True)
+    cited = [*references.of_features(results.measures.values()), *filter(None, keys)]
+    return " ".join(sentences), cited
 
 
 def _sentences(results: DescriptionResults) -> Iterator[tuple[str, str | None]]:
@@ -55,7 +52,8 @@ def _of_classes(results: DescriptionResults) -> Iterator[tuple[str, str | None]]
         which = "Classes" if len(own) == len(contrasts) else f"Some classes ({', '.join(own)})"
         test, key = ("the paired t-test", None) if within else ("Welch's t-test", "welch1947")
         if results.adjusted:
-            test, key = "least squares" + ", with an intercept for each speaker" * within, None
+            intercepts = ", with an intercept for each speaker" if within else ""
+            test, key = f"least squares{intercepts}", None
         yield f"{which} were compared {'within' if within else 'between'} speakers by {test}.", key
     text = "Hedges' g is the difference over the pooled standard deviation of the speakers' means."
     yield text, "hedges1981"
@@ -66,4 +64,4 @@ def _of_ratings(results: DescriptionResults) -> Iterator[tuple[str, None]]:
         yield f"Each measure was regressed on {results.label}, with an intercept per speaker.", None
     else:
         yield f"The speakers' means of each measure were regressed on {results.label}.", None
-    yield f"r is the {'partial ' * bool(results.adjusted)}correlation in that regression.", None
+    yield f"r is the {'partial ' if results.adjusted else ''}correlation in that regression.", None

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from paravox.evaluation.events.prepare import AnnotatedRecording
 from paravox.evaluation.events.results import EventScoreboard
 from paravox.evaluation.events.scoring import Outcome
 from paravox.metrics.events import Event, overlapped, spans_of
@@ -16,6 +18,15 @@ from paravox.text import shorten
 _WORST, _TYPICAL = 6, 4  # Recordings in the timeline.
 _LONGEST_SHOWN_S = 120
 _WRONG = "#d55e00"
+
+
+class _Marked(NamedTuple):
+    """A recording's events, each with whether one on the other side overlaps it."""
+
+    recording: AnnotatedRecording
+    truth: dict[Event, bool]
+    predicted: dict[Event, bool]
+    errors: list[float]  # The starts of those that none does.
 
 
 def draw(
@@ -45,15 +56,15 @@ def trade_off(board: EventScoreboard) -> Figure:
 
 def timeline(outcomes: Sequence[Outcome], *, name_classes: bool) -> Figure:
     """Draw the recordings with the most errors, and then some from all over the rest."""
-    marked = sorted(((*_marked(one), one) for one in outcomes), key=lambda own: -len(own[2]))
+    marked = sorted(map(_marked, outcomes), key=lambda one: -len(one.errors))
     rest = marked[_WORST:]
     shown = marked[:_WORST] + rest[:: len(rest) // _TYPICAL + 1]
-    span_s = min(_LONGEST_SHOWN_S, max(one.recording.seconds for *_, one in shown))
+    span_s = min(_LONGEST_SHOWN_S, max(one.recording.seconds for one in shown))
     figure = blank(0.9 + 0.42 * len(shown), 7.1)
     axes = figure.add_subplot(xlabel="Seconds", xlim=(0, span_s), ylim=(len(shown) - 0.5, -0.5))
     names = []
-    for row, (truth, predicted, errors, one) in enumerate(shown):
-        seconds = one.recording.seconds
+    for row, (recording, truth, predicted, errors) in enumerate(shown):
+        seconds = recording.seconds
         start = _busiest(errors or [event.start for event in truth], span_s, seconds)
         axes.hlines(row, 0, min(seconds, span_s), color=PALE, linewidth=0.8)
         for events, top, right in (truth, row - 0.34, INK), (predicted, row + 0.04, BLUE):
@@ -64,7 +75,7 @@ def timeline(outcomes: Sequence[Outcome], *, name_classes: bool) -> Figure:
                 place = max(event.start - start, 0), top + 0.15
                 axes.annotate(event.label[:2], place, color="white", size=5, va="center")
         since = f"\nfrom {start:,} s" if start else ""
-        names.append(shorten(PurePath(one.recording.clip.file).name, 24) + since)
+        names.append(shorten(PurePath(recording.clip.file).name, 24) + since)
     axes.set_yticks(range(len(shown)), names)
     key = {"true (above)": INK, "predicted (below)": BLUE, "missed or false": _WRONG}
     handles = [Patch(color=colour, label=name) for name, colour in key.items()]
@@ -72,9 +83,7 @@ def timeline(outcomes: Sequence[Outcome], *, name_classes: bool) -> Figure:
     return figure
 
 
-def _marked(outcome: Outcome) -> tuple[dict[Event, bool], dict[Event, bool], list[float]]:
-    """Return the true and the predicted events with whether each is met, and the errors' times."""
-
+def _marked(outcome: Outcome) -> _Marked:
     def met(events: Sequence[Event], others: Sequence[Event]) -> dict[Event, bool]:
         marks: dict[Event, bool] = {}
         for label in sorted({event.label for event in events}):
@@ -85,7 +94,8 @@ def _marked(outcome: Outcome) -> tuple[dict[Event, bool], dict[Event, bool], lis
 
     truth, predicted = outcome.recording.events, outcome.events()
     both = met(truth, predicted), met(predicted, truth)
-    return *both, [event.start for marks in both for event in marks if not marks[event]]
+    errors = [event.start for marks in both for event in marks if not marks[event]]
+    return _Marked(outcome.recording, *both, errors)
 
 
 def _busiest(times: Sequence[float], span_s: float, seconds: float) -> int:

@@ -53,7 +53,7 @@ def _of_scores(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
             figure.axes[0].set_title(scoreboard.name)
         yield f"{'confusion' if results.classes else 'scatter'}-{scoreboard.name}", figure
     if results.primary:
-        yield from _of_answer(results, results.primary)
+        yield from _of_primary(results, results.primary)
     if results.stress:
         costs = {row.change: row.differences[results.headline] for row in results.stress.changes}
         yield "stress", intervals(costs, results.metric, "Change in {}", mark=0)
@@ -62,9 +62,9 @@ def _of_scores(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
         yield "importance", intervals(loss, results.metric, "{} lost", mark=0)
 
 
-def _of_answer(results: EvaluationResults, scoreboard: Scoreboard) -> Iterator[tuple[str, Figure]]:
+def _of_primary(results: EvaluationResults, scoreboard: Scoreboard) -> Iterator[tuple[str, Figure]]:
     estimates = {row.system: row.score for row in scoreboard.rows}
-    yield "scores", intervals(estimates, results.metric, "{}", mark=scoreboard.chance)
+    yield "scores", intervals(estimates, results.metric, mark=scoreboard.chance)
     if results.learning_curve:
         yield "learning-curve", learning_curve(results, scoreboard)
     if (row := scoreboard.row(results.headline)) is None:
@@ -88,11 +88,12 @@ def _of_networks(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
 def intervals(
     estimates: Mapping[str, Estimate],
     metric: str,
-    text: str,
+    text: str = "{}",
+    *,
     mark: float,
     longest: int = LONGEST_NAME,
 ) -> Figure:
-    """Draw named estimates with their intervals, and a dashed line at `mark`."""
+    """Draw estimates with their intervals, and a dashed line at `mark`. `text` labels the axis."""
     figure, axes = named_rows(list(estimates), longest)
     value, low, high = np.array([(e.value, e.low, e.high) for e in estimates.values()]).T
     rows = np.arange(len(estimates))
@@ -169,15 +170,15 @@ def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     axes.invert_yaxis()
     axes.tick_params(length=0, labelsize=8.5 if numbered else 7)
     axes.set_yticks(range(size), names)
-    anchor = {45: ("right", "top"), 90: ("right", "center")}.get(angle, ("center", "top"))
-    axes.set_xticks(
-        range(size), names, rotation=angle, ha=anchor[0], va=anchor[1], rotation_mode="anchor"
-    )
-    for true, said in np.ndindex(size, size) if numbered else ():
-        share = shares[true, said]
+    ha, va = {0: ("center", "top"), 45: ("right", "top"), 90: ("right", "center")}[angle]
+    axes.set_xticks(range(size), names, rotation=angle, ha=ha, va=va, rotation_mode="anchor")
+    if not numbered:
+        return figure
+    for true, predicted in np.ndindex(size, size):
+        share = shares[true, predicted]
         colour = "white" if share > 0.65 else INK if share else "#a9b3c0"
-        text = str(counts[true, said])
-        axes.text(said, true, text, color=colour, ha="center", va="center", in_layout=False)
+        text = str(counts[true, predicted])
+        axes.text(predicted, true, text, color=colour, ha="center", va="center", in_layout=False)
     return figure
 
 

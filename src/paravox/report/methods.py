@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 
 from paravox.evaluation.audit import LEFT_OUT
-from paravox.evaluation.results import (
-    CorpusSummary,
-    EvaluationResults,
-)
+from paravox.evaluation.results import CorpusSummary, EvaluationResults
 from paravox.metrics.wording import score, settings
 from paravox.report.verdict import averaged_sets, repeats_sentence, result_sentence
 from paravox.text import count, duration, listing
@@ -31,7 +28,7 @@ def methods(results: EvaluationResults) -> str:
     )
     return " ".join(
         [
-            *_material(results),
+            *_data(results),
             f"The {'system was' if len(results.systems) == 1 else 'systems were'}: "
             f"{'; '.join(systems)}.",
             *_departures(results),
@@ -41,7 +38,7 @@ def methods(results: EvaluationResults) -> str:
     )
 
 
-def _material(results: EvaluationResults) -> list[str]:
+def _data(results: EvaluationResults) -> list[str]:
     classes = results.classes
     target = f"{len(classes)} classes: {listing(classes, most=12)}" if classes else "a rating"
     tool = " ".join(filter(None, ["Paravox", results.versions.get("paravox")]))
@@ -81,19 +78,19 @@ def _departures(results: EvaluationResults) -> Iterator[str]:
             yield f"We left out {count(len(issue.clips), 'clip')} {why}."
 
 
-def _scoring(results: EvaluationResults) -> list[str]:
+def _scoring(results: EvaluationResults) -> Iterator[str]:
     if (scoreboard := results.primary) is None:
-        return []
-    left_out = scoreboard.intervals_over.removesuffix("s")
-    row = scoreboard.row(results.headline)
+        return
     pooled = f"pooled over all scored {scoreboard.unit}s"
     over = f"averaged over {averaged_sets(scoreboard)}" if scoreboard.averaged else pooled
-    return [
-        f"The score is {METRICS[results.metric]}, {over}.",
-        f"Its 95 % intervals, and those of paired differences, come from the leave-one-{left_out} "
-        "jackknife with Student's t.",
-        *([result_sentence(results, scoreboard, row)] if row else []),
-        *([repeats_sentence(results, scoreboard, results.repeats)] if results.repeats else []),
-        f"Chance is {score(scoreboard.chance, results.metric)}.",
-        *filter(None, [scoreboard.optimistic, results.headline_optimistic]),
-    ]
+    yield f"The score is {METRICS[results.metric]}, {over}."
+    yield (
+        "Its 95 % intervals, and those of paired differences, come from the "
+        f"leave-one-{scoreboard.intervals_over.removesuffix('s')} jackknife with Student's t."
+    )
+    if row := results.headline_row:
+        yield result_sentence(results, scoreboard, row)
+    if results.repeats:
+        yield repeats_sentence(results, scoreboard, results.repeats)
+    yield f"Chance is {score(scoreboard.chance, results.metric)}."
+    yield from filter(None, [scoreboard.optimistic, results.headline_optimistic])

@@ -64,7 +64,7 @@ def _systems(model: SavedModel) -> Iterator[str]:
 
 def _names(wanted: FeatureSpec) -> str:
     return " and ".join(
-        f"{one.name} {one.level}" + " at the original rate" * reads_original_rate(one)
+        f"{one.name} {one.level}" + (" at the original rate" if reads_original_rate(one) else "")
         for one in wanted
     )
 

@@ -6,7 +6,13 @@ from pathlib import Path
 from paravox.evaluation.audit import ONE_CORPUS
 from paravox.evaluation.findings import listening, sweeps
 from paravox.evaluation.record import Evaluation
-from paravox.evaluation.results import BASELINES, CROSS_CORPUS, SHORTCUT, EvaluationResults
+from paravox.evaluation.results import (
+    BASELINES,
+    CROSS_CORPUS,
+    DEMOGRAPHICS,
+    SHORTCUT,
+    EvaluationResults,
+)
 from paravox.report import document, methods, references, tables, verdict
 from paravox.report.figures import MOST_NAMED_SPEAKERS, MOST_NUMBERED_CLASSES, draw
 from paravox.report.listening import Playlists
@@ -20,7 +26,7 @@ _KNOWN_TO_TEMPLATES = {
     "size": methods.size,
     "curation": methods.curation,
     "FUSION": FUSION,
-    "BASELINES": BASELINES,
+    "DEMOGRAPHICS": DEMOGRAPHICS,
     "SHORTCUT": SHORTCUT,
     "CROSS_CORPUS": CROSS_CORPUS,
     "ONE_CORPUS": ONE_CORPUS,
@@ -42,7 +48,6 @@ def render(
 ) -> document.Document:
     """`folder` is where the page will lie, from which its players find the recordings."""
     results = _headline_first(evaluation.results)
-    scoreboard = results.primary
     return document.render(
         "report.html",
         draw(replace(evaluation, results=results)),
@@ -50,8 +55,8 @@ def render(
         cite=references.cited(results),
         results=results,
         metric=results.metric,
-        scoreboard=scoreboard,
-        headline=scoreboard.row(results.headline) if scoreboard else None,
+        scoreboard=results.primary,
+        headline=results.headline_row,
         verdict=verdict.verdict(results),
         sweeps=sweeps.sweeps([run for run in results.systems if run.name not in BASELINES]),
         methods=methods.methods(results),
@@ -63,9 +68,7 @@ def render(
 def _headline_first(results: EvaluationResults) -> EvaluationResults:
     """Put the answer where a narrow screen shows it without scrolling."""
     boards = [
-        replace(
-            scoreboard, rows=sorted(scoreboard.rows, key=lambda row: row.system != results.headline)
-        )
-        for scoreboard in results.scoreboards
+        replace(board, rows=sorted(board.rows, key=lambda row: row.system != results.headline))
+        for board in results.scoreboards
     ]
     return replace(results, scoreboards=boards)

@@ -20,7 +20,7 @@ from paravox.evaluation.results import (
 from paravox.metrics import Estimate
 from paravox.metrics.decisions import Decisions
 from paravox.metrics.wording import in_percent, setting, settings
-from paravox.report.columns import Cell, Column, Table, scores, with_unit
+from paravox.report.columns import Cell, Column, Table, in_points, scores, with_unit
 from paravox.systems.fusion import FUSION
 
 MOST_SINGLED_OUT = 8
@@ -34,7 +34,7 @@ def systems(results: EvaluationResults, scoreboard: Scoreboard) -> Table:
     ]
     if any(row.behind_headline for row in rows):
         gaps = [*(row.behind_headline and -row.behind_headline for row in rows), None]
-        columns.append(_points("Difference", gaps, results.metric, signed=True))
+        columns.append(in_points("Difference", gaps, results.metric, signed=True))
     return Table("scores", columns, [*_roles(results, rows), "baseline"])
 
 
@@ -76,7 +76,7 @@ def repeats(results: EvaluationResults, repeats: Repeats, scoreboard: Scoreboard
         Column("System", [row.system for row in rows]),
         _scores(results, [row.mean for row in rows], scoreboard.chance),
         scores("SD", [row.deviation for row in rows], metric),
-        _points("Difference", gaps, metric, signed=True),
+        in_points("Difference", gaps, metric, signed=True),
     ]
     return Table("repeats", columns, _roles(results, rows))
 
@@ -90,9 +90,9 @@ def learning_curve(results: EvaluationResults, scoreboard: Scoreboard, people: s
     points = results.learning_curve
     columns = [
         Column(people.capitalize(), [point.speakers for point in points]),
-        Column(_counted(results), [round(point.clips) for point in points], style="muted"),
+        Column(_unit_title(results), [round(point.clips) for point in points], style="muted"),
         _scores(results, [point.scores[results.headline] for point in points], scoreboard.chance),
-        _points("Gain", [point.gain for point in points], results.metric, signed=True),
+        in_points("Gain", [point.gain for point in points], results.metric, signed=True),
     ]
     return Table("learning-curve", columns, [*[""] * (len(points) - 1), "headline"])
 
@@ -127,7 +127,7 @@ def parts(results: EvaluationResults, whole: str) -> Table:
 
 
 def corpora(results: EvaluationResults) -> Table:
-    names = [*results.classes, _counted(results), "Speakers"]
+    names = [*results.classes, _unit_title(results), "Speakers"]
     columns = [Column("Class" if results.classes else "", names)]
     for corpus in results.corpora:
         records = [record for record in results.curation if record.corpus == corpus.source]
@@ -168,10 +168,10 @@ def recalls(classes: Sequence[str], scoreboard: Scoreboard) -> Table:
 
 
 def mistakes(classes: Sequence[str], scoreboard: Scoreboard, row: Row) -> Table:
-    true, said, amounts, shares = zip(*row.mistakes()[:MOST_SINGLED_OUT], strict=True)
+    true, predicted, amounts, shares = zip(*row.mistakes()[:MOST_SINGLED_OUT], strict=True)
     columns = [
         Column("True", [classes[number] for number in true]),
-        Column("Predicted", [classes[number] for number in said]),
+        Column("Predicted", [classes[number] for number in predicted]),
         Column(f"{scoreboard.unit.capitalize()}s", amounts),
         scores("Of the class (%)", shares),
     ]
@@ -225,7 +225,7 @@ def groups(results: EvaluationResults, scoreboard: Scoreboard, row: Row) -> Tabl
     speakers = Column("Speakers", [group.speakers for group in row.by], style="muted")
     columns = [
         Column(results.by or "", [group.name for group in row.by]),
-        Column(_counted(results), [group.clips for group in row.by], style="muted"),
+        Column(_unit_title(results), [group.clips for group in row.by], style="muted"),
         *([speakers] if scoreboard.speakers else []),
         _scores(results, [group.score for group in row.by], scoreboard.chance),
     ]
@@ -236,7 +236,7 @@ def weakest_speakers(results: EvaluationResults, row: Row) -> Table:
     weak = row.weakest_speakers()[:MOST_SINGLED_OUT]
     columns = [
         Column("Speaker", [speaker.name for speaker in weak]),
-        Column(_counted(results), [speaker.clips for speaker in weak], style="muted"),
+        Column(_unit_title(results), [speaker.clips for speaker in weak], style="muted"),
         _scores(results, [speaker.score.value for speaker in weak]),
     ]
     return Table("weakest-speakers", columns)
@@ -247,7 +247,7 @@ def decisive(decisive: DecisiveMeasures, metric: str) -> Table:
     by_group = zip(*(measure.quartiles for measure in rows), strict=True)
     columns = [
         Column("Measure", [measure.name for measure in rows]),
-        _points("Shift", [measure.shift for measure in rows], metric),
+        in_points("Shift", [measure.shift for measure in rows], metric),
         *(
             Column(group, [Estimate(median, low, high) for low, median, high in quartiles])
             for group, quartiles in zip(decisive.groups, by_group, strict=False)
@@ -286,7 +286,7 @@ def choices(results: EvaluationResults, system: SystemRun) -> Table:
     return Table(f"choices-{system.name}", columns)
 
 
-def _counted(results: EvaluationResults) -> str:
+def _unit_title(results: EvaluationResults) -> str:
     return f"{results.corpus.unit.capitalize()}s"
 
 
@@ -300,10 +300,6 @@ def _scores(
     chance: float | Sequence[float] | None = None,
 ) -> Column:
     return scores(with_unit(results.metric), cells, results.metric, chance=chance)
-
-
-def _points(title: str, cells: Sequence[Cell], metric: str, *, signed: bool = False) -> Column:
-    return scores(title + (" (points)" if in_percent(metric) else ""), cells, metric, signed=signed)
 
 
 def _roles(results: EvaluationResults, rows: Sequence[Row | RepeatedRow]) -> list[str]:

@@ -45,8 +45,7 @@ def answer(results: EvaluationResults) -> str:
 
 
 def verdict(results: EvaluationResults) -> Verdict:
-    scoreboard = results.primary
-    headline = scoreboard.row(results.headline) if scoreboard else None
+    scoreboard, headline = results.primary, results.headline_row
     if scoreboard is None or headline is None:
         return Verdict(
             f"No predicted clip has a label, so {results.headline} made its predictions of "
@@ -114,12 +113,16 @@ def averaged_sets(scoreboard: Scoreboard) -> str:
 def extent(scoreboard: Scoreboard) -> str:
     """Say what was scored, such as "742 devel clips of 9 speakers"."""
     partition = f"{scoreboard.name} " if scoreboard.name in ("train", "devel", "test") else ""
-    clips, speakers = scoreboard.clips, scoreboard.speakers
+    return extent_of(scoreboard.unit, scoreboard.clips, scoreboard.speakers, partition)
+
+
+def extent_of(unit: str, size: int, speakers: int | None, partition: str = "") -> str:
+    """`size` counts the units or, if those are speakers, their clips."""
     if speakers is None:
-        return count(clips, f"{partition}{scoreboard.unit}")
-    if scoreboard.unit == "speaker":
-        return f"{count(speakers, f'{partition}speaker')} with {count(clips, 'clip')}"
-    return f"{count(clips, f'{partition}{scoreboard.unit}')} of {count(speakers, 'speaker')}"
+        return count(size, partition + unit)
+    if unit == "speaker":
+        return f"{count(speakers, partition + unit)} with {count(size, 'clip')}"
+    return f"{count(size, partition + unit)} of {count(speakers, 'speaker')}"
 
 
 def cues(results: EvaluationResults) -> str:
@@ -129,7 +132,7 @@ def cues(results: EvaluationResults) -> str:
     return "duration, level, silence and sample rate"
 
 
-def fused_systems(results: EvaluationResults) -> set[str]:
+def _fused_systems(results: EvaluationResults) -> set[str]:
     """Return the systems that had a say in the fusion of any fold."""
     runs = (run for system in results.systems if system.name == FUSION for run in system.folds)
     return {member for run in runs for member, weight in run.choice.items() if weight}
@@ -140,8 +143,8 @@ def _at_operating_point(
 ) -> Remark | None:
     if (allowed := results.false_alarms) is None:
         return None
-    found, spared = headline.others["sensitivity"], headline.others["specificity"]
-    alarms = Estimate(1 - spared.value, 1 - spared.high, 1 - spared.low)
+    found, specificity = headline.others["sensitivity"], headline.others["specificity"]
+    alarms = Estimate(1 - specificity.value, 1 - specificity.high, 1 - specificity.low)
     shares = [f"{score(one.value, 'UAR')} ({span(one, 'UAR')})" for one in (found, alarms)]
     return Remark(
         f"With its threshold set for {100 * allowed:g} % false alarms, it finds {shares[0]} of the "
@@ -229,9 +232,8 @@ def _on_measures(results: EvaluationResults) -> Remark | None:
     for measure in decisive.measures[:3]:
         medians = zip((own[1] for own in measure.quartiles), decisive.groups, strict=True)
         ranked = sorted(pair for pair in medians if math.isfinite(pair[0]))
-        ends = (
-            f"{significant(median)} in {group}" for median, group in ranked[:1] + ranked[1:][-1:]
-        )
+        del ranked[1:-1]  # The lowest and the highest remain.
+        ends = (f"{significant(median)} in {group}" for median, group in ranked)
         named.append(f"{measure.name} (median {', '.join(ends)})")
     return Remark(f"{decisive.system} rests most on {', '.join(named)}.", warns=False)
 
@@ -276,21 +278,21 @@ def _under_stress(results: EvaluationResults, scoreboard: Scoreboard) -> Remark 
 
 
 def _against_members(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
-    best = _best(scoreboard, fused_systems(results)) if results.headline == FUSION else None
+    best = _best(scoreboard, _fused_systems(results)) if results.headline == FUSION else None
     if best is None or best.behind_headline is None:
         return None
     gain, metric = best.behind_headline, results.metric
     alone = f"{best.system} alone scores {score(best.score.value, metric)}"
     if gain.value <= _TIE:
         return Remark(f"Fusing did not help: {alone}.")
-    evaluation = "helped" if gain.low > _TIE else "gained no more than luck could"
+    effect = "helped" if gain.low > _TIE else "gained no more than luck could"
     return Remark(
-        f"Fusing {evaluation}: {alone}, a difference of {difference(gain, metric)}.", warns=False
+        f"Fusing {effect}: {alone}, a difference of {difference(gain, metric)}.", warns=False
     )
 
 
 def _against_others(results: EvaluationResults, scoreboard: Scoreboard) -> Remark | None:
-    discussed = fused_systems(results) | {results.headline, *BASELINES}
+    discussed = _fused_systems(results) | {results.headline, *BASELINES}
     best = _best(scoreboard, {row.system for row in scoreboard.rows} - discussed)
     if best is None or best.behind_headline is None:
         return None
@@ -319,9 +321,8 @@ def _on_missed_classes(results: EvaluationResults, headline: Row) -> Remark | No
 
 
 def _on_priors(results: EvaluationResults) -> Remark | None:
-    run = next((run for run in results.systems if run.name == results.headline), None)
     sizes = results.corpus.class_clips
-    if run is None or run.equal_priors is not False or max(sizes) < UNEQUAL * min(sizes):
+    if results.equal_priors is not False or max(sizes) < UNEQUAL * min(sizes):
         return None
     return Remark(
         f"It is not balanced over classes, which have from {min(sizes):,} to {max(sizes):,} clips, "

@@ -14,7 +14,7 @@ import numpy as np
 from paravox.audio import RATE
 from paravox.audio.augmentation import Copy, NoiseBank
 from paravox.corpus import Clip
-from paravox.evaluation.events.prepare import Annotated
+from paravox.evaluation.events.prepare import AnnotatedRecording
 from paravox.features.segment import Segment
 from paravox.metrics.events import APART_S, joined, overlapped, spans_of, widened
 from paravox.runtime import digest
@@ -45,7 +45,9 @@ class Sampling:
     decoys: float  # For each excerpt with an event,
     fewest_decoys: int  # unless that makes fewer than these.
 
-    def candidates(self, recordings: Sequence[Annotated], classes: Sequence[str]) -> np.ndarray:
+    def candidates(
+        self, recordings: Sequence[AnnotatedRecording], classes: Sequence[str]
+    ) -> np.ndarray:
         return np.concatenate([self._of(one, n, classes) for n, one in enumerate(recordings)])
 
     def draw(self, candidates: np.ndarray, owners: np.ndarray) -> np.ndarray:
@@ -60,7 +62,7 @@ class Sampling:
         background = own[own["y"] == 0][: round(self.background_s / self.length_s)]
         return np.concatenate([events, decoys, background])
 
-    def clip(self, recording: Annotated, excerpt: np.void) -> Clip:
+    def clip(self, recording: AnnotatedRecording, excerpt: np.void) -> Clip:
         whole, start = recording.clip, recording.clip.start + float(excerpt["start"])
         clip = replace(whole, partition=None)
         if recording.seconds > self.length_s:
@@ -70,7 +72,7 @@ class Sampling:
         own = {field.name: getattr(clip, field.name) for field in fields(clip)}
         return _Decoy(**own, number=int(excerpt["decoy"]))
 
-    def _of(self, recording: Annotated, owner: int, classes: Sequence[str]) -> np.ndarray:
+    def _of(self, recording: AnnotatedRecording, owner: int, classes: Sequence[str]) -> np.ndarray:
         rng = np.random.default_rng(int(recording.stats.digest, 16))
         seconds, spans = recording.seconds, spans_of(recording.events)
 

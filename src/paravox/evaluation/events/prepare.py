@@ -60,7 +60,7 @@ _ONLY_FOR_CLIPS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Annotated:
+class AnnotatedRecording:
     clip: Clip  # A whole recording.
     seconds: float
     stats: AudioStats  # Of an excerpt, if it is long.
@@ -72,7 +72,7 @@ class EventCorpus:
     """Folds are planned on `audited`, whose rows are the events and each recording's background."""
 
     audited: AuditedCorpus
-    recordings: Sequence[Annotated]
+    recordings: Sequence[AnnotatedRecording]
     owners: np.ndarray  # Each row's recording.
 
 
@@ -113,7 +113,7 @@ def prepare(
     return found, configure(recipe, pick(VoiceOptions, options))
 
 
-def read_noises(paths: Paths | None, runtime: Runtime) -> list[Annotated]:
+def read_noises(paths: Paths | None, runtime: Runtime) -> list[AnnotatedRecording]:
     """Return the recordings of `--noise` that can be read."""
     clips = read_inputs(path_list(paths)).clips if paths else ()
     found = _inspected([(clip, ()) for clip in clips], runtime)
@@ -121,7 +121,7 @@ def read_noises(paths: Paths | None, runtime: Runtime) -> list[Annotated]:
         logger.warning("Left out of the noises: %s", reason)
     if clips and all(isinstance(one, str) for one in found):
         raise InputError("None of the --noise audio can be read. Mend it, or leave it out.")
-    return [one for one in found if isinstance(one, Annotated)]
+    return [one for one in found if isinstance(one, AnnotatedRecording)]
 
 
 def _check_options(options: Mapping[str, object]) -> None:
@@ -144,7 +144,7 @@ def _audited(
 ) -> EventCorpus:
     listed = by_recording(corpus.clips)
     found = _inspected([*listed.items()], runtime)
-    recordings = [one for one in found if isinstance(one, Annotated)]
+    recordings = [one for one in found if isinstance(one, AnnotatedRecording)]
     reasons, skip = [one for one in found if isinstance(one, str)], skip and bool(recordings)
     issues = [
         *audit.partitions([*corpus.clips, *withheld]),
@@ -175,14 +175,14 @@ def _audited(
 
 def _inspected(
     listed: Sequence[tuple[Clip, Sequence[Clip]]], runtime: Runtime
-) -> list[Annotated | str]:
+) -> list[AnnotatedRecording | str]:
     """Return each recording with the events among its rows, or else why it cannot be analysed."""
     lengths = [_seconds(clip) for clip, _ in listed]
     excerpts = [_excerpt(*one, seconds) for one, seconds in zip(listed, lengths, strict=True)]
     return [
         stats
         if isinstance(stats, str)
-        else Annotated(clip, seconds, stats, events_in(rows, seconds))
+        else AnnotatedRecording(clip, seconds, stats, events_in(rows, seconds))
         for (clip, rows), seconds, stats in zip(
             listed, lengths, inspect_clips(excerpts, runtime), strict=True
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paravox.corpus.splits import count_speakers
-from paravox.evaluation.events.prepare import Annotated
+from paravox.evaluation.events.prepare import AnnotatedRecording
 from paravox.evaluation.events.results import EventScoreboard, TradeOff
 from paravox.evaluation.scoring import ScoreGroup
 from paravox.inference.prediction import Prediction
@@ -21,7 +21,7 @@ _POINTS = 25  # Of the trade-off curve.
 class Outcome:
     """A held-out recording."""
 
-    recording: Annotated
+    recording: AnnotatedRecording
     fold: str
     threshold: float
     candidates: list[Prediction]  # Also those below the threshold.

@@ -13,7 +13,7 @@ from paravox.audio import RATE
 from paravox.audio.augmentation import Copy, NoiseBank
 from paravox.corpus.splits import speaker_groups
 from paravox.evaluation.events.excerpts import Hearing, Sampling
-from paravox.evaluation.events.prepare import Annotated, EventCorpus, read_noises
+from paravox.evaluation.events.prepare import AnnotatedRecording, EventCorpus, read_noises
 from paravox.evaluation.events.thresholds import thresholds
 from paravox.evaluation.own_noises import noise_bank
 from paravox.features import FeatureBatch, FeatureSpec
@@ -81,7 +81,7 @@ class _Material:
     """The corpus's recordings, and then those of `--noise`."""
 
     corpus: EventCorpus
-    recordings: Sequence[Annotated]
+    recordings: Sequence[AnnotatedRecording]
     groups: np.ndarray
     trained_on: Sequence[np.ndarray]  # Each part's recordings,
     devel: Sequence[np.ndarray | None]  # and those of them that choose its settings.

@@ -6,7 +6,7 @@ import numpy as np
 
 from paravox.evaluation.protocol import Fold, Protocol
 from paravox.evaluation.results import CROSS_CORPUS
-from paravox.evaluation.scoring import Scorer, joined
+from paravox.evaluation.scoring import Scorer, pool_folds
 from paravox.inference.adaptation import shifted
 from paravox.inference.model import training_centres
 from paravox.inference.shift import estimate_shift
@@ -31,7 +31,7 @@ def adapted_scores(
         rows = dataset.in_order(fold.test)
         ensemble = fits[fold].ensemble.subset(headline)
         part = fold.name, rows, {headline: _adapted_by_halves(ensemble, fold, rows, dataset)}
-        output = joined([part], dataset.task, {fold.name: ensemble})[headline]
+        output = pool_folds([part], dataset.task, {fold.name: ensemble})[headline]
         estimates[fold.name] = scorer.units(output, corpora[fold.name]).estimate()
     return estimates
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from paravox.evaluation.results import EvaluationResults, HeardClip, Listening
-from paravox.evaluation.scoring import FoldPredictions, Scorer, SystemPredictions
+from paravox.evaluation.scoring import FoldPredictions, Scorer, SystemPredictions, means_by
 from paravox.metrics.decisions import with_priors
 
 SUSPECT_ODDS = 3.0
@@ -24,7 +24,7 @@ def with_listening(
         return results
     output = outputs[results.headline]
     output = output.take(~np.isnan(scorer.truth[output.rows]))
-    row = results.primary.row(results.headline) if results.primary else None
+    row = results.headline_row
     if not results.primary or not row or (results.classes and output.scores is None):
         return results
     truth = scorer.truth[output.rows]
@@ -47,29 +47,27 @@ def with_listening(
     typical = picked(ranked[~wrong[ranked]][::-1])
     listening = Listening(_heard(scorer, output, mistakes), _heard(scorer, output, typical))
     if row.score.low > results.primary.chance:  # Otherwise its doubts say nothing.
-        equal = any(run.equal_priors for run in results.systems if run.name == results.headline)
-        listening = replace(listening, suspects=_suspects(scorer, output, equal_priors=equal))
+        suspects = _suspects(scorer, output, equal_priors=bool(results.equal_priors))
+        listening = replace(listening, suspects=suspects)
     return replace(results, listening=listening)
 
 
 def _suspects(scorer: Scorer, output: FoldPredictions, *, equal_priors: bool) -> list[HeardClip]:
     """Return the likeliest first. Where speakers are scored, one clip stands for each speaker."""
     truth = scorer.truth[output.rows]
-    said = output.predicted[:, None] if output.scores is None else output.scores
+    scores = output.predicted[:, None] if output.scores is None else output.scores
     if scorer.by_speaker:
-        keys = np.column_stack([scorer.speakers[output.rows], truth])
-        _, first, speaker = np.unique(keys, True, True, axis=0)
-        sums = np.column_stack([np.bincount(speaker, one) for one in said.T])
-        output, truth, said = output.take(first), truth[first], sums / np.bincount(speaker)[:, None]
+        first, scores = means_by(np.column_stack([scorer.speakers[output.rows], truth]), scores)
+        output, truth = output.take(first), truth[first]
     if output.scores is None:
-        output = replace(output, predicted=said[:, 0])
+        output = replace(output, predicted=scores[:, 0])
         doubt = np.abs(output.predicted - truth)
         bound = SUSPECT_DEVIATIONS * (np.median(doubt) / _DEVIATION_IN_SD or doubt.std())
     else:
         if equal_priors:  # A label of a common class takes more evidence to overturn.
-            said = with_priors(said, np.bincount(truth.astype(int), minlength=said.shape[1]))
-        output = replace(output, predicted=said.argmax(axis=1), scores=said)
-        doubt, bound = _odds_against(truth, said), SUSPECT_ODDS
+            scores = with_priors(scores, np.bincount(truth.astype(int), minlength=scores.shape[1]))
+        output = replace(output, predicted=scores.argmax(axis=1), scores=scores)
+        doubt, bound = _odds_against(truth, scores), SUSPECT_ODDS
     ranked = np.argsort(-doubt, kind="stable")
     return _heard(scorer, output, ranked[doubt[ranked] > bound])
 
@@ -85,17 +83,17 @@ def _heard(scorer: Scorer, output: FoldPredictions, places: Iterable[int]) -> li
     for place in places:
         row = int(output.rows[place])
         clip = scorer.corpus.clips[row]
-        truth, said = float(scorer.truth[row]), float(output.predicted[place])
+        truth, predicted = float(scorer.truth[row]), float(output.predicted[place])
         one = HeardClip(
-            row, clip.file, clip.start, clip.end, clip.channel, clip.speaker, truth, said
+            row, clip.file, clip.start, clip.end, clip.channel, clip.speaker, truth, predicted
         )
         if output.scores is not None:
             one = replace(
                 one,
                 truth=classes[int(truth)],
-                prediction=classes[int(said)],
+                prediction=classes[int(predicted)],
                 truth_score=float(output.scores[place, int(truth)]),
-                prediction_score=float(output.scores[place, int(said)]),
+                prediction_score=float(output.scores[place, int(predicted)]),
             )
         heard.append(one)
     return heard

@@ -12,7 +12,7 @@ from paravox.audio.stress import CHANGES
 from paravox.errors import InputError
 from paravox.evaluation.protocol import Fold, Protocol
 from paravox.evaluation.results import Stress, StressRow
-from paravox.evaluation.scoring import FoldScores, Scorer, joined
+from paravox.evaluation.scoring import FoldScores, Scorer, pool_folds
 from paravox.features import FeatureSpec
 from paravox.features.batch import batches_of
 from paravox.features.own import tables_of
@@ -63,7 +63,7 @@ def stress_test(
         for fold, ensemble in ensembles.items()
     )
     by_name = {fold.name: ensemble for fold, ensemble in ensembles.items()}
-    outputs = joined(as_recorded, scorer.task, by_name)
+    outputs = pool_folds(as_recorded, scorer.task, by_name)
     before = {system: scorer.units(output, group) for system, output in outputs.items()}
     by_change = defaultdict(list)
     for name, scores in _changed_scores(ensembles, scorer, seed, runtime):
@@ -73,7 +73,7 @@ def stress_test(
     met = {kind for member in members for kind in member.system.robustness.changes_met}
     rows = []
     for change in CHANGES:
-        outputs = joined(by_change[change.name], scorer.task, by_name)
+        outputs = pool_folds(by_change[change.name], scorer.task, by_name)
         after = {system: scorer.units(output, group) for system, output in outputs.items()}
         own = after[headline]
         rows.append(

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import paravox
 from paravox import InputError
 from paravox.api.findings import write_columns
-from paravox.evaluation.findings.learning_curve import Curve
+from paravox.evaluation.findings.learning_curve import LearningCurve
 from paravox.evaluation.protocol import plan
 from paravox.evaluation.scoring import ScoredUnits
 from tests import planted
@@ -136,10 +136,10 @@ def test_a_curve_learns_from_whole_nested_training_speakers(count, one_label, la
     audited = planted.audited(speakers, y, partitions)
     protocol = plan(audited, None, seed)
 
-    curve = Curve.of(audited, protocol, {"learning_curve": True, "seed": seed})
+    curve = LearningCurve.of(audited, protocol, {"learning_curve": True, "seed": seed})
 
     for draws in zip(*curve.draws, strict=True):
-        for *smaller, whole in zip(*draws, protocol.answering, strict=True):
+        for *smaller, whole in zip(*draws, protocol.primary_folds, strict=True):
             for fold, larger in zip(smaller, [*smaller[1:], whole], strict=True):
                 rows = fold.train.rows
                 assert fold.test is whole.test

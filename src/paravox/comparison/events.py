@@ -36,7 +36,7 @@ def compare(runs: Mapping[str, EventResults], reference: str | None) -> Comparis
         scores[title] = {run: jackknife(metric, own) for run, own in tallies.items()}
         for run, results in runs.items():
             score = metric.estimate(tallies[run])
-            size = int(results.scoreboards[-1].counts["events"])
+            size = int(results.primary.counts["events"])
             entries.append(Entry(run, run, results.headline, title, score, [score.value], size))
     first = next(iter(tallies.values()))
     return ComparisonResults(
@@ -55,7 +55,7 @@ def _shared_tallies(runs: Mapping[str, EventResults]) -> dict[str, np.ndarray]:
     (first, leader), *others = runs.items()
     if not others:
         raise InputError("A run on events has one detector. Name a second folder of results.")
-    boards = {name: run.scoreboards[-1].speakers for name, run in runs.items()}
+    boards = {name: run.primary.speakers for name, run in runs.items()}
     speakers = [one for one in boards[first] if all(one in own for own in boards.values())]
     if len(speakers) < 2:
         raise InputError(
@@ -81,7 +81,7 @@ def _shared_tallies(runs: Mapping[str, EventResults]) -> dict[str, np.ndarray]:
 def _settings(results: EventResults) -> dict[str, object]:
     return {
         "corpus": results.source,
-        "recordings": results.scoreboards[-1].recordings,
+        "recordings": results.primary.recordings,
         "protocol": results.protocol,
         "false alarms": next(iter(results.detections.values())).false_alarms,
         "seeds": results.seed,

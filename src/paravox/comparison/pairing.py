@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from itertools import product, takewhile
+from itertools import product
 
 import numpy as np
 
 from paravox.corpus import Clip
 from paravox.errors import InputError
+from paravox.evaluation.corpora import shared_depth
 from paravox.evaluation.matching import ROUNDED_SHARE
 from paravox.evaluation.record import Evaluation
 from paravox.text import count, listing
@@ -79,8 +80,7 @@ def _name(clip: Clip, in_full: bool) -> Name:
 
 def _without_roots(names: Sequence[Name]) -> list[dict[Name, int]]:
     """Index the names as they are, and less ever more of the folders that all are in."""
-    folders = zip(*(name[:-2] for name in names), strict=False)
-    depth = len([*takewhile(lambda level: len(set(level)) == 1, folders)])
+    depth = shared_depth(name[:-2] for name in names)
     return [{name[cut:]: place for place, name in enumerate(names)} for cut in range(depth + 1)]
 
 
@@ -113,10 +113,10 @@ def _require_same_clips(
             "under the same names, or the labels have changed: then evaluate both on the new ones."
         )
     # Speakers may have other names, as long as they have the same clips.
-    speakers = one.scorer.speakers[ours].tolist(), other.scorer.speakers[theirs].tolist()
-    if not len(set(speakers[0])) == len(set(speakers[1])) == len(set(zip(*speakers, strict=True))):
+    here, there = one.scorer.speakers[ours].tolist(), other.scorer.speakers[theirs].tolist()
+    if not len(set(here)) == len(set(there)) == len(set(zip(here, there, strict=True))):
         raise InputError(
             f"{both} disagree on who speaks in the clips that they share, which have "
-            f"{count(len(set(speakers[0])), 'speaker')} in one and {len(set(speakers[1])):,} in "
+            f"{count(len(set(here)), 'speaker')} in one and {len(set(there)):,} in "
             "the other. Pairing is by speaker, so evaluate both with the same --speaker."
         )

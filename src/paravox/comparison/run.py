@@ -187,9 +187,10 @@ def differences(
     gaps = {(a, b, metric): own[a] - own[b] for metric, own in scores.items() for a, b in pairs}
     p = [gap.p_value() for gap in gaps.values()]
     found = []
-    for (key, gap), own, holm in zip(gaps.items(), p, corrected(p, "holm").tolist(), strict=True):
-        widest = {"CCC": 2, wording.ALARM_RATE: np.inf}.get(key[-1], 1)
-        found.append(Difference(*key, gap.estimate(-widest, widest), own, holm))
+    for (a, b, metric), own, holm in zip(gaps, p, corrected(p, "holm").tolist(), strict=True):
+        widest = {"CCC": 2, wording.ALARM_RATE: np.inf}.get(metric, 1)
+        estimate = gaps[a, b, metric].estimate(-widest, widest)
+        found.append(Difference(a, b, metric, estimate, own, holm))
     return found
 
 

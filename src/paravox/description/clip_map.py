@@ -24,6 +24,7 @@ def clip_map(values: np.ndarray) -> ClipMap | None:
     variances, axes = np.linalg.eigh(centred.T @ centred)
     if len(variances) < 2 or variances[-2] < 1e-9:
         return None
-    axes = axes[:, :-3:-1]
+    largest = [-1, -2]
+    axes = axes[:, largest]
     axes *= np.sign(axes[abs(axes).argmax(axis=0), [0, 1]])  # The same way up on every machine.
-    return ClipMap(centred @ axes, variances[:-3:-1] / variances.sum())
+    return ClipMap(centred @ axes, variances[largest] / variances.sum())

@@ -127,10 +127,11 @@ def findings(asked: Sequence[Question], values: np.ndarray, names: Sequence[str]
         estimated = question.effects(values, ranks)
         of_logs = dict(zip(logs.tolist(), estimated[len(names) :], strict=True))
         for column, (name, effect) in enumerate(zip(names, estimated, strict=False)):
-            if effect and (logged := of_logs.get(column)):
+            if not effect:
+                continue
+            if logged := of_logs.get(column):
                 effect = replace(effect, size=logged.size, p_values=logged.p_values)
-            if effect:
-                found.append((name, question.contrast, effect, of_logs.get(column) is not None))
+            found.append((name, question.contrast, effect, logged is not None))
     q = corrected([effect.p for _, _, effect, _ in found], "fdr_bh").tolist()
     return sorted(
         (Finding(*one, own) for one, own in zip(found, q, strict=True)),

@@ -92,9 +92,11 @@ def is_uneven(trait: Trait, question: Question) -> bool:
     if question.contrast.within or not known.any():
         return False
     design, values = question.design.take(np.flatnonzero(known)), trait.inputs()[question.rows]
-    cells = 2 * design.speakers + (design.classes is not None) * (design.x == 1)
-    weights = 1 / np.bincount(cells)[cells]
+    is_rating = design.classes is None
+    cells = design.speakers if is_rating else 2 * design.speakers + (design.x == 1)
+    weights = 1 / np.bincount(cells)[cells]  # A speaker counts once on each side.
     spread = np.cov(design.x, values[known].T, aweights=weights, ddof=0)
-    step = 1 if design.classes is not None else 2 * spread[0, 0] ** 0.5
+    # The trait's slope on x, from one side to the other or over two deviations of the ratings.
+    step = 2 * spread[0, 0] ** 0.5 if is_rating else 1
     allowed = UNEVEN * np.sqrt(spread.diagonal()[1:])
     return bool(np.any(step * abs(spread[0, 1:]) > spread[0, 0] * allowed + 1e-12))

@@ -44,17 +44,17 @@ def assess(
     voices = {clips[row].speaker for row in np.flatnonzero(heard)} - {None}
     seen = named | heard | (scored & [clip.speaker in voices for clip in clips])
 
-    score, said = _score(model, corpus, predictions, scored)
-    lines, unseen = [f"Against {corpus.label_name!r}: {said}."], None
+    score, text = _score(model, corpus, predictions, scored)
+    lines, unseen = [f"Against {corpus.label_name!r}: {text}."], None
     if left_out := int(np.sum(labelled & ~scored)):
         lines.append(f"Left out of it: {count(left_out, 'clip')} without a prediction.")
     if seen.any():
         lines.append(_caution(corpus, seen, heard))
         if (scored & ~seen).any():
-            unseen, said = _score(model, corpus, predictions, scored & ~seen)
-            lines.append(f"Without those: {said}.")
-    clip_counts = int(scored.sum()), int(seen.sum())
-    return Assessment(task.metric, score, unseen, *clip_counts, "\n".join(lines))
+            unseen, text = _score(model, corpus, predictions, scored & ~seen)
+            lines.append(f"Without those: {text}.")
+    text = "\n".join(lines)
+    return Assessment(task.metric, score, unseen, int(scored.sum()), int(seen.sum()), text)
 
 
 def _steps(corpus: Corpus, predictions: Sequence[Prediction]) -> Iterator[Clip]:
@@ -73,7 +73,8 @@ def _score(
 ) -> tuple[Estimate, str]:
     task, rows = model.task, np.flatnonzero(chosen)
     scores = np.array([predictions[row].scores for row in rows.tolist()])
-    part = "all", np.arange(len(rows)), {(system := model.ensemble.output): scores}
+    system = model.ensemble.output
+    part = "all", np.arange(len(rows)), {system: scores}
     outputs = pool_folds([part], task, {"all": model.ensemble})
     scorer = Scorer(corpus.take(rows), task, {})
     board = scorer.scoreboard(outputs, ScoreGroup("all", ["all"]), system)

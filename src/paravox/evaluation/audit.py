@@ -1,7 +1,7 @@
 """What would make a result on a corpus untrustworthy."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def without_label(clips: Sequence[Clip]) -> Iterator[AuditIssue]:
 
 def partitions(clips: Sequence[Clip]) -> Iterator[AuditIssue]:
     """Find speakers and recordings that are in more than one partition."""
-    for kind, key in (("speaker", _speaker_key), ("recording", _path)):
+    for kind, key in (("speaker", _speaker_key), ("recording", lambda clip: clip.path)):
         by_key = defaultdict(list)
         for clip in clips:
             by_key[key(clip)].append(clip)
@@ -88,11 +88,16 @@ def class_sizes(corpus: Corpus, task: Task, truth: np.ndarray) -> Iterator[Audit
         )
 
     if too_few := held_by(range(FEWEST_SPEAKERS)):
-        advice = "Add speakers, or merge or remove the class. If the labels are ratings, add "
+        advice = "Add speakers."
+        if task.classes:
+            advice = (
+                "Add speakers, or merge or remove the class. If the labels are ratings, add "
+                "--task regression."
+            )
         message = (
             f"Learning, tuning and testing on different people takes {FEWEST_SPEAKERS} "
-            f"speakers{scope}, but {too_few}. "
-        ) + (f"{advice}--task regression." if task.classes else "Add speakers.")
+            f"speakers{scope}, but {too_few}. {advice}"
+        )
         yield AuditIssue("fault", "too few speakers", message)
     if few := held_by(range(FEWEST_SPEAKERS, FEW_SPEAKERS)):
         message = (
@@ -181,32 +186,26 @@ def duplicates(
 
 def recordings(corpus: Corpus, stats: Sequence[AudioStats]) -> Iterator[AuditIssue]:
     """Find clips that can be analysed, but badly."""
-    tests: dict[str, tuple[str, Callable[[AudioStats], str | bool]]] = {
-        "very short": (
-            f"shorter than {SHORT_S} s, too little for steady statistics",
-            lambda p: p.seconds < SHORT_S and f"{p.seconds:.2f} s",
-        ),
-        "nearly silent": (
-            f"below {QUIET_DB} dB of full scale, perhaps without any voice",
-            lambda p: p.level_db < QUIET_DB and f"{p.level_db:.0f} dB",
-        ),
-        "clipped": (
-            f"with over {CLIPPED_SHARE:.0%} of samples at full scale, which distorts the spectrum",
-            lambda p: p.clipped_share > CLIPPED_SHARE and f"{p.clipped_share:.1%} of samples",
-        ),
-    }
-    for kind, (phrase, detail_of) in tests.items():
-        found = [
-            f"{clip.name}: {detail}"
-            for clip, one in zip(corpus.clips, stats, strict=True)
-            if (detail := detail_of(one))
-        ]
+    clips = [(clip.name, one) for clip, one in zip(corpus.clips, stats, strict=True)]
+    short = [f"{name}: {one.seconds:.2f} s" for name, one in clips if one.seconds < SHORT_S]
+    quiet = [f"{name}: {one.level_db:.0f} dB" for name, one in clips if one.level_db < QUIET_DB]
+    clipped = [
+        f"{name}: {one.clipped_share:.1%} of samples"
+        for name, one in clips
+        if one.clipped_share > CLIPPED_SHARE
+    ]
+    saturated = f"with over {CLIPPED_SHARE:.0%} of samples at full scale"
+    for kind, found, phrase in (
+        ("very short", short, f"shorter than {SHORT_S} s, too little for steady statistics"),
+        ("nearly silent", quiet, f"below {QUIET_DB} dB of full scale, perhaps without any voice"),
+        ("clipped", clipped, f"{saturated}, which distorts the spectrum"),
+    ):
         if found:
             message = f"The corpus has {count(len(found), 'clip')} {phrase}. Listen to a few."
             yield AuditIssue("caution", kind, message, found)
     if len(rates := Counter(one.original_rate for one in stats)) > 1:
         counts = listing(
-            f"{count(clips, 'clip')} at {rate} Hz" for rate, clips in rates.most_common()
+            f"{count(size, 'clip')} at {rate} Hz" for rate, size in rates.most_common()
         )
         message = (
             f"The sample rates differ ({counts}). Resampling does not hide that from a system."
@@ -233,7 +232,7 @@ def unknown_speakers(corpus: Corpus) -> Iterator[AuditIssue]:
             for column, cell in clip.columns.items()
             if cell and normalise_name(column) == "speaker"
         }
-        if len(dict(named)) < len(named):
+        if len({speaker for speaker, _ in named}) < len(named):
             message = (
                 "--speaker none takes each file for another person, but the column 'speaker' names "
                 "some people more than once. If it is right, the score rewards knowing the voice."
@@ -244,10 +243,6 @@ def unknown_speakers(corpus: Corpus) -> Iterator[AuditIssue]:
 def _speaker_key(clip: Clip) -> Hashable:
     """Two corpora may spell one speaker in two ways."""
     return (speaker := named_speaker(clip)) and speaker_key(speaker)
-
-
-def _path(clip: Clip) -> Hashable:
-    return clip.path
 
 
 def _with_owner(clip: Clip) -> str:

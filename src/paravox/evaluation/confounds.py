@@ -29,7 +29,7 @@ def confounds(
         parts = {}
     parts[""] = np.full(len(corpus), True)
     parts[" outside test"] = np.array([clip.partition != "test" for clip in corpus.clips], bool)
-    uneven, said = _uneven_groups(corpus, task, truth)
+    uneven, covered = _uneven_groups(corpus, task, truth)
     yield from uneven
     found: dict[str, list[str]] = defaultdict(list)
     searched = set()
@@ -43,7 +43,7 @@ def confounds(
             if where.startswith(" in ") or clue not in found:
                 found[clue].append(figures + where)
     for clue, scores in found.items():
-        if clue in said:
+        if clue in covered:
             continue
         message = (
             f"The {clue} alone predicts {task.label} of held-out clips with a {task.metric} of "
@@ -74,7 +74,10 @@ def _uneven_groups(
         notable(score.value, probe.chance) for score in scores
     ):
         return [], set()
-    figures = (f"{t.name!r} with {probe.text(s)}" for t, s in zip(found, scores, strict=True))
+    figures = (
+        f"{trait.name!r} with {probe.text(score)}"
+        for trait, score in zip(found, scores, strict=True)
+    )
     message = (
         f"The speakers' {task.label} goes with who they are. A column alone predicts it for "
         f"held-out speakers with this {task.metric}: {', '.join(figures)}. Age and sex can be "
@@ -124,11 +127,12 @@ def _telling_clues(
         "sample rate": [one.original_rate for one in stats],
     }
     passed_over = set(map(column_key, (task.label, *START_COLUMNS, *END_COLUMNS)))
-    samples = {clip.corpus: clip for clip in clips}.values()
-    if len(samples) > 1 and all(clip.partition != "test" for clip in clips):
+    one_per_corpus = {clip.corpus: clip for clip in clips}.values()
+    if len(one_per_corpus) > 1 and all(clip.partition != "test" for clip in clips):
         clues["corpus"] = [clip.corpus for clip in clips]
     for name in clips[0].columns:
-        if column_key(name) not in passed_over and all(name in one.columns for one in samples):
+        in_all = all(name in clip.columns for clip in one_per_corpus)
+        if in_all and column_key(name) not in passed_over:
             clues[f"column {name!r}"] = [clip.columns.get(name, "") for clip in clips]
     for name, clue in clues.items():
         score = probe.score(clue)
@@ -154,7 +158,9 @@ def _cells(clue: Sequence[float | str]) -> np.ndarray:
 def _guess(cells: np.ndarray, y: np.ndarray, classes: int, folds: np.ndarray) -> np.ndarray:
     """Give each clip the likeliest class, or the mean rating, of its cell in the other folds."""
     guesses, count = np.zeros_like(y), cells.max() + 1
-    for fold in range(folds.max() + 1 if folds.any() else 0):
+    if not folds.any():  # With one fold there is nothing to learn from.
+        return guesses
+    for fold in range(folds.max() + 1):
         held, known, known_y = folds == fold, cells[folds != fold], y[folds != fold]
         if classes:
             table = np.bincount(known * classes + known_y, minlength=count * classes)

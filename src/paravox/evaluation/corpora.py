@@ -25,7 +25,7 @@ def join(corpora: Sequence[Corpus], tests: Sequence[Corpus], options: JoinOption
     if len(everything) == 1:
         return everything[0]
     sources = [corpus.source for corpus in everything]
-    names = numbered(short_names(sources) if corpora[1:] or tests[1:] else sources)
+    names = numbered(short_names(sources) if len(corpora) > 1 or len(tests) > 1 else sources)
     labels = [*dict.fromkeys(c.label for one in everything for c in one.clips if c.label)]
     spelling = dict(zip(labels, one_spelling(labels), strict=True))
     partitioned = bool(tests) or any(corpus.clips[0].partition for corpus in corpora)
@@ -38,9 +38,10 @@ def join(corpora: Sequence[Corpus], tests: Sequence[Corpus], options: JoinOption
 
     parts = []
     for number, corpus in enumerate(everything):
-        if not any(clip.label for clip in corpus.clips) and corpora[1:] and number < len(corpora):
+        is_learnt = number < len(corpora)
+        if is_learnt and len(corpora) > 1 and not any(clip.label for clip in corpus.clips):
             Task.of(corpus)  # Its error says how to name the label.
-        replaced = bool(tests) and number < len(corpora)
+        replaced = is_learnt and bool(tests)
         kept = [clip for clip in corpus.clips if not (replaced and clip.partition == "test")]
         clips = tuple(placed(clip, number) for clip in kept)
         curation = _curation(corpus, names[number], kept, spelling)
@@ -71,12 +72,13 @@ def short_names(sources: Sequence[str]) -> list[str]:
     ['emodb', 'ravdess']
     """
     paths = [PurePath(source).parts for source in sources]
-    head = _shared(parts[:-1] for parts in paths)
-    tail = _shared(parts[head + 1 :][::-1] for parts in paths)
+    head = shared_depth(parts[:-1] for parts in paths)
+    tail = shared_depth(parts[head + 1 :][::-1] for parts in paths)
     return [PurePath(*parts[head : len(parts) - tail]).as_posix() for parts in paths]
 
 
-def _shared(paths: Iterable[Sequence[str]]) -> int:
+def shared_depth(paths: Iterable[Sequence[object]]) -> int:
+    """Return how many leading parts all paths have in common."""
     return len([*takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))])
 
 
@@ -120,23 +122,23 @@ def require_known_classes(corpus: Corpus, task: Task) -> None:
 def shared_classes(corpus: Corpus, task: Task) -> tuple[Corpus, Task, list[AuditIssue]]:
     """Leave out the classes of one corpus, which cannot be learnt when that is held out."""
     owners = corpora_by_label(corpus)
-    lonely = [name for name in task.classes if len(owners.get(name, ())) < 2]
-    if not lonely:
+    unshared = [name for name in task.classes if len(owners.get(name, ())) < 2]
+    if not unshared:
         return corpus, task, []
-    named = listing((f"{name!r} ({listing(owners.get(name, ()))})" for name in lonely), most=12)
+    named = listing((f"{name!r} ({listing(owners.get(name, ()))})" for name in unshared), most=12)
     advice = "If two names mean one class, join them with --map OLD=NEW."
-    task = replace(task, classes=tuple(name for name in task.classes if name not in lonely))
+    task = replace(task, classes=tuple(name for name in task.classes if name not in unshared))
     if len(task.classes) < 2:
         raise InputError(
             "--folds corpus takes two classes that are each in several corpora, but these are in "
             f"only one: {named}. {advice}"
         )
-    lost = [f"{clip.corpus}: {clip.name}" for clip in corpus.clips if clip.label in lonely]
+    lost = [f"{clip.corpus}: {clip.name}" for clip in corpus.clips if clip.label in unshared]
     message = (
         f"{count(len(lost), 'clip')} took no part, since no other corpus has their class: {named}. "
         f"{advice}"
     )
-    kept = corpus.with_clips(clip for clip in corpus.clips if clip.label not in lonely)
+    kept = corpus.with_clips(clip for clip in corpus.clips if clip.label not in unshared)
     return kept, task, [AuditIssue("caution", ONE_CORPUS, message, lost)]
 
 
@@ -147,9 +149,10 @@ def differences(corpus: Corpus, task: Task) -> Iterator[AuditIssue]:
         return
     voices = defaultdict(set)
     for speaker, name in {(named_speaker(clip), clip.corpus) for clip in corpus.clips}:
-        for key in speaker_keys(speaker) if speaker and name in names else ():
-            voices[key].add((name, speaker))
-    shared = (sorted(own) for own in voices.values() if len(dict(own)) > 1)
+        if speaker and name in names:
+            for key in speaker_keys(speaker):
+                voices[key].add((name, speaker))
+    shared = (sorted(own) for own in voices.values() if len({name for name, _ in own}) > 1)
     if lines := sorted({" = ".join(f"{who} in {name}" for name, who in own) for own in shared}):
         message = (
             "Some speakers have the same name in two corpora. They may be one person, so they stay "

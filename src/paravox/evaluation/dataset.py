@@ -8,7 +8,7 @@ import numpy as np
 from paravox.audio.augmentation import Copy
 from paravox.corpus import read_inputs
 from paravox.corpus.splits import speaker_groups, speaker_numbers
-from paravox.evaluation.own_features import heard_parts, with_tables
+from paravox.evaluation.own_features import audio_parts, with_tables
 from paravox.evaluation.own_noises import own_noises
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.pretraining import other_corpus, with_unlabelled
@@ -51,8 +51,8 @@ def build_dataset(
     if options["pretrain_on"]:
         dataset = replace(dataset, other=other_corpus(audited, recipe, options, runtime))
     specs = dict.fromkeys([*(system.features for system in recipe.systems), *also])
-    heard = dict.fromkeys(part for spec in specs for part in heard_parts(spec))
-    versions: dict[Copy | None, dict[FeatureSpec, None]] = {None: heard}
+    from_audio = dict.fromkeys(part for spec in specs for part in audio_parts(spec))
+    versions: dict[Copy | None, dict[FeatureSpec, None]] = {None: from_audio}
     for system in recipe.systems:
         for copy in system.robustness.copies_for(min(len(part.rows) for part in parts)):
             versions.setdefault(copy, {})[system.features] = None

@@ -27,24 +27,27 @@ SAME_END_S = 0.1  # Decoders and rounding differ on where a file ends.
 
 def with_own_features(recipe: Recipe, corpus: Corpus, seconds: np.ndarray) -> Recipe:
     """Return the recipe with its tables read for these clips, and every column named."""
-    met: dict[object, tuple[OwnSet, list[str]]] = {}  # Systems may share a table or a function.
+    # Systems may share a table or a function.
+    resolved: dict[object, tuple[OwnSet, list[str]]] = {}
 
-    def meet(feature: Feature) -> tuple[Feature, list[str]]:
+    def resolve(feature: Feature) -> tuple[Feature, list[str]]:
         if not isinstance(own := feature_set(feature.name), OwnSet):
             return feature, []
-        if (key := own.given if isinstance(own.given, Path) else id(own.given)) not in met:
+        if (key := own.given if isinstance(own.given, Path) else id(own.given)) not in resolved:
             # Features are told apart by name, and any two lambdas have the same.
-            if any(other.name == own.name for other, _ in met.values()):
-                own = replace(own, name=f"{own.name} ({len(met) + 1})")
-            met[key] = (
-                _read(own, corpus, seconds) if isinstance(own, FromTable) else _tried(own, corpus)
-            )
-        return feature._replace(name=met[key][0].name), met[key][1]
+            if any(other.name == own.name for other, _ in resolved.values()):
+                own = replace(own, name=f"{own.name} ({len(resolved) + 1})")
+            if isinstance(own, FromTable):
+                resolved[key] = _from_table(own, corpus, seconds)
+            else:
+                resolved[key] = _from_function(own, corpus)
+        own, notes = resolved[key]
+        return feature._replace(name=own.name), notes
 
     systems = []
     for system in recipe.systems:
-        features, said = zip(*map(meet, system.features), strict=True)
-        notes = (*system.notes, *(note for own in said for note in own))
+        features, by_feature = zip(*map(resolve, system.features), strict=True)
+        notes = (*system.notes, *(note for own in by_feature for note in own))
         learner = system.learner
         if isinstance(learner, Estimator):
             learner = replace(learner, columns=tuple(n for one in features for n in columns(one)))
@@ -52,22 +55,22 @@ def with_own_features(recipe: Recipe, corpus: Corpus, seconds: np.ndarray) -> Re
     return replace(recipe, systems=tuple(systems))
 
 
-def heard_parts(spec: FeatureSpec) -> list[FeatureSpec]:
+def audio_parts(spec: FeatureSpec) -> list[FeatureSpec]:
     """Return what must be computed from the audio for an input."""
     return [(one,) for one in spec if not tables_of([one])] if tables_of(spec) else [spec]
 
 
-def with_tables(spec: FeatureSpec, heard: Mapping[FeatureSpec, FeatureBatch]) -> FeatureBatch:
-    """Return an input from its `heard_parts` and its tables."""
+def with_tables(spec: FeatureSpec, extracted: Mapping[FeatureSpec, FeatureBatch]) -> FeatureBatch:
+    """Return an input from its `audio_parts` and its tables."""
 
     def matrix(feature: Feature) -> np.ndarray:
         own = feature_set(feature.name)
-        return own.values if isinstance(own, FromTable) else heard[feature,].matrix()
+        return own.values if isinstance(own, FromTable) else extracted[feature,].matrix()
 
-    return FeatureBatch.of(np.hstack([*map(matrix, spec)])) if tables_of(spec) else heard[spec]
+    return FeatureBatch.of(np.hstack([*map(matrix, spec)])) if tables_of(spec) else extracted[spec]
 
 
-def _tried(own: OwnSet, corpus: Corpus) -> tuple[OwnSet, list[str]]:
+def _from_function(own: OwnSet, corpus: Corpus) -> tuple[OwnSet, list[str]]:
     """Return a function with the columns of the first clip, and what a report should say of it."""
     assert isinstance(own, FromFunction)
     try:
@@ -79,11 +82,11 @@ def _tried(own: OwnSet, corpus: Corpus) -> tuple[OwnSet, list[str]]:
     return replace(own, names=names), [f"It reads {count(len(names), 'value')} of {own.name}."]
 
 
-def _read(own: FromTable, corpus: Corpus, seconds: np.ndarray) -> tuple[OwnSet, list[str]]:
+def _from_table(own: FromTable, corpus: Corpus, seconds: np.ndarray) -> tuple[OwnSet, list[str]]:
     """Return a table with a row for each clip, and what a report should say of it."""
     table = FeatureTable.read(own.given, own.encoding)
-    samples = {clip.corpus: clip for clip in corpus.clips}.values()
-    described = {column_key(name) for clip in samples for name in clip.columns}
+    one_per_corpus = {clip.corpus: clip for clip in corpus.clips}.values()
+    described = {column_key(name) for clip in one_per_corpus for name in clip.columns}
     features, left_out = table.features([*corpus.roles, corpus.label_name or ""], described)
     lines = _lines(table, np.column_stack([*features.values()]), corpus, seconds)
     features = {name: values[lines] for name, values in features.items()}
@@ -103,7 +106,8 @@ def _read(own: FromTable, corpus: Corpus, seconds: np.ndarray) -> tuple[OwnSet, 
     notes = [
         f"Taken from {own.name}: {count(len(features), 'column')} ({listing(features, most=12)})."
     ]
-    notes += [f"Left out, as no features: {listing(left_out, most=12)}."] if left_out else []
+    if left_out:
+        notes.append(f"Left out, as no features: {listing(left_out, most=12)}.")
     logger.info("%s", " ".join(notes))
     if telling := listing(name for name in recoded if name in features):
         notes.append(f"The label itself seems to be among them, under another name: {telling}.")
@@ -115,8 +119,11 @@ def _read(own: FromTable, corpus: Corpus, seconds: np.ndarray) -> tuple[OwnSet, 
 def _recoded_labels(features: Mapping[str, np.ndarray], corpus: Corpus) -> Iterator[str]:
     """Yield the columns with one value for each label and one label for each value."""
     rows = np.flatnonzero([clip.label is not None for clip in corpus.clips])
-    names, first, label = np.unique([str(corpus.clips[row].label) for row in rows], True, True)
-    for name, values in features.items() if 2 * len(names) <= len(rows) else ():
+    labels = [str(corpus.clips[row].label) for row in rows]
+    names, first, label = np.unique(labels, return_index=True, return_inverse=True)
+    if 2 * len(names) > len(rows):  # Labels that hardly repeat would match any column.
+        return
+    for name, values in features.items():
         codes = values[rows[first]]
         if np.array_equal(codes[label], values[rows]) and len(set(codes)) == len(names):
             yield name
@@ -128,18 +135,19 @@ def _lines(
     """Return each clip's line of the table. Lines of other clips are passed over."""
     index, places, clips = ClipIndex(corpus), table.rows.places, corpus.clips
     found: dict[int, list[tuple[bool, int]]] = defaultdict(list)
-    strangers = []
+    unmatched = []
     for line, key in enumerate(table.row_keys()):
         try:
-            rows = _described(key, index, clips, seconds)
+            rows = _clips_of(key, index, clips, seconds)
         except InputError as error:
             raise error.about(places[line]) from None
         for row in rows:
             found[row].append((key.file != clips[row].file, line))
-        strangers += [] if rows else [str(key)]
+        if not rows:
+            unmatched.append(str(key))
 
     if missing := [clip.name for row, clip in enumerate(clips) if row not in found]:
-        hint = f" Its rows for {listing(strangers, most=3)} match no clip." if strangers else ""
+        hint = f" Its rows for {listing(unmatched, most=3)} match no clip." if unmatched else ""
         raise InputError(
             f"{table.rows.source} has no row for {len(missing):,} of {count(len(clips), 'clip')}: "
             f"{listing(missing, most=10)}.{hint} Rows are matched by file and by start and end. "
@@ -158,7 +166,7 @@ def _lines(
     return chosen
 
 
-def _described(
+def _clips_of(
     key: RowKey, index: ClipIndex, clips: Sequence[Clip], seconds: np.ndarray
 ) -> list[int]:
     """Return the clip that a row describes, if any: several times if the corpus repeats it."""

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 HELD_S = 1200  # Of all the noises together: 77 MB.
 MOST_FILES = 240
+PIECE = 5 * RATE  # Samples.
 
 
 def own_noises(
@@ -59,9 +60,9 @@ def noise_bank(
     return NoiseBank([sounds[digest] for digest in sorted(sounds)])
 
 
-def _spread(sound: np.ndarray, most: int, piece: int = 5 * RATE) -> np.ndarray:
+def _spread(sound: np.ndarray, most: int) -> np.ndarray:
     """Return at most so many samples, in pieces from all along the sound."""
     if len(sound) <= most:
         return sound
-    starts = np.linspace(0, len(sound) - piece, most // piece).astype(int)
-    return np.concatenate([sound[start : start + piece] for start in starts])
+    starts = np.linspace(0, len(sound) - PIECE, most // PIECE).astype(int)
+    return np.concatenate([sound[start : start + PIECE] for start in starts])

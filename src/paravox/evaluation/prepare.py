@@ -91,7 +91,9 @@ def prepare(
     recipe = check_task(configure(recipe, pick(VoiceOptions, options)), task)
     if tests:
         require_known_classes(corpus, task)
-    corpus, task, left_out = shared_classes(corpus, task) if across_corpora else (corpus, task, [])
+    left_out: list[AuditIssue] = []
+    if across_corpora:
+        corpus, task, left_out = shared_classes(corpus, task)
     recipe = check_own(with_false_alarms(recipe, task, options), task, to_save=to_save)
     read = learnt if to_save else corpus
     withheld = [clip for clip in corpus.clips if to_save and clip.partition == "test"]
@@ -156,10 +158,13 @@ def audit_corpus(
     With `skip`, clips that cannot be analysed are no fault, as long as others can. A model
     `to_save` also has to know whether its clips are speech.
     """
-    idle = [clip.label is None and clip.partition != "test" for clip in corpus.clips]
-    issues = list(audit.without_label(corpus.take(np.flatnonzero(idle)).clips))
+
+    def takes_part(clip: Clip) -> bool:
+        return clip.label is not None or clip.partition == "test"
+
+    issues = list(audit.without_label([clip for clip in corpus.clips if not takes_part(clip)]))
     issues += audit.partitions([*corpus.clips, *withheld])
-    corpus = corpus.take(np.flatnonzero(np.logical_not(idle)))
+    corpus = corpus.with_clips(filter(takes_part, corpus.clips))
 
     inspected = inspect_clips(corpus.clips, runtime, with_speech=to_save)
     stats = [one for one in inspected if isinstance(one, AudioStats)]

@@ -80,7 +80,9 @@ def other_corpus(
             "%s: %d of its %d clips repeat audio or speakers of the corpus. Wherever those are "
             "held out, they are not pre-trained on. If equal names are different people, add "
             "--distinct-speakers.",
-            *(corpus.source, shared, len(corpus)),
+            corpus.source,
+            shared,
+            len(corpus),
         )
     inputs = extract_inputs(corpus.clips, wanted, runtime)
     return OtherCorpus(inputs, task.targets(task.truth(corpus)), repeats)

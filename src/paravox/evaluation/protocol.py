@@ -65,12 +65,9 @@ class Protocol:
     def groups(self) -> list[ScoreGroup]:
         return [*self.others, self.primary] if self.primary else self.others
 
-    def answers(self, fold: Fold) -> bool:
-        return self.primary is not None and fold.name in self.primary.folds
-
     @property
-    def answering(self) -> list[Fold]:
-        return list(filter(self.answers, self.folds))
+    def primary_folds(self) -> list[Fold]:
+        return [fold for fold in self.folds if self.primary and fold.name in self.primary.folds]
 
 
 def plan(audited: AuditedCorpus, folds: int | str | None, seed: int) -> Protocol:
@@ -80,7 +77,7 @@ def plan(audited: AuditedCorpus, folds: int | str | None, seed: int) -> Protocol
     if folds is None and whole.devel is not None:
         protocol = _on_devel(whole, whole.devel)
     elif folds is None and audited.test_corpora and scored:
-        protocol = Protocol(_tuning(audited, [whole]), [], None)
+        protocol = Protocol(_tuning_sentence(audited, [whole]), [], None)
     elif leaves_corpora_out(folds, len(training_corpora(audited.corpus))):
         protocol = _leave_one_corpus_out(audited, whole.rows, seed)
     else:
@@ -105,7 +102,7 @@ def training_split(audited: AuditedCorpus) -> TrainSplit:
     rows, devel = audited.rows(None, "train", "devel"), audited.rows("devel")
     if len(np.unique(audited.truth[rows])) == 1:
         raise InputError(f"{audited.corpus.source}: all training clips have one label. Add others.")
-    return _checked(audited, TrainSplit(rows, devel if len(devel) else None))
+    return _tunable(audited, TrainSplit(rows, devel if len(devel) else None))
 
 
 def _on_devel(whole: TrainSplit, devel: np.ndarray) -> Protocol:
@@ -131,17 +128,17 @@ def _with_test(
 
     source = "all training clips" if whole.devel is None else "train and devel together"
     target = "a separate test corpus" if audited.test_corpora else "the test partition"
-    if folds[1:]:
+    if len(folds) > 1:
         target = f"{len(folds)} test sets ({listing(fold.name for fold in folds)})"
     elif not audited.test_corpora and len(set(audited.corpora)) > 1:
         target += f" of {clips[0].corpus}"
     if not scored:
-        target += f", which {'have' if folds[1:] else 'has'} no labels and so no score"
+        target += f", which {'have' if len(folds) > 1 else 'has'} no labels and so no score"
     text = f"{first.text} Each system was then fitted on {source}, to predict {target}."
     both = replace(first, text=text, folds=[*first.folds, *folds])
     if not scored:
         return both
-    group = _each_by_itself("test", scored) if scored[1:] else ScoreGroup("test", scored)
+    group = _each_by_itself("test", scored) if len(scored) > 1 else ScoreGroup("test", scored)
     if first.primary and first.primary.name == CROSS_CORPUS and not audited.test_corpora:
         return replace(both, others=[group])  # What was asked for stays the answer.
     return replace(both, primary=group, others=first.groups, selection=first.primary)
@@ -165,7 +162,7 @@ def _leave_one_corpus_out(audited: AuditedCorpus, rows: np.ndarray, seed: int) -
                 "from. If equal names in two corpora are different people, add --distinct-speakers."
             )
         doubtful |= len(learnt) < np.sum(~held)
-        folds.append(Fold(name, _checked(audited, TrainSplit(learnt)), rows[held]))
+        folds.append(Fold(name, _tunable(audited, TrainSplit(learnt)), rows[held]))
         y = audited.task.targets(audited.truth[rows[held]])
         counts = splits.class_counts(groups[held], y, len(audited.task.classes))
         if counts.shape[1] > 1 and splits.speakers_in_rarest_class(counts) >= FEWEST_SPEAKERS:
@@ -178,7 +175,7 @@ def _leave_one_corpus_out(audited: AuditedCorpus, rows: np.ndarray, seed: int) -
     )
     if doubtful:
         text += "Speakers who may be in the held-out corpus did not train. "
-    text += _tuning(audited, [fold.train for fold in folds])
+    text += _tuning_sentence(audited, [fold.train for fold in folds])
     if within:
         some = ", if it has enough" if len(within) < len(folds) else ""
         text += f" For comparison, each was also cross-validated on its own speakers{some}."
@@ -186,7 +183,7 @@ def _leave_one_corpus_out(audited: AuditedCorpus, rows: np.ndarray, seed: int) -
     return Protocol(text, folds, mean, within=within)
 
 
-def _tuning(audited: AuditedCorpus, parts: list[TrainSplit]) -> str:
+def _tuning_sentence(audited: AuditedCorpus, parts: list[TrainSplit]) -> str:
     groups = splits.speaker_groups(audited.corpus.clips)
     across = {
         can_hold_out_corpora(audited.corpora[one.rows], groups[one.rows], audited.truth[one.rows])
@@ -204,7 +201,7 @@ def _cross_validation(
     counts = splits.class_counts(groups, y, len(audited.task.classes))
     one_label, rarest = splits.mostly_one_label(counts), splits.speakers_in_rarest_class(counts)
     known = all(clip.speaker is not None for clip in clips)
-    joined = len(counts) <= splits.speaker_numbers(clips).max()
+    joined = len(counts) < len(np.unique(splits.speaker_numbers(clips)))
     people = "speaker group" if joined else "speaker" if known else "recording"
 
     wanted = None if folds is None else str(folds).strip()
@@ -214,9 +211,9 @@ def _cross_validation(
         wanted = "loso" if len(counts) <= MOST_LEFT_OUT_IN_TURN else str(USUAL_FOLDS)
     names, text = _fold_names(audited, rows, groups, wanted, people, seed)
 
-    order = sorted(set(names.tolist()), key=lambda name: (len(name) * name.isdecimal(), name))
+    order = sorted(set(names.tolist()), key=_numbers_by_size)
     made = [
-        Fold(name, _checked(audited, TrainSplit(rows[names != name])), rows[names == name])
+        Fold(name, _tunable(audited, TrainSplit(rows[names != name])), rows[names == name])
         for name in order
     ]
     cautions = []
@@ -234,8 +231,13 @@ def _cross_validation(
     if len(corpora := dict.fromkeys(audited.corpora[rows].tolist())) > 1:
         pooled = replace(pooled, parts=tuple(replace(pooled, name=n, corpus=n) for n in corpora))
     text += " A group is those who share a recording." if joined else ""
-    tuning = _tuning(audited, [fold.train for fold in made])
+    tuning = _tuning_sentence(audited, [fold.train for fold in made])
     return Protocol(f"{text} {tuning}", made, pooled, cautions=cautions)
+
+
+def _numbers_by_size(name: str) -> tuple[int, str]:
+    """Sort the fold "2" before "10"."""
+    return len(name) if name.isdecimal() else 0, name
 
 
 def _fold_names(
@@ -267,7 +269,8 @@ def _fold_names(
     numbers = splits.stratified_folds(
         groups, y, classes, count=int(wanted), seed=seed, vary=seed > 0
     )
-    sizes = " to ".join(f"{size:,}" for size in sorted({*np.sort(np.bincount(numbers))[[0, -1]]}))
+    least, most = np.bincount(numbers).min(), np.bincount(numbers).max()
+    sizes = f"{least:,}" if least == most else f"{least:,} to {most:,}"
     return (numbers + 1).astype(str), (
         f"The {count:,} {people}s were dealt into {wanted} folds of {sizes} clips, stratified by "
         f"label as far as whole {people}s allow, and each fold was held out in turn and scored."
@@ -291,7 +294,8 @@ def require_whole_speakers(corpus: Corpus, names: np.ndarray, where: str) -> Non
     groups = splits.speaker_groups(corpus.clips)
     of_first_clip = names[np.unique(groups, return_index=True)[1]][groups]
     if len(strays := np.flatnonzero(names != of_first_clip)):
-        clip = corpus.clips[row := strays[0]]
+        row = strays[0]
+        clip = corpus.clips[row]
         raise InputError(
             f"{where} puts {clip.speaker or clip.file!r}, or a recording of theirs, in the folds "
             f"'{of_first_clip[row]}' and '{names[row]}', so a score would reward knowing the "
@@ -299,9 +303,9 @@ def require_whole_speakers(corpus: Corpus, names: np.ndarray, where: str) -> Non
         )
 
 
-def _checked(audited: AuditedCorpus, split: TrainSplit) -> TrainSplit:
+def _tunable(audited: AuditedCorpus, split: TrainSplit) -> TrainSplit:
     clips = audited.corpus.take(split.rows).clips
-    if not splits.speaker_groups(clips).any():
+    if len(np.unique(splits.speaker_groups(clips))) < 2:
         raise InputError(
             f"{audited.corpus.source}: a system would have to learn from "
             f"{listing(sorted({clip.speaker or clip.file for clip in clips}))} alone, with nobody "

@@ -14,7 +14,7 @@ from paravox.evaluation.dataset import build_dataset
 from paravox.evaluation.findings import explanations
 from paravox.evaluation.findings.adapted import adapted_scores
 from paravox.evaluation.findings.importance import importance, probe_extras
-from paravox.evaluation.findings.learning_curve import Curve
+from paravox.evaluation.findings.learning_curve import LearningCurve
 from paravox.evaluation.findings.measures import decisive_measures
 from paravox.evaluation.findings.repeats import over_repeats, repeated_folds
 from paravox.evaluation.findings.stress import stress_test, stressed_folds
@@ -62,10 +62,8 @@ def train(
     audited, recipe = prepare(corpora, systems, options, runtime, to_save=True)
     seed = int(options["seed"])
     steps = SteppedCorpus.of(audited, options) if audited.task.is_trace else None
-    split, whole = (
-        training_split(steps or audited),
-        TrainSplit(audited.rows(None, "train", "devel")),
-    )
+    split = training_split(steps or audited)
+    whole = TrainSplit(audited.rows(None, "train", "devel"))
     checked = features_for(recipe.systems)
     dataset = build_dataset(audited, recipe, [whole], options, runtime, [checked])
     (fitted,) = fit(recipe, steps.spread(dataset) if steps else dataset, [split], seed, runtime)
@@ -111,7 +109,7 @@ def evaluate(
     stressed = stressed_folds(protocol, recipe, options)
     folds = [*protocol.folds, *stressed, *(fold for one in protocol.within for fold in one.folds)]
     repeats = repeated_folds(audited, protocol, options)
-    curve = Curve.of(audited, protocol, options)
+    curve = LearningCurve.of(audited, protocol, options)
     splits = [fold.train for fold in chain(folds, *repeats.values(), curve.folds)]
     dataset = build_dataset(audited, recipe, splits, options, runtime, probe_extras(recipe))
     compared, dataset = with_demographics(recipe, dataset, audited.corpus.clips)
@@ -138,9 +136,12 @@ def evaluate(
 
     headline = results.headline
     refitted = {fold: one for fold, one in main_fits.items() if not fold.from_tuning}
-    answering = {fold: one for fold, one in refitted.items() if protocol.answers(fold)}
+    primary = {fold: refitted[fold] for fold in protocol.primary_folds if fold in refitted}
     unheard = {fold: fits[fold].ensemble.without(*BASELINES) for fold in stressed}
-    repeated = {own: _run(compared, dataset, runtime, own, repeats[own]) for own in repeats}
+    repeated = {
+        later: _fit_and_predict(compared, dataset, runtime, later, repeats[later])
+        for later in repeats
+    }
     within = []
     for alone in protocol.within:  # One at a time, since their folds have the same names.
         predictions = _held_out(alone.folds, fits, dataset, runtime)
@@ -149,20 +150,20 @@ def evaluate(
         results,
         repeats=over_repeats({seed: outputs, **repeated}, protocol, headline, scorer),
         learning_curve=curve.points(
-            partial(_run, recipe, dataset, runtime, seed), outputs, headline, scorer
+            partial(_fit_and_predict, recipe, dataset, runtime, seed), outputs, headline, scorer
         ),
         within=within,
         adapted=adapted_scores(protocol, main_fits, headline, scorer, dataset),
         stress=stress_test(protocol, unheard, headline, scorer, dataset, seed, runtime),
-        decisive=decisive_measures(recipe.systems, answering, dataset),
+        decisive=decisive_measures(recipe.systems, primary, dataset),
         importance=importance(recipe, headline, protocol, dataset, scorer),
     )
-    attention = list(explanations.attention_examples(audited, dataset, answering or refitted))
+    attention = list(explanations.attention_examples(audited, dataset, primary or refitted))
     filters = explanations.learnt_filters(fits[protocol.folds[-1]])
     return Evaluation(results, scorer, outputs, attention, filters, repeats=repeated)
 
 
-def _run(
+def _fit_and_predict(
     recipe: Recipe, dataset: Dataset, runtime: Runtime, seed: int, folds: Sequence[Fold]
 ) -> SystemPredictions:
     """Fit some further folds, and keep only their predictions."""

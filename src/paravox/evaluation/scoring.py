@@ -288,7 +288,8 @@ class Scorer:
             return []
         y, speakers = self.task.targets(self.truth[rows]), self.speakers[rows]
         scores = metrics.score_of(classes)(metrics.tally(y, output.predicted, speakers, classes))
-        _, first, place, clips = np.unique_all(speakers)
+        _, first, place = np.unique(speakers, return_index=True, return_inverse=True)
+        clips = np.bincount(place)
         if not classes:  # Nothing can be concordant with ratings that do not vary.
             scores[np.bincount(place, y != y[first][place]) == 0] = np.nan
         return [

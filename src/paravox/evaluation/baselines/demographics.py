@@ -74,9 +74,9 @@ class Trait:
 
 def traits(clips: Sequence[Clip], task: Task) -> list[Trait]:
     """Return the age and the sex, where every corpus gives them, they vary, and are no label."""
-    samples, found = {clip.corpus: clip for clip in clips}, []
+    one_per_corpus, found = {clip.corpus: clip for clip in clips}, []
     for kind, pattern in _TRAITS.items():
-        names = {corpus: _column(clip, pattern) for corpus, clip in samples.items()}
+        names = {corpus: _column(clip, pattern) for corpus, clip in one_per_corpus.items()}
         if all(names.values()) and not re.fullmatch(pattern, column_key(task.label)):
             cells = [clip.columns.get(names[clip.corpus], "") for clip in clips]
             trait = Trait.read(names[clips[0].corpus], cells, may_be_numbers=kind == "age")

@@ -46,10 +46,7 @@ def assess(model: SavedModel, corpus: Corpus, rows: Sequence[Prediction]) -> Ass
         )
     if not speakers:
         return None
-    tallies, seen = (
-        np.array([*speakers.values()]),
-        int(model.fingerprints.has_speakers(listed).sum()),
-    )
+    tallies = np.array([*speakers.values()])
     found, alarms, score = (
         METRICS[name].estimate(tallies)
         for name in ("events_found", "false_alarms_per_hour", "event_f1")
@@ -60,9 +57,9 @@ def assess(model: SavedModel, corpus: Corpus, rows: Sequence[Prediction]) -> Ass
         f"{100 * found.high:.1f}), {alarms.value:.1f} false alarms an hour ({alarms.low:.1f} to "
         f"{alarms.high:.1f}), event F1 {score.value:.3f} ({score.low:.3f} to {score.high:.3f})."
     )
-    if seen:
+    if seen := int(model.fingerprints.has_speakers(listed).sum()):
         text += (
             f"\nThese scores are too good if {count(seen, 'recording')}, as the names say, came "
+            "from training speakers."
         )
-        text += "from training speakers."
     return Assessment("event F1", score, None, len(listed), seen, text)

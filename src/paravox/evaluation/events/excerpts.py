@@ -90,6 +90,7 @@ class Sampling:
             if len(own := joined(spans_of(e for e in recording.events if e.label == name), 0)):
                 made, bounds = spread(1 + max(0, math.ceil((seconds - self.length_s) / self.hop_s)))
                 lengths = np.diff(own).ravel()
+                # The seconds of event up to each start and end give those inside any excerpt.
                 sums = np.column_stack([np.cumsum(lengths) - lengths, np.cumsum(lengths)])
                 inside = np.diff(np.interp(bounds, own.ravel(), sums.ravel())).ravel()
                 middles = _middles_of_bouts(own)
@@ -113,7 +114,7 @@ class _Decoy(Clip):
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Augmenter:
     """Makes the versions of an excerpt. A copy is mixed into other sound."""
 
     rate: int  # All get the events' band, or what lies above it would give the others away.
@@ -135,7 +136,8 @@ class Hearing:
         if number:
             signal = decoy(signal, rng)
         if copy:
-            before = rng.integers(1 + (lacking := max(0, int(self.least_s * RATE) - len(signal))))
+            lacking = max(0, int(self.least_s * RATE) - len(signal))
+            before = rng.integers(1 + lacking)
             signal = np.pad(signal, (before, lacking - before))
             signal = mixed(signal, rng, copy.changes, noises.sounds)
         return within_band(signal, self.rate)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
@@ -179,13 +178,12 @@ def _inspected(
     """Return each recording with the events among its rows, or else why it cannot be analysed."""
     lengths = [_seconds(clip) for clip, _ in listed]
     excerpts = [_excerpt(*one, seconds) for one, seconds in zip(listed, lengths, strict=True)]
+    found = zip(listed, lengths, inspect_clips(excerpts, runtime), strict=True)
     return [
         stats
         if isinstance(stats, str)
         else AnnotatedRecording(clip, seconds, stats, events_in(rows, seconds))
-        for (clip, rows), seconds, stats in zip(
-            listed, lengths, inspect_clips(excerpts, runtime), strict=True
-        )
+        for (clip, rows), seconds, stats in found
     ]
 
 
@@ -204,21 +202,19 @@ def _excerpt(clip: Clip, rows: Sequence[Clip], seconds: float) -> Clip:
     return replace(clip, start=start, end=start + _INSPECTED_S)
 
 
+def _is_within(row: Clip, seconds: float) -> bool:
+    end = seconds if row.end is None else row.end
+    return 0 <= row.start < min(end, seconds) and end <= seconds + OVERSHOOT_S
+
+
 def _misplaced(rows: Sequence[tuple[Clip, float]]) -> Iterator[AuditIssue]:
     """`rows` come with the lengths of their recordings."""
-    names = [row.name for row, _ in rows]
-    outside = [
-        not 0 <= row.start < (end := seconds if row.end is None else row.end)
-        or row.start >= seconds
-        or end > seconds + OVERSHOOT_S
-        for row, seconds in rows
-    ]
-    if any(outside):
+    if outside := [row.name for row, seconds in rows if not _is_within(row, seconds)]:
         message = (
-            f"{count(sum(outside), 'row')} must start within the recording, and end after that and "
+            f"{count(len(outside), 'row')} must start within the recording, and end after that and "
             "within it too. If the times are not seconds, add --time-unit ms or samples."
         )
-        yield AuditIssue("fault", "misplaced events", message, [*compress(names, outside)])
+        yield AuditIssue("fault", "misplaced events", message, outside)
     if endless := [row.name for row, _ in rows if row.start and row.end is None]:
         message = f"{count(len(endless), 'row')} must have an end, as well as a start."
         yield AuditIssue("fault", "events without an end", message, endless)

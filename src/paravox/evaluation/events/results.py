@@ -35,7 +35,7 @@ class EventResults:
     source: str
     protocol: str
     headline: str
-    scoreboards: list[EventScoreboard]  # The last gives the answer.
+    scoreboards: list[EventScoreboard]
     systems: list[SystemRun]  # Those that score windows.
     detections: dict[str, Detection]  # By fold.
     notes: list[str]
@@ -45,3 +45,8 @@ class EventResults:
     command: str = ""
     task: str = "events"
     format: int = FORMAT
+
+    @property
+    def primary(self) -> EventScoreboard:
+        """The scoreboard that gives the answer."""
+        return self.scoreboards[-1]

@@ -130,10 +130,6 @@ def _described(protocol: Protocol) -> str:
         "devel": "A detector was trained on the train partition, and scored on devel.",
         "test": "A detector was trained on all but the test recordings, and scored on those.",
     }
-    told = (sentences[one.name].format(count(len(one.folds), "fold")) for one in protocol.groups)
-    return " ".join(
-        [
-            *told,
-            "All settings and thresholds were chosen on speakers held out of the training part.",
-        ]
-    )
+    told = [sentences[one.name].format(count(len(one.folds), "fold")) for one in protocol.groups]
+    tuning = "All settings and thresholds were chosen on speakers held out of the training part."
+    return " ".join([*told, tuning])

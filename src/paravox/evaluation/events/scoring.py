@@ -56,7 +56,7 @@ def scoreboard(
         recordings=len(own),
         people=count_speakers([one.recording.clip for one in own]),
         scores=_estimates(speakers),
-        by_class={name: _estimates(_by_speaker(own, name)) for name in classes if classes[1:]},
+        by_class={name: _estimates(_by_speaker(own, name)) for name in classes if len(classes) > 1},
         counts=Counts(*np.sum([*speakers.values()], axis=0).tolist())._asdict(),
         speakers={name: counts.tolist() for name, counts in speakers.items()},
         trade_off=_trade_off(own),

@@ -12,7 +12,7 @@ import numpy as np
 from paravox.audio import RATE
 from paravox.audio.augmentation import Copy, NoiseBank
 from paravox.corpus.splits import speaker_groups
-from paravox.evaluation.events.excerpts import Hearing, Sampling
+from paravox.evaluation.events.excerpts import Augmenter, Sampling
 from paravox.evaluation.events.prepare import AnnotatedRecording, EventCorpus, read_noises
 from paravox.evaluation.events.thresholds import thresholds
 from paravox.evaluation.own_noises import noise_bank
@@ -33,10 +33,11 @@ from paravox.systems.system import Recipe
 logger = logging.getLogger(__name__)
 
 # A window, and the delay that it leaves a stream. An encoder gains from hearing more.
-_QUICK_S, _WITH_ENCODER_S = (1.8, 2.0), (4.0, 5.0)
+_QUICK_S = 1.8, 2.0
+_WITH_ENCODER_S = 4.0, 5.0
 _FRAMES = Sampling(8, 8, events_s=4000, background_s=400, decoys=0, fewest_decoys=8)
 # Neighbours say much the same, and noise hides a copy's edges, so that it would blur the lesson.
-_STEPS = 3, 15
+_FRAME_STEPS = 3, 15  # In an excerpt, and in its copy.
 _NARROW_RATE = 8000
 _LONGEST_PIECE_S = 600  # Of a noise that is read at once.
 
@@ -56,28 +57,28 @@ def fit_detectors(
     runtime: Runtime,
 ) -> list[EventFit]:
     """Fit on each part's recordings, and on all of `--noise`."""
-    material = _Material.of(corpus, parts, options, runtime)
+    audio = _TrainingAudio.of(corpus, parts, options, runtime)
     sets = sets_of(features_of(system.features for system in recipe.systems))
     window_s, delay_s = _WITH_ENCODER_S if any(s.cost == "costly" for s in sets) else _QUICK_S
     seed, rate = int(options["seed"]), options["false_alarms"]
-    dataset, splits, excerpts = _windows(material, recipe, window_s)
+    dataset, splits, excerpts = _windows(audio, recipe, window_s)
     fits = fit(recipe, dataset, splits, seed, runtime)
-    framed = fit(Recipe((BOUNDARIES,)), *_frames(material, window_s), seed, runtime)
+    framed = fit(Recipe((BOUNDARIES,)), *_frames(audio, window_s), seed, runtime)
 
     detectors = []
-    for windows, frames, owners in zip(fits, framed, material.trained_on, strict=True):
+    for windows, frames, owners in zip(fits, framed, audio.trained_on, strict=True):
         rows, scores = windows.held_out(windows.ensemble.output)
         floor, threshold, notes = thresholds(excerpts[rows], 1 - scores[:, 0], rate)
-        pause_s, shortest_s = _limits([material.recordings[n].events for n in owners])
+        pause_s, shortest_s = _limits([audio.recordings[n].events for n in owners])
         pause_s = min(pause_s, round(delay_s - window_s, 2))
-        detection = Detection(window_s, material.rate, floor, threshold, pause_s, shortest_s, rate)
+        detection = Detection(window_s, audio.rate, floor, threshold, pause_s, shortest_s, rate)
         notes += dict.fromkeys(note for one in windows.tunings.values() for note in one.notes)
         detectors.append(EventFit(windows, Detector(detection, frames.ensemble.members[0]), notes))
     return detectors
 
 
 @dataclass(frozen=True, eq=False)
-class _Material:
+class _TrainingAudio:
     """The corpus's recordings, and then those of `--noise`."""
 
     corpus: EventCorpus
@@ -96,7 +97,7 @@ class _Material:
         parts: Sequence[TrainSplit],
         options: TrainOptions,
         runtime: Runtime,
-    ) -> "_Material":
+    ) -> "_TrainingAudio":
         own, owners, audited = corpus.recordings, corpus.owners, corpus.audited
         noises, bank = read_noises(options["noise"], runtime), NoiseBank()
         groups = speaker_groups(audited.corpus.clips)[np.unique(owners, return_index=True)[1]]
@@ -139,8 +140,8 @@ class _Material:
         least_s: float = 0.0,
     ) -> dict[Copy | None, dict[FeatureSpec, FeatureBatch]]:
         clips = [sampling.clip(self.recordings[one["owner"]], one) for one in excerpts]
-        hearing = Hearing(self.rate, least_s)
-        return extract_versions(clips, versions, self.bank, self.runtime, hearing)
+        augmenter = Augmenter(self.rate, least_s)
+        return extract_versions(clips, versions, self.bank, self.runtime, augmenter)
 
     def dataset(
         self,
@@ -170,33 +171,35 @@ class _Material:
 
 
 def _windows(
-    material: _Material, recipe: Recipe, window_s: float
+    audio: _TrainingAudio, recipe: Recipe, window_s: float
 ) -> tuple[Dataset, list[TrainSplit], np.ndarray]:
-    sampling = Sampling(window_s, window_s / 2, 6000, 7200, decoys=0.8, fewest_decoys=150)
-    excerpts, parts = material.draw(sampling)
+    sampling = Sampling(
+        window_s, window_s / 2, events_s=6000, background_s=7200, decoys=0.8, fewest_decoys=150
+    )
+    excerpts, parts = audio.draw(sampling)
     versions: dict[Copy | None, list[FeatureSpec]] = {}
     for system in recipe.systems:
         for copy in (None, *system.robustness.copies_for(min(map(len, parts)))):
             versions[copy] = [*{*versions.get(copy, ()), system.features}]
-    found = material.extract(sampling, excerpts, versions, least_s=window_s)
-    dataset, splits = material.dataset(excerpts, window_s, found[None], parts)
+    found = audio.extract(sampling, excerpts, versions, least_s=window_s)
+    dataset, splits = audio.dataset(excerpts, window_s, found[None], parts)
     copies = {copy: inputs for copy, inputs in found.items() if copy}
     return replace(dataset, copies=copies), splits, excerpts
 
 
-def _frames(material: _Material, window_s: float) -> tuple[Dataset, list[TrainSplit]]:
+def _frames(audio: _TrainingAudio, window_s: float) -> tuple[Dataset, list[TrainSplit]]:
     """Frames of the excerpts and of a copy of each. Their scores are never reported."""
-    excerpts, parts = material.draw(_FRAMES)
-    spec, classes = BOUNDARIES.features, material.corpus.audited.task.classes
-    found = material.extract(_FRAMES, excerpts, {None: [spec], Copy(0): [spec]})
+    excerpts, parts = audio.draw(_FRAMES)
+    spec, classes = BOUNDARIES.features, audio.corpus.audited.task.classes
+    found = audio.extract(_FRAMES, excerpts, {None: [spec], Copy(0): [spec]})
     ahead = round(0.75 * window_s * FRAME_RATE)  # As far as a decoder hears, on average.
     rows, places, truth = [], [], []
     for version, inputs in enumerate(found.values()):
         for place, (excerpt, envelope) in enumerate(zip(excerpts, inputs[spec], strict=True)):
-            frames = slice(version, None, _STEPS[version])
+            frames = slice(version, None, _FRAME_STEPS[version])
             times = excerpt["start"] + (np.arange(len(envelope))[frames] + 0.5) / FRAME_RATE
             y = np.zeros(len(times), np.int64)
-            for event in () if excerpt["decoy"] else material.recordings[excerpt["owner"]].events:
+            for event in () if excerpt["decoy"] else audio.recordings[excerpt["owner"]].events:
                 if event.start <= times[-1] and times[0] < event.end:
                     y[slice(*times.searchsorted(event[:2]))] = classes.index(event.label)
             rows.append(in_context(envelope, frames, ahead))
@@ -206,7 +209,7 @@ def _frames(material: _Material, window_s: float) -> tuple[Dataset, list[TrainSp
     by_row["y"] = np.concatenate(truth)
     inputs = {spec: FeatureBatch.of_rows(np.concatenate(rows))}
     parts = [np.flatnonzero(np.isin(places, part)) for part in parts]
-    return material.dataset(by_row, 1 / FRAME_RATE, inputs, parts)
+    return audio.dataset(by_row, 1 / FRAME_RATE, inputs, parts)
 
 
 def _limits(recordings: Sequence[Sequence[Event]]) -> tuple[float, float]:

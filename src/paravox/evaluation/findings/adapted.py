@@ -25,7 +25,8 @@ def adapted_scores(
     dataset: Dataset,
 ) -> dict[str, Estimate]:
     """Return the headline's score on each held-out corpus, if there are any, after adapting."""
-    corpora = {p.name: p for g in protocol.groups if g.name == CROSS_CORPUS for p in g.parts}
+    across = (group for group in protocol.groups if group.name == CROSS_CORPUS)
+    corpora = {part.name: part for group in across for part in group.parts}
     estimates = {}
     for fold in (fold for fold in fits if fold.name in corpora):
         rows = dataset.in_order(fold.test)

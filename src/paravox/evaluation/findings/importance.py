@@ -50,7 +50,7 @@ def importance(
     kinds = np.concatenate(
         [np.resize(_kinds(spec), x.width) for spec, x in zip(read, batches, strict=True)]
     )
-    folds = protocol.answering
+    folds = protocol.primary_folds
     with one_blas_thread():
         scores = np.concatenate([_probe(batches, kinds, fold, dataset) for fold in folds], axis=1)
     rows = np.concatenate([fold.test for fold in folds])

@@ -21,21 +21,23 @@ logger = logging.getLogger(__name__)
 SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4)  # Of each fold's training speakers.
 FEWEST_DRAWS = 3  # For a point. Each fold draws its own speakers, so only few folds draw again.
 
-Draw = list[Fold]  # The folds that answer, each with some of its training speakers.
+Draw = list[Fold]  # The primary folds, each with some of its training speakers.
 
 
 @dataclass(frozen=True)
-class Curve:
+class LearningCurve:
     """The fits behind each point but the last, which is the evaluation itself."""
 
     protocol: Protocol
     draws: list[list[Draw]] = field(default_factory=list)  # By point.
 
     @classmethod
-    def of(cls, audited: AuditedCorpus, protocol: Protocol, options: EvaluateOptions) -> "Curve":
+    def of(
+        cls, audited: AuditedCorpus, protocol: Protocol, options: EvaluateOptions
+    ) -> "LearningCurve":
         if not options["learning_curve"]:
             return cls(protocol)
-        if not (folds := protocol.answering):
+        if not (folds := protocol.primary_folds):
             raise InputError(
                 "--learning-curve scores test clips, but none has a label. Leave it out."
             )
@@ -86,7 +88,7 @@ class Curve:
         if not points:
             return []
         scores = {system: scorer.units(outputs[system], group).estimate() for system in scores}
-        return [*points, CurvePoint(*_extent(self.protocol.answering, scorer), scores, None)]
+        return [*points, CurvePoint(*_extent(self.protocol.primary_folds, scorer), scores, None)]
 
 
 @dataclass(frozen=True, eq=False)

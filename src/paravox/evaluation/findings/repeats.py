@@ -18,14 +18,14 @@ MOST_REPEATS = 100
 def repeated_folds(
     audited: AuditedCorpus, protocol: Protocol, options: EvaluateOptions
 ) -> dict[int, list[Fold]]:
-    """Return, for each seed after the first, the folds of a run with that seed that answer."""
+    """Return, for each seed after the first, the primary folds of a run with that seed."""
     count, first = options["repeats"], int(options["seed"])
     if not isinstance(count, Integral) or not 1 <= count <= MOST_REPEATS:
         raise InputError(f"--repeats is {count!r}. Give a whole number from 1 to {MOST_REPEATS}.")
     if count > 1 and protocol.primary is None:
         raise InputError("--repeats scores test clips, but none has a label. Leave it out.")
     seeds = range(first + 1, first + count)
-    return {seed: plan(audited, options["folds"], seed).answering for seed in seeds}
+    return {seed: plan(audited, options["folds"], seed).primary_folds for seed in seeds}
 
 
 def over_repeats(

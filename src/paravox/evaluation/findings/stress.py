@@ -1,5 +1,6 @@
 """`--stress`: each fold's systems on its test clips, as other recordings might have left them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -43,7 +44,7 @@ def stressed_folds(protocol: Protocol, recipe: Recipe, options: EvaluateOptions)
             f"--stress changes the audio, which {tables[0].name} cannot follow. Leave it out, or "
             "give the features as a function of the audio."
         )
-    return [fold.unheard() for fold in protocol.answering]
+    return [fold.unheard() for fold in protocol.primary_folds]
 
 
 def stress_test(
@@ -93,12 +94,13 @@ def _changed_scores(
     ensembles: Mapping[Fold, Ensemble], scorer: Scorer, seed: int, runtime: Runtime
 ) -> Iterator[tuple[str, FoldScores]]:
     """Yield the scores of a few clips at a time, so that memory holds few changed inputs."""
-    specs = [*{m.system.features: None for one in ensembles.values() for m in one.members}]
+    members = (member for ensemble in ensembles.values() for member in ensemble.members)
+    specs = list(dict.fromkeys(member.system.features for member in members))
     clips = [scorer.corpus.clips[row] for fold in ensembles for row in fold.test]
     pipeline = Pipeline(partial(_changed_inputs, specs, seed), "Stress test")
     results = pipeline.results([*map(Recording.of, clips)], runtime)
     for fold, ensemble in ensembles.items():
-        for rows in np.array_split(fold.test, -(-len(fold.test) // _CLIPS_AT_ONCE)):
+        for rows in np.array_split(fold.test, math.ceil(len(fold.test) / _CLIPS_AT_ONCE)):
             by_clip = []
             for result in islice(results, len(rows)):
                 if isinstance(result, Failure):

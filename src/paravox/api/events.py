@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from paravox.api.findings import Findings, frame
 from paravox.evaluation.events.results import EventResults
 from paravox.evaluation.events.scoring import Outcome
+from paravox.metrics.wording import number, span
 from paravox.report import events as report
 from paravox.report.data import PREDICTIONS, RESULTS
 from paravox.report.verdict import Verdict
@@ -54,14 +55,12 @@ class EventResult(Findings[EventResults]):
 
     def score_lines(self) -> list[tuple[str, ...]]:
         """Return a header, then each score and its interval as the report rounds them."""
-        header: list[tuple[str, ...]] = [("", "measure", "score", "95 % interval")]
-        return header + [
-            (board.name, title, report.shown(name, score.value), report.span(name, score))
-            for board in self.findings.scoreboards
-            for (name, score), title in zip(
-                board.scores.items(), report.TITLES.values(), strict=True
-            )
-        ]
+        lines: list[tuple[str, ...]] = [("", "measure", "score", "95 % interval")]
+        for board in self.findings.scoreboards:
+            for name, title in report.TITLES.items():
+                score, kind = board.scores[name], report.written_as(name)
+                lines.append((board.name, title, number(score.value, kind), span(score, kind)))
+        return lines
 
     def print_scores(self) -> None:
         """Write `scores` to standard output as CSV."""

@@ -13,10 +13,10 @@ from paravox.metrics import Estimate, wording
 from paravox.metrics.events import APART_S, COLLAR_S, METRICS, SEGMENT_S, Counts
 from paravox.outputs.prediction_table import score_names
 from paravox.report import references
-from paravox.report.columns import Column, Table
+from paravox.report.columns import Column, Table, scores
 from paravox.report.verdict import Remark, Verdict
 from paravox.tables.cells import as_text
-from paravox.text import count, duration, significant
+from paravox.text import count, duration
 
 if TYPE_CHECKING:
     from paravox.report.document import Document
@@ -36,7 +36,7 @@ def render(results: EventResults, outcomes: Sequence[Outcome], *, pdf: bool = Fa
     from paravox.report import document
     from paravox.report.event_figures import draw
 
-    board = results.scoreboards[-1]
+    board = results.primary
     cited = {key for run in results.systems for key in references.of_system(run)}
     return document.render(
         "events.html",
@@ -56,34 +56,29 @@ def render(results: EventResults, outcomes: Sequence[Outcome], *, pdf: bool = Fa
     )
 
 
-def shown(metric: str, value: float) -> str:
-    if not math.isfinite(value):
-        return wording.UNDEFINED
+def written_as(metric: str) -> str:
+    """Return the metric of `wording` that has this one's unit and digits."""
     if METRICS[metric].is_rate:
-        return f"{value:,.1f}"
-    return wording.number(value, "UAR" if metric.endswith("found") else metric)
-
-
-def span(metric: str, estimate: Estimate) -> str:
-    return f"{shown(metric, estimate.low)} to {shown(metric, estimate.high)}"
+        return wording.ALARM_RATE
+    return "events found" if metric.endswith("found") else metric
 
 
 def verdict(results: EventResults) -> Verdict:
-    board = results.scoreboards[-1]
+    board = results.primary
 
     def said(metric: str, unit: str = "") -> str:
-        estimate = board.scores[metric]
-        return f"{shown(metric, estimate.value)}{unit} ({span(metric, estimate)})"
+        estimate, kind = board.scores[metric], written_as(metric)
+        return f"{wording.score(estimate.value, kind)}{unit} ({wording.span(estimate, kind)})"
 
     counts = Counts(**board.counts)
     alarms = said("false_alarms_per_hour", " false alarms an hour")
     sentence = f"On {_extent(board)}, there were {alarms}, and no true events to find."
     remarks = []
     if counts.events:
-        sentence = f"On {_extent(board)}, {said('events_found', ' %')} of the events were found, "
+        sentence = f"On {_extent(board)}, {said('events_found')} of the events were found, "
         sentence += f"with {alarms}. The ranges are 95 % intervals."
         text = (
-            f"Of the episodes, {said('episodes_found', ' %')} were found. Event F1 is "
+            f"Of the episodes, {said('episodes_found')} were found. Event F1 is "
             f"{said('event_f1')}, and segment F1 {said('segment_f1')}."
         )
         remarks.append(Remark(text, warns=False))
@@ -106,8 +101,8 @@ def score_rows(results: EventResults) -> list[dict[str, Any]]:
         {"scoreboard": board.name, "system": results.headline, "class": name, "metric": metric}
         | {"score": one.value, "low": one.low, "high": one.high}
         for board in results.scoreboards
-        for name, scores in [("all", board.scores), *board.by_class.items()]
-        for metric, one in scores.items()
+        for name, estimates in [("all", board.scores), *board.by_class.items()]
+        for metric, one in estimates.items()
     ]
 
 
@@ -122,14 +117,14 @@ def prediction_rows(results: EventResults, outcomes: Sequence[Outcome]) -> list[
         for row in [*one.rows()] or nothing:
             start, end = (row.start, row.end) if row else (math.nan, math.nan)
             shared = np.minimum(spans[:, 1], end) - np.maximum(spans[:, 0], start)
-            scores = row.scores if row and row.scores is not None else [math.nan] * len(names)
+            given = row.scores if row and row.scores is not None else [math.nan] * len(names)
             rows.append(
                 {"system": results.headline, "file": clip.file, "start": start, "end": end}
                 | {"speaker": clip.speaker, "fold": one.fold}
                 | {"truth": events[shared.argmax()].label if (shared > 0).any() else None}
                 | {"prediction": row.label if row else None}
                 | ({"channel": as_text(clip.channel) or None} if by_channel else {})
-                | dict(zip(names, map(float, scores), strict=True))
+                | dict(zip(names, map(float, given), strict=True))
             )
     return rows
 
@@ -145,25 +140,19 @@ def _threshold(value: float) -> str:
     return f"{value:.{2 - math.floor(math.log10(max(1 - value, 1e-12)))}f}"
 
 
-def _columns(metrics: Sequence[str], rows: Sequence[dict[str, Any]]) -> Iterator[Column]:
-    for metric in metrics:
-        yield Column(
-            TITLES[metric],
-            [row[metric] for row in rows],
-            lambda value, metric=metric: shown(metric, value),  # type: ignore[misc]
-            percent=metric.endswith("found"),
-        )
+def _columns(rows: Sequence[dict[str, Any]]) -> Iterator[Column]:
+    for metric, title in TITLES.items():
+        yield scores(title, [row[metric] for row in rows], written_as(metric))
 
 
 def _scores(rows: dict[str, dict[str, Estimate]], name: str) -> Table:
     first = Column("Class" if name == "classes" else "Held out", list(rows))
-    return Table(name, [first, *_columns([*TITLES], [*rows.values()])])
+    return Table(name, [first, *_columns([*rows.values()])])
 
 
 def _trade_off(board: EventScoreboard) -> Table:
     thresholds = Column("Threshold", [one.threshold for one in board.trade_off], _threshold)
-    scores = _columns([*TITLES], [one.scores for one in board.trade_off])
-    return Table("trade-off", [thresholds, *scores])
+    return Table("trade-off", [thresholds, *_columns([one.scores for one in board.trade_off])])
 
 
 def _speakers(board: EventScoreboard) -> Table:
@@ -192,7 +181,7 @@ def _detections(results: EventResults) -> Table:
         [
             Column("Fold", list(results.detections)),
             Column("Threshold", [one.threshold for one in own], _threshold),
-            Column("Shortest pause (s)", [one.pause_s for one in own], significant),
-            Column("Shortest event (s)", [one.shortest_s for one in own], significant),
+            Column("Shortest pause (s)", [one.pause_s for one in own]),
+            Column("Shortest event (s)", [one.shortest_s for one in own]),
         ],
     )

@@ -251,7 +251,7 @@ def test_tuning_holds_out_whole_corpora_where_there_are_three(corpora, whole):
     assert (held == [[0, 3, 6], [1, 4, 7], [2, 5, 8]]) == whole
 
 
-def test_nor_does_it_in_tuning():
+def test_a_large_corpus_does_not_drown_a_small_one_in_tuning():
     """Choice a is right on all 8 clips of one corpus, and b on 6 of them and both of another's."""
     y, corpora = np.arange(10) % 2, np.repeat([0, 1], [8, 2])
     wrong = {"a": [8, 9], "b": [0, 1]}

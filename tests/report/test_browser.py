@@ -6,7 +6,6 @@ import pytest
 
 from paravox.api.result import Result
 from paravox.evaluation.results import AuditIssue
-from tests.chromium import launched
 from tests.report.evaluations import HOSTILE, across_corpora, evaluation, hostile
 
 PHONE_PX, A4_TEXT_PX = 375, 688
@@ -25,12 +24,6 @@ EVALUATIONS = {
         audit=[AuditIssue("caution", "clipped", "Clipped.", [f"{n}.wav" for n in range(100_000)])],
     ),
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

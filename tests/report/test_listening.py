@@ -16,7 +16,6 @@ from paravox.audio.clip import Clip
 from paravox.evaluation.findings.listening import with_listening
 from paravox.report import players
 from paravox.report.data import RESULTS
-from tests.chromium import launched
 from tests.report.evaluations import evaluation
 
 RATE = 8000
@@ -32,12 +31,6 @@ PLAY = """audio => new Promise(done => {
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
     monkeypatch.setattr("paravox.report.page.draw", lambda evaluation: ())
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched("--autoplay-policy=no-user-gesture-required") as browser:
-        yield browser
 
 
 def tone(hz, seconds):

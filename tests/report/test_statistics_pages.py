@@ -6,16 +6,9 @@ import numpy as np
 import pytest
 
 import paravox
-from tests.chromium import launched
 from tests.report.evaluations import HOSTILE, evaluation
 
 PHONE_PX = 375
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
 
 
 def description(voices):

@@ -1,13 +1,13 @@
-"""Training time of each family of networks on one core, beside its plain PyTorch version.
+"""Training time of each family of networks on one core or a GPU, beside its plain PyTorch version.
 
-    python -m benchmarks.networks [SYSTEM...]
+    python -m benchmarks.networks [SYSTEM...] [--device cuda]
 
 The values are synthetic noise. The clips' lengths are drawn like EmoDB's (log-normal, 2.8 s on
 average). Both versions go through the product's training loop, on the same batches with the
 papers' settings, and take turns. An epoch is a few batches, so times are given per clip.
 """
 
-import sys
+import argparse
 import time
 from functools import partial
 
@@ -33,7 +33,7 @@ from paravox.learners.networks.threads import one_thread
 from paravox.learners.networks.two_stage import AuDeep
 
 CLASSES = 4  # Of equal size, so that up-sampling adds nothing.
-EPOCHS = 2  # Timed, after one to warm up.
+EPOCHS = 2  # Timed, after as many to warm up. A GPU gets five times as many.
 
 # The learner, its plain version, rows per second, columns, and the clips of an epoch.
 SYSTEMS = {
@@ -61,65 +61,75 @@ def synthetic(rate, width, clips):
     return Examples(x, np.arange(clips) % CLASSES, np.arange(clips), CLASSES)
 
 
-def contestants(learner, plain_version, examples):
+def contestants(learner, plain_version, examples, device):
     """Return both training runs, and the function that gives both versions' outputs."""
-    clips, numbers = Clips.on("cpu", examples.x), np.arange(len(examples))
+    clips, numbers = Clips.on(device, examples.x), np.arange(len(examples))
+    context = Context(device=device)
     if isinstance(learner, AuDeep):
-        network = create(partial(Autoencoder, learner), examples.x, Context())
+        network = create(partial(Autoencoder, learner), examples.x, context)
         ours = train_epochs(
-            network,
-            lambda batch: network.loss_terms(clips.take(batch)),
-            numbers,
-            learner,
-            Context(),
+            network, lambda batch: network.loss_terms(clips.take(batch)), numbers, learner, context
         )
     else:
-        run = Training(learner, examples, Context())
+        run = Training(learner, examples, context)
         network, ours = run.network, run.epochs()
     reference = plain_version(network)
 
+    def plain_outputs(batch):
+        signals = [clips[clip] for clip in batch]
+        with torch.device(device):
+            return reference(signals)
+
     def plain_loss(batch):
-        outputs = reference([clips[clip] for clip in batch])
+        outputs = plain_outputs(batch)
         if isinstance(learner, AuDeep):
             return [outputs]
-        return [network.class_losses(outputs, torch.as_tensor(examples.y[batch])).mean()]
+        return [
+            network.class_losses(outputs, torch.as_tensor(examples.y[batch], device=device)).mean()
+        ]
 
     @torch.no_grad()
     def difference():
         few = clips.take(numbers[:4])
         found = sum(network.loss_terms(few)).sqrt() if isinstance(learner, AuDeep) else network(few)
-        return (found - reference.eval()([few[clip] for clip in range(4)])).abs().max().item()
+        reference.eval()
+        return (found - plain_outputs(numbers[:4])).abs().max().item()
 
-    return ours, train_epochs(network, plain_loss, numbers, learner, Context()), difference
-
-
-def cpu_seconds(epochs):
-    start = time.process_time()
-    next(epochs)
-    return time.process_time() - start
+    return ours, train_epochs(network, plain_loss, numbers, learner, context), difference
 
 
-def row(name):
+def seconds(epochs, device):
+    clock = time.process_time if device == "cpu" else time.perf_counter
+    start = clock()
+    next(epochs)  # An epoch ends by reading its loss, which waits for the GPU.
+    return clock() - start
+
+
+def row(name, device):
     learner, plain_version, *shape = SYSTEMS[name]
     examples = synthetic(*shape)
-    ours, theirs, difference = contestants(learner, plain_version, examples)
-    times = []
-    for _ in range(1 + EPOCHS):
+    ours, theirs, difference = contestants(learner, plain_version, examples, device)
+    times, epochs = [], EPOCHS if device == "cpu" else 5 * EPOCHS
+    for _ in range(2 * epochs):
         with one_thread():
-            fast = cpu_seconds(ours)
-        times.append((fast, cpu_seconds(theirs)))
-    fast, slow = 1000 * np.mean(times[1:], axis=0) / len(examples)
+            fast = seconds(ours, device)
+        times.append((fast, seconds(theirs, device)))
+    fast, slow = 1000 * np.median(times[epochs:], axis=0) / len(examples)
     return f"| `{name}` | {fast:.2f} | {slow:.2f} | {slow / fast:.1f} | {difference():.0e} |"
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("systems", nargs="*", default=SYSTEMS)
+    parser.add_argument("--device", default="cpu")
+    given = parser.parse_args()
     torch.set_num_threads(1)
     print(
         "| System | Ours, ms a clip | Plain, ms a clip | Plain / ours | Largest output difference |"
     )
     print("|---|---|---|---|---|")
-    for name in sys.argv[1:] or SYSTEMS:
-        print(row(name), flush=True)
+    for name in given.systems:
+        print(row(name, given.device), flush=True)
 
 
 if __name__ == "__main__":

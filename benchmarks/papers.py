@@ -1,10 +1,10 @@
 """The papers' experiments on two fixed splits, and the tables and figures of their results page.
 
-    python -m benchmarks.papers FOLDER [PATTERN...] [--whole] [--jobs N]
+    python -m benchmarks.papers FOLDER [PATTERN...] [--device cuda] [--jobs N]
 
 Each run is one `paravox.evaluate` into FOLDER/CORPUS/PRESET/SYSTEM, and is skipped if it is there.
 A pattern such as 'emodb/wagner2018/*' chooses among the runs; 'none' only prints. A preset's
-members run first, each alone for its CPU time. The preset then finds their fits in the cache.
+members run first, each alone for its time. The preset then finds their fits in the cache.
 """
 
 import argparse
@@ -30,20 +30,7 @@ SPLITS = {
 }
 PAPERS = "su2018-all", "wagner2018", "compare2018"
 # A system with one setting changed, after the group that it runs in.
-VARIANTS = {"raw-gru.gammatone": ("wagner2018", "true")}
-# Without --whole, the heavy networks get these epochs, and some systems do not run.
-EPOCHS = {
-    "cries": {"audeep-svm": 1, "end2you": 4, "cnn-lstm": 3},
-    "emodb": {"audeep-svm": 2, "window-cnn": 6, "m34-res": 4},
-}
-LEFT_OUT = {
-    "cries": (
-        "bgru-attn dense-blstm-attn dense-blstm-modattn raw-gru.gammatone m34-res window-cnn "
-        "posterior-svm deepspectrum-svm wav2vec2-svm whisper-svm whisper-lda whisper-robust "
-        "voice-svm contours-lda compare-lda"
-    ),
-    "emodb": "end2you cnn-lstm",
-}
+VARIANTS = {"raw-gru.gammatone": ("wagner2018", "true"), "window-cnn.semitones": ("others", "1")}
 
 
 def split(name, folder):
@@ -73,35 +60,32 @@ def runs():
     return [(group, name) for group, names in groups.items() for name in names]
 
 
-def evaluate(folder, corpus, group, name, epochs, jobs):
+def evaluate(folder, corpus, group, name, device, jobs):
     output, (system, _, setting) = folder / corpus / group / name, name.partition(".")
-    capped = {one: epochs[one] for one in members(name) or [name] if one in epochs}
-    if 0 in capped.values() or (output / "cpu.json").exists():
+    if (output / "cost.json").exists():
         return
-    settings = {f"{one.partition('.')[0]}.epochs": count for one, count in capped.items()}
-    settings |= {name: VARIANTS[name][1]} if setting else {}
-    clips, began = split(corpus, folder), time.process_time()
+    settings = {name: VARIANTS[name][1]} if setting else {}
+    options = {"output": output, "cache": folder / "cache", "device": device, "jobs": jobs}
+    clock = time.process_time if device == "cpu" else time.perf_counter
+    clips, began = split(corpus, folder), clock()
     with patch.dict(SYSTEMS, members(group)):  # As the preset has them.
-        result = paravox.evaluate(
-            clips, system, settings=settings, output=output, jobs=jobs, cache=folder / "cache"
-        )
+        result = paravox.evaluate(clips, system, settings=settings, **options)
     np.savez(output / "filters.npz", **result._evaluation.filters)
-    (output / "cpu.json").write_text(json.dumps(time.process_time() - began))
+    (output / "cost.json").write_text(json.dumps({"seconds": clock() - began, "device": device}))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("patterns", nargs="*", default=["*"])
-    parser.add_argument("--whole", action="store_true", help="give every network all its epochs")
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
     for corpus in SPLITS:
-        epochs = {} if given.whole else EPOCHS[corpus] | dict.fromkeys(LEFT_OUT[corpus].split(), 0)
         for group, name in runs():
             if any(fnmatch(f"{corpus}/{group}/{name}", pattern) for pattern in given.patterns):
-                evaluate(given.folder, corpus, group, name, epochs, given.jobs)
+                evaluate(given.folder, corpus, group, name, given.device, given.jobs)
     papers_tables.show(given.folder, runs())
 
 

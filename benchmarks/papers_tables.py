@@ -90,7 +90,7 @@ class Run:
     def __init__(self, folder):
         self.folder, self.results = folder, read_results(folder / "results.json")
         self.system = self.results.headline
-        self.cpu_s = json.loads((folder / "cpu.json").read_text())
+        self.cost = json.loads((folder / "cost.json").read_text())
         self.about = next(one for one in self.results.systems if one.name == self.system)
 
     def row(self, partition, system=None):
@@ -115,6 +115,12 @@ class Run:
         refit = self.about.folds[0].choice.get("epoch", limit)
         return f"{len(self.about.folds[0].training_loss)}, {refit}"
 
+    def seconds(self):
+        on_gpu = self.epochs() and self.cost["device"] != "cpu"
+        return (
+            "" if self.system == "fusion" else f"{self.cost['seconds']:.0f}" + " GPU" * bool(on_gpu)
+        )
+
 
 def interval(estimate, signed=False):
     """Write an estimate, in bold if it is a difference whose interval leaves out 0."""
@@ -132,14 +138,13 @@ def named(name):
 
 
 def every_system(find, corpus, runs):
-    table("System", "Devel", "Test", "Lead over `shortcut`", "Epochs", "CPU s")
+    table("System", "Devel", "Test", "Lead over `shortcut`", "Epochs", "Seconds")
     repeated = (SU, SU), (WAGNER, WAGNER), (WAGNER, "compare-svm"), (COMPARE, "compare-svm")
     found = {key[1]: run for key in runs if key not in repeated and (run := find(corpus, *key))}
     for name, run in found.items():
         scores = number(run.row("devel").score.value), interval(run.row("test").score)
         gain = lead(run.jackknife(), run.jackknife("shortcut"))
-        cpu_s = "" if run.system == "fusion" else round(run.cpu_s)
-        row(named(name), *scores, gain, run.epochs(), cpu_s)
+        row(named(name), *scores, gain, run.epochs(), run.seconds())
     devel, test = (run.row(partition, "shortcut").score for partition in ("devel", "test"))
     row("`shortcut`", number(devel.value), interval(test), "", "", "")
 
@@ -231,7 +236,7 @@ def draw_filters(find, path):
 def show(folder, runs):
     @cache
     def find(*parts):
-        return Run(own) if ((own := folder.joinpath(*parts)) / "cpu.json").exists() else None
+        return Run(own) if ((own := folder.joinpath(*parts)) / "cost.json").exists() else None
 
     def heading(text):
         print(f"\n## {text}")
@@ -242,7 +247,7 @@ def show(folder, runs):
             ("Su's recalls", SU, su_recalls),
             ("Wagner's epochs", WAGNER, wagner_epochs),
         ):
-            if any((folder / corpus).glob(f"{group}/*/cpu.json")):
+            if any((folder / corpus).glob(f"{group}/*/cost.json")):
                 heading(f"{title}: {name}")
                 print_table(find, corpus)
     heading("Su's recalls: published")

@@ -9,10 +9,11 @@ transformers = pytest.importorskip("transformers")
 from matplotlib import colormaps  # noqa: E402
 from safetensors.torch import load_file, save_file  # noqa: E402
 
-from paravox.features import Feature, columns, resolve  # noqa: E402
+from paravox.features import Feature, columns, compute, resolve  # noqa: E402
 from paravox.features.encoders.deepspectrum import SIDE, draw  # noqa: E402
 from paravox.features.encoders.graph import compiled  # noqa: E402
 from paravox.features.encoders.pooling import CHUNK_S, chunk_bounds  # noqa: E402
+from tests.devices import needs_gpu  # noqa: E402
 from tests.features.encoders.tiny import POOLED, save  # noqa: E402
 
 
@@ -56,6 +57,17 @@ def test_the_wav2vec2_family_equals_transformers(tmp_path, noise, encode, kind, 
 
     assert encode(tmp_path, noise) == pytest.approx(states, abs=1e-4)
     assert encode(f"{tmp_path}:units", noise) == pytest.approx(units, abs=1e-4)
+
+
+@needs_gpu
+@pytest.mark.parametrize("kind", ["whisper", "wav2vec2", "hubert", "wavlm", "resnet"])
+def test_a_gpu_gives_the_vector_that_the_cpu_gives(tmp_path, noise, encode, kind):
+    save(kind, tmp_path)
+    on_cpu = encode(tmp_path, noise)
+
+    ((on_gpu,),) = compute(noise, 16000, [resolve(Feature(str(tmp_path)))], "cuda")
+
+    assert np.linalg.norm(on_gpu - on_cpu) < 0.01 * np.linalg.norm(on_cpu)
 
 
 def test_weight_norm_is_read_under_its_old_names_too(tmp_path, noise, encode):

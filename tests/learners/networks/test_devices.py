@@ -18,8 +18,11 @@ from paravox.learners.networks.config import (
     RawResNet,
     WindowCnn,
 )
+from paravox.learners.networks.layers import Random
 from paravox.learners.networks.recurrent import Recurrent
 from paravox.learners.networks.supervised import Training
+from paravox.learners.networks.two_stage import AuDeep, PosteriorSvm
+from tests.devices import needs_gpu
 
 CASES = [
     (AttentionRnn(epochs=1, modified=True), (14, 5)),
@@ -28,6 +31,7 @@ CASES = [
     (RawResNet(epochs=1, channels=2), (1400, 1)),
     (End2You(epochs=1, cells=4), (1400, 1)),
     (CnnLstm(epochs=1, cells=4), (1400, 1)),
+    (CnnLstm(epochs=1, cells=4, variant="paper"), (1400, 1)),
     (WindowCnn(epochs=1, dense=8), (14, 40)),
 ]
 
@@ -59,14 +63,42 @@ def test_a_training_step_keeps_every_tensor_on_the_device(learner, shape):
     assert all(weights.grad.device == device for weights in run.network.parameters())
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@needs_gpu
 @pytest.mark.parametrize(("learner", "shape"), CASES)
+def test_a_gpu_finds_the_gradients_that_the_cpu_finds(learner, shape):
+    run = Training(learner, two_clips(shape), Context())
+    for module in run.network.modules():
+        module.train(not isinstance(module, Random))  # Each device would draw its own.
+
+    def gradients(device):
+        clips = Clips.on(device, FeatureBatch(run.clips.values, run.clips.spans))
+        loss = sum(run.target.loss_terms(run.network.to(device), clips, run.y, run.weights))
+        found = torch.autograd.grad(loss, list(run.network.parameters()))
+        return torch.cat([one.flatten() for one in found]).cpu()
+
+    on_cpu, on_gpu = gradients("cpu"), gradients("cuda")
+
+    assert (on_gpu - on_cpu).norm() < 0.02 * on_cpu.norm()  # cuDNN rounds products to 10 bits.
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    ("learner", "shape"),
+    [
+        *CASES,
+        (RawGru(epochs=1, max_seconds=0.4, pretrained=True), (1400, 1)),
+        (AuDeep(epochs=1, cells=4, C=(1.0,)), (1400, 1)),
+        (PosteriorSvm(epochs=1, dense=8, C=(1.0,)), (20, 5)),
+    ],
+)
 def test_a_network_trained_on_a_gpu_scores_the_same_on_the_cpu(learner, shape):
-    train, context = two_clips(shape), Context(device="cuda")
+    clips = [*two_clips(shape).x] * 3
+    train = Examples(FeatureBatch.of(clips), np.arange(6) % 2, np.arange(6) // 2, 2)
+    context = Context(device="cuda")
 
-    (on_gpu,) = learner.sweep(train, train.x, context).values()
+    ((params, on_gpu),) = learner.sweep(train, train.x, context).items()
 
-    on_cpu = learner.load(learner.fit(train, (), context))(train.x)
+    on_cpu = learner.load(learner.fit(train, params, context))(train.x)
     np.testing.assert_allclose(on_cpu, on_gpu, atol=1e-2)
 
 

@@ -23,8 +23,10 @@ class Network(nn.Module):
     # A batch is worked through in pieces of so many rows. They stay in the processor's cache, and
     # memory does not grow with the batch.
     piece_rows: float = 8192
-    # Whether scores pass a threshold. Then a clip is computed alone, so that its rounding, which
-    # could tip one, never depends on the batch.
+    # Whether it has batch norms, which need all of a training batch at once.
+    batch_normed = False
+    # Whether scores pass a threshold. Then a CPU computes each clip alone, so that its rounding,
+    # which could tip one, never depends on the batch.
     scores_alone = False
 
     def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
@@ -64,8 +66,12 @@ class Network(nn.Module):
         """Clip the gradients, or follow a schedule. Epochs count from 0."""
 
     def pieces(self, clips: Clips) -> list[np.ndarray]:
-        larger = 1 if clips.device.type == "cpu" else 32
-        return pieces(clips.lengths, larger * self.piece_rows)
+        if self.training and self.batch_normed:
+            return [np.arange(len(clips))]
+        if clips.device.type == "cpu":
+            return pieces(clips.lengths, self.piece_rows)
+        # A GPU takes far more at once, but pads each clip to the longest.
+        return pieces(np.full(len(clips), clips.lengths.max()), 32 * self.piece_rows)
 
 
 AnyNetwork = TypeVar("AnyNetwork", bound=Network)
@@ -153,12 +159,12 @@ def train_epochs(
             network.before_step(optimiser, epoch)
             optimiser.step()
             context.progress.reach((epoch + number / len(drawn)) / until)
-        if not total.isfinite():
+        if not math.isfinite(loss := total.item() / len(drawn)):
             raise InputError(
-                f"Training diverged in epoch {epoch + 1}: the loss is {total.item()}. "
+                f"Training diverged in epoch {epoch + 1}: the loss is {loss}. "
                 f"Try a learning_rate below {settings.learning_rate}."
             )
-        context.losses.append(total.item() / len(drawn))
+        context.losses.append(loss)
         network.eval()
         yield epoch + 1
 

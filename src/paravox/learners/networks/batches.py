@@ -13,6 +13,12 @@ from torch import Tensor
 from paravox.features.batch import FeatureBatch
 
 
+def tensor_on(device: torch.device, values: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
+    """Send values to a device. From pinned memory, that does not wait for a GPU's queued work."""
+    tensor = torch.as_tensor(values, dtype=dtype)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
 class Packing:
     """The rows of several clips in the order of time: all first frames, all second frames, ...
 
@@ -53,19 +59,22 @@ class Packing:
     def padded(self, values: Tensor) -> Tensor:
         """Spread one value per row over (clips, longest), with zeros after each clip's end."""
         grid = values.new_zeros(len(self.lengths), len(self.counts))
-        grid[self.clip, self.step] = values
+        grid[self._cells(values.device)] = values
         return grid
 
     def pooled(self, rows: Tensor, weights: Tensor) -> Tensor:
         """Return each clip's sum of rows, under (clips, longest) weights."""
-        clip = torch.as_tensor(self.clip, device=rows.device)
+        clip, step = self._cells(rows.device)
         sums = rows.new_zeros(len(self.lengths), rows.shape[1])
-        return sums.index_add(0, clip, rows * weights[self.clip, self.step, None])
+        return sums.index_add(0, clip, rows * weights[clip, step, None])
+
+    def _cells(self, device: torch.device) -> tuple[Tensor, Tensor]:
+        return tensor_on(device, self.clip), tensor_on(device, self.step)
 
 
 @dataclass(frozen=True, eq=False)
 class Clips:
-    """`FeatureBatch` that are read as tensors on a device."""
+    """A `FeatureBatch` that is read as tensors on a device."""
 
     values: np.ndarray | Tensor
     spans: np.ndarray
@@ -107,8 +116,8 @@ class Clips:
 
     def _rows(self, rows: np.ndarray) -> Tensor:
         if isinstance(self.values, Tensor):
-            return self.values[torch.as_tensor(rows, device=self.device)]
-        return torch.as_tensor(np.take(self.values, rows, axis=0), device=self.device)
+            return self.values[tensor_on(self.device, rows)]
+        return tensor_on(self.device, np.take(self.values, rows, axis=0))
 
 
 def pieces(lengths: np.ndarray, most_rows: float) -> list[np.ndarray]:

@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from paravox.learners.networks.batches import tensor_on
+
 
 class SampleFilter:
     """A convolution of one channel, which computes `size` successive outputs in each product."""
@@ -44,7 +46,7 @@ class ChannelFilter:
         taps = kernels.shape[2]
         self.stride, self.size, self.before = stride, taps // stride, (taps - stride) // 2
         self.analyse, transform, self.synthesise = (
-            torch.as_tensor(matrix).to(kernels) for matrix in _transforms(self.size)
+            tensor_on(kernels.device, matrix, kernels.dtype) for matrix in _transforms(self.size)
         )
         kernels = kernels.unflatten(2, (self.size, self.stride)).permute(2, 0, 1, 3)
         self.weights = torch.tensordot(transform, kernels.flatten(2), dims=1)
@@ -93,9 +95,8 @@ class LongFilter:
         taps, time, before = self.taps, values.shape[1], (self.taps - 1) // 2
         padded = functional.pad(values, (before, -time % taps + taps - before))
         spectra = torch.fft.rfft(padded.unfold(1, 2 * taps, taps)).permute(2, 0, 1).contiguous()
-        return torch.fft.irfft((self.spectra @ spectra).permute(1, 2, 0))[..., :taps].flatten(1)[
-            :, :time
-        ]
+        blocks = torch.fft.irfft((self.spectra @ spectra).permute(1, 2, 0))[..., :taps]
+        return blocks.flatten(1)[:, :time]
 
 
 def in_time_order(blocks: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch.nn import functional
 from paravox.audio import RATE
 from paravox.features.batch import FeatureBatch
 from paravox.learners.networks.base import Network
-from paravox.learners.networks.batches import Clips, parts
+from paravox.learners.networks.batches import Clips, parts, tensor_on
 from paravox.learners.networks.config import RawResNet
 from paravox.learners.networks.convolution import max_pool
 from paravox.learners.networks.layers import BatchNormed, Standardise
@@ -28,7 +28,7 @@ class Line:
 
     def __init__(self, lengths: np.ndarray, device: torch.device) -> None:
         clip = np.repeat(np.arange(len(lengths)), lengths)
-        self.places = torch.as_tensor(np.arange(len(clip)) + clip, device=device)
+        self.places = tensor_on(device, np.arange(len(clip)) + clip)
         # PyTorch compiles a kernel for each length, so lengths are rounded up to recur.
         rows = len(clip) + len(lengths)
         self.rows = rows + -rows % (1 << max(rows.bit_length() - 6, 0))
@@ -81,6 +81,7 @@ class Residual(nn.Module):
 
 class ResidualNetwork(Network):
     piece_rows = 30 * RATE
+    batch_normed = True
 
     def __init__(self, settings: RawResNet, width: int, outputs: int) -> None:
         super().__init__()
@@ -98,10 +99,6 @@ class ResidualNetwork(Network):
 
     def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
         return parts(x, max(STEP, round(self.settings.part_seconds * RATE)))
-
-    def pieces(self, clips: Clips) -> list[np.ndarray]:
-        # In training the batch norms need the whole batch at once.
-        return [np.arange(len(clips))] if self.training else super().pieces(clips)
 
     def optimiser(self, learning_rate: float) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), learning_rate, weight_decay=1e-4, fused=True)

@@ -15,7 +15,7 @@ from torch.utils.checkpoint import checkpoint
 from paravox.audio import RATE
 from paravox.features.batch import STEP, FeatureBatch, Steps
 from paravox.learners.networks.base import Network
-from paravox.learners.networks.batches import Clips, Packing, parts
+from paravox.learners.networks.batches import Clips, Packing, parts, tensor_on
 from paravox.learners.networks.config import CnnLstm, End2You
 from paravox.learners.networks.convolution import (
     ChannelFilter,
@@ -115,7 +115,7 @@ class ChunkNetwork(Network):
             for clip, samples in enumerate(clips.lengths.tolist())
         ]
         packing = Packing(np.array([len(clip) for clip in chunks]))
-        rows = self.front(chunks).index_select(0, torch.as_tensor(packing.source).to(clips.device))
+        rows = self.front(chunks).index_select(0, tensor_on(clips.device, packing.source))
         for layer in self.layers:
             rows = layer(rows, packing)
         return packing, rows
@@ -128,7 +128,7 @@ class End2YouNetwork(ChunkNetwork):
 
     def forward(self, clips: Clips) -> Tensor:
         packing, rows = self.encode(clips)
-        return self.head(rows[packing.last])
+        return self.head(rows[tensor_on(clips.device, packing.last)])
 
     def class_losses(self, outputs: Tensor, y: Tensor) -> Tensor:
         truth = functional.one_hot(y, outputs.shape[1]).to(outputs)
@@ -157,7 +157,7 @@ class CnnLstmNetwork(ChunkNetwork):
     def forward(self, clips: Clips) -> Tensor:
         packing, rows = self.encode(clips)
         sums = packing.pooled(self.head(rows), packing.padded(rows.new_ones(len(rows))))
-        return sums / torch.as_tensor(packing.lengths).to(sums)[:, None]
+        return sums / tensor_on(clips.device, packing.lengths)[:, None]
 
     def steps(self, clips: Clips) -> tuple[Tensor, np.ndarray, np.ndarray]:
         packing, rows = self.encode(clips)

@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import PackedSequence
 
 from paravox.features.batch import FeatureBatch
 from paravox.learners.networks import cells
-from paravox.learners.networks.batches import Packing
+from paravox.learners.networks.batches import Packing, tensor_on
 
 _CUDNN_STEPS = 65_535  # It refuses longer sequences. PyTorch's own cells are slower, but take any.
 
@@ -30,16 +29,28 @@ class Recurrent(nn.Module):
         if start is None:
             start = rows.new_zeros(len(packing.lengths), self.layer.hidden_size)
         else:
-            start = start[packing.longest_first]
+            start = start[tensor_on(rows.device, packing.longest_first)]
         run = self.by_kernels if rows.is_cpu else self.by_torch
         return run(rows, packing, start)
 
     def by_torch(self, rows: Tensor, packing: Packing, start: Tensor) -> Tensor:
-        state = torch.stack([start] * len(self.layer.all_weights))
+        """Pad the clips, since cuDNN's fastest kernels take no packed ones.
+
+        Padding must follow a clip. So the backward direction reads a copy that is padded in front.
+        """
+        steps, directions = len(packing.counts), len(self.layer.all_weights)
+        clips, columns = len(start), directions * len(start)
+        ahead = packing.step * columns + packing.rank[packing.clip]
+        behind = ahead + (steps - packing.lengths[packing.clip]) * columns + clips
+        places = tensor_on(rows.device, np.stack([ahead, behind][:directions]))
+        grid = rows.new_zeros(steps * columns, rows.shape[1])
+        grid.index_copy_(0, places.flatten(), rows.repeat(directions, 1))
+        state = start.repeat(directions, directions, 1)
         states = (state, torch.zeros_like(state)) if isinstance(self.layer, nn.LSTM) else state
-        too_long = len(packing.counts) > _CUDNN_STEPS
-        with torch.backends.cudnn.flags(enabled=False) if too_long else nullcontext():
-            return self.layer(PackedSequence(rows, torch.as_tensor(packing.counts)), states)[0].data
+        with torch.backends.cudnn.flags(enabled=False) if steps > _CUDNN_STEPS else nullcontext():
+            outputs, _ = self.layer(grid.view(steps, columns, -1), states)
+        halves = zip(outputs.flatten(0, 1).chunk(directions, dim=1), places, strict=True)
+        return torch.cat([half.index_select(0, own) for half, own in halves], dim=1)
 
     def by_kernels(self, rows: Tensor, packing: Packing, start: Tensor) -> Tensor:
         size, lstm = self.layer.hidden_size, isinstance(self.layer, nn.LSTM)

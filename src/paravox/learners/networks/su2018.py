@@ -33,8 +33,7 @@ class Attention(nn.Module):
     def forward(self, rows: Tensor, packing: Packing) -> Tensor:
         """Return (clips, longest) weights, which are exactly 0 after a clip's end."""
         longest = len(packing.counts)
-        padding = rows.new_full((len(packing.lengths), longest), -torch.inf)
-        padding[packing.clip, packing.step] = 0
+        padding = packing.padded(rows.new_ones(len(rows))).log()  # 0, and -inf after the end.
         alpha = packing.padded(rows @ self.u).add(padding).softmax(dim=1)
         if self.frames:
             alpha = (alpha @ self.w[:longest, :longest] + self.b[:longest] + padding).softmax(dim=1)

@@ -20,7 +20,7 @@ from paravox.learners.networks.base import (
     train_epochs,
     until_stale,
 )
-from paravox.learners.networks.batches import Clips
+from paravox.learners.networks.batches import Clips, tensor_on
 from paravox.learners.networks.config import NetworkLearner
 from paravox.learners.networks.layers import BatchNormed
 from paravox.learners.networks.threads import one_thread, side_by_side
@@ -43,11 +43,11 @@ class Classes:
     ) -> Iterator[Tensor]:
         for piece in network.pieces(clips):
             outputs = network(clips.take(piece))
-            losses = network.class_losses(outputs, torch.as_tensor(y[piece], device=clips.device))
-            yield losses @ torch.as_tensor(weights[piece]).to(losses) / len(clips)
+            losses = network.class_losses(outputs, tensor_on(clips.device, y[piece]))
+            yield losses @ tensor_on(clips.device, weights[piece], losses.dtype) / len(clips)
 
     def scores(self, network: Network, outputs: Tensor) -> Tensor:
-        absent = torch.as_tensor(self.present == 0, device=outputs.device)
+        absent = tensor_on(outputs.device, self.present == 0)
         return network.logits(outputs).masked_fill(absent, -torch.inf).softmax(dim=1)
 
     def state(self) -> State:
@@ -153,17 +153,16 @@ class Training:
     def finished(self) -> Network:
         """Return the network as it would be saved after this epoch."""
         with torch.no_grad():
-            self._measure_moments()
+            if self.network.batch_normed:
+                self._measure_moments()
             self.network.finish(self.clips, self.y)
         return self.network
 
     def _measure_moments(self) -> None:
         """Measure the batch norms' moments anew. On a small corpus they lag epochs behind."""
-        norms = [module for module in self.network.modules() if isinstance(module, BatchNormed)]
-        if not norms:
-            return
-        for norm in norms:
-            norm.batches = 0
+        for module in self.network.modules():
+            if isinstance(module, BatchNormed):
+                module.batches = 0
         self.network.train()
         for batch in batches(self.drawn, self.settings, np.random.default_rng(0))[:MEASURED]:
             self.network(self.clips.take(batch))
@@ -231,9 +230,8 @@ def _trace(
     ratings = _by_step(stretches.lengths)
     for piece in network.pieces(stretches):
         outputs, clip, step = network.steps(stretches.take(piece))
-        ratings[piece[clip], step] = target.scores(network, outputs.double()).numpy(force=True)[
-            :, 0
-        ]
+        scores = target.scores(network, outputs.double())
+        ratings[piece[clip], step] = scores[:, 0].numpy(force=True)
     return ratings[cells][:, None]
 
 
@@ -244,7 +242,8 @@ def _by_step(samples: np.ndarray) -> np.ndarray:
 def _scores(network: Network, target: Target, stretches: Clips, clip: np.ndarray) -> Scores:
     """Return each clip's weighted mean over the scores of its stretches."""
     firsts = np.flatnonzero(np.diff(clip, prepend=-1))
-    groups = np.split(np.arange(len(clip)), firsts[1:] if network.scores_alone else [])
+    alone = network.scores_alone and stretches.device.type == "cpu"
+    groups = np.split(np.arange(len(clip)), firsts[1:] if alone else [])
     scored = side_by_side(partial(_scored, network, target), map(stretches.take, groups))
     scores, shares = map(np.concatenate, zip(*scored, strict=True))
     return np.add.reduceat(shares * scores, firsts) / np.add.reduceat(shares, firsts)

@@ -19,7 +19,7 @@ from paravox.features import spectrograms
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context
 from paravox.learners.networks.base import Network, train_epochs, until_stale
-from paravox.learners.networks.batches import Clips, Packing, beginnings, parts, pieces
+from paravox.learners.networks.batches import Clips, Packing, beginnings, parts, pieces, tensor_on
 from paravox.learners.networks.config import FrameGru, RawGru
 from paravox.learners.networks.convolution import (
     ChannelFilter,
@@ -52,8 +52,8 @@ class LastStep(nn.Module):
         for layer in self.layers:
             silence = layer(silence, alone)
             states = torch.cat([torch.zeros_like(silence[:1]), silence])
-            rows = layer(rows, packing, states[leads])
-        return self.head(rows[packing.last])
+            rows = layer(rows, packing, states[tensor_on(rows.device, leads)])
+        return self.head(rows[tensor_on(rows.device, packing.last)])
 
 
 class FrameNetwork(Network):
@@ -148,6 +148,7 @@ class _PowerSums(torch.autograd.Function):
 
 class RawNetwork(Network):
     piece_rows = 30 * RATE
+    batch_normed = True
 
     def __init__(self, settings: RawGru, width: int, outputs: int) -> None:
         super().__init__()
@@ -166,10 +167,6 @@ class RawNetwork(Network):
 
     def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
         return super().examples(beginnings(x, self.samples))
-
-    def pieces(self, clips: Clips) -> list[np.ndarray]:
-        # In training the batch norms need the whole batch at once.
-        return [np.arange(len(clips))] if self.training else super().pieces(clips)
 
     def forward(self, clips: Clips) -> Tensor:
         signals, skipped = self._padded(clips)

@@ -95,15 +95,17 @@ class WindowNetwork(Network):
         taken = np.unique(np.linspace(0, len(clips) - 1, self.most_regressed).round()).astype(int)
         groups = [taken[piece] for piece in self.pieces(clips.take(taken))]
         read = [clips.take(group) for group in groups]
-        evidence = torch.cat([self._evidence(self(one).double().softmax(1), one) for one in read])
+        found = [self._evidence(self(one).double().softmax(1), one) for one in read]
+        evidence = torch.cat(found).cpu()  # The regressions are too small for a GPU.
         predicted = evidence[:, :-2].argmax(1)
-        right = predicted == torch.as_tensor(y[np.concatenate(groups)]).to(predicted)
+        right = predicted == torch.as_tensor(y[np.concatenate(groups)])
         # The intercept is all but free. Its trace of a penalty solves a class with no window.
         penalty = evidence.new_tensor([0.5] * (evidence.shape[1] - 1) + [1e-9]).diag()
-        for label, ridge in enumerate(self.ridges):
+        ridges = []
+        for label in range(len(self.ridges)):
             own, truth = evidence[predicted == label], right[predicted == label].double()
-            # On the CPU, since CUDA's solver fails if two threads are the first to call it.
-            ridge.copy_(torch.linalg.solve((own.T @ own + penalty).cpu(), (own.T @ truth).cpu()))
+            ridges.append(torch.linalg.solve(own.T @ own + penalty, own.T @ truth))
+        self.ridges.copy_(torch.stack(ridges))
 
     def shares(self, scores: Tensor, clips: Clips) -> Tensor:
         chances = (self._evidence(scores, clips) * self.ridges[scores.argmax(1)]).sum(1)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+import soxr
 
 import paravox
 from paravox.corpus.events import as_events, event_task
@@ -61,6 +62,23 @@ def test_a_fold_finds_what_a_model_of_its_training_part_finds(events_table, tmp_
     assert "figures/trade-off.svg" in page
     assert "figures/timeline.svg" in page
     result.save(tmp_path / "out")  # Its own files are no obstacle.
+
+
+@pytest.mark.parametrize(("held_out", "rate"), [("s0", 16000), ("s4", 8000)])
+def test_held_out_recordings_do_not_choose_the_band(events_table, tmp_path, held_out, rate):
+    """Two speakers of five are narrow. Without one of them, only a quarter is."""
+    table = changed(events_table, lambda t: t)
+    narrow = table.file[table.speaker.isin(["s0", "s1"])].unique()
+    for number, file in enumerate(narrow):
+        path = tmp_path / f"{number}.wav"
+        soundfile.write(path, soxr.resample(soundfile.read(file)[0], RATE, 8000), 8000)
+        table["file"] = table.file.replace(file, str(path))
+    table["partition"] = np.where(table.speaker == held_out, "devel", "train")
+
+    paravox.evaluate(paravox.load_corpus(table), output=tmp_path / "out", **QUICK)
+
+    detections = json.loads((tmp_path / "out/results.json").read_text())["detections"]
+    assert detections["devel"]["rate"] == rate
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ Windows and frames each become a `Dataset` of their own, and `fit` does the rest
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -57,21 +57,37 @@ def fit_detectors(
     runtime: Runtime,
 ) -> list[EventFit]:
     """Fit on each part's recordings, and on all of `--noise`."""
-    audio = _TrainingAudio.of(corpus, parts, options, runtime)
+    rates = [_rate_of_events(corpus, part) for part in parts]
+    fits: dict[int, Iterator[EventFit]] = {}
+    for rate in dict.fromkeys(rates):  # Parts of one rate share their features.
+        alike = [part for part, own in zip(parts, rates, strict=True) if own == rate]
+        audio = _TrainingAudio.of(corpus, alike, rate, options, runtime)
+        fits[rate] = iter(_fit_alike(recipe, audio, options))
+    return [next(fits[rate]) for rate in rates]
+
+
+def _rate_of_events(corpus: EventCorpus, part: TrainSplit) -> int:
+    """Return the rate whose band a part's events fill. Its model hears nothing above that."""
+    recordings = (corpus.recordings[number] for number in np.unique(corpus.owners[part.rows]))
+    bands_hz = [one.stats.bandwidth_hz for one in recordings if one.events]
+    return _NARROW_RATE if bands_hz and np.quantile(bands_hz, 0.25) < 0.55 * _NARROW_RATE else RATE
+
+
+def _fit_alike(recipe: Recipe, audio: "_TrainingAudio", options: TrainOptions) -> list[EventFit]:
     sets = sets_of(features_of(system.features for system in recipe.systems))
     window_s, delay_s = _WITH_ENCODER_S if any(s.cost == "costly" for s in sets) else _QUICK_S
-    seed, rate = int(options["seed"]), options["false_alarms"]
+    seed, per_hour = int(options["seed"]), options["false_alarms"]
     dataset, splits, excerpts = _windows(audio, recipe, window_s)
-    fits = fit(recipe, dataset, splits, seed, runtime)
-    framed = fit(Recipe((BOUNDARIES,)), *_frames(audio, window_s), seed, runtime)
+    fits = fit(recipe, dataset, splits, seed, audio.runtime)
+    framed = fit(Recipe((BOUNDARIES,)), *_frames(audio, window_s), seed, audio.runtime)
 
     detectors = []
     for windows, frames, owners in zip(fits, framed, audio.trained_on, strict=True):
         rows, scores = windows.held_out(windows.ensemble.output)
-        floor, threshold, notes = thresholds(excerpts[rows], 1 - scores[:, 0], rate)
+        floor, threshold, notes = thresholds(excerpts[rows], 1 - scores[:, 0], per_hour)
         pause_s, shortest_s = _limits([audio.recordings[n].events for n in owners])
         pause_s = min(pause_s, round(delay_s - window_s, 2))
-        detection = Detection(window_s, audio.rate, floor, threshold, pause_s, shortest_s, rate)
+        detection = Detection(window_s, audio.rate, floor, threshold, pause_s, shortest_s, per_hour)
         notes += dict.fromkeys(note for one in windows.tunings.values() for note in one.notes)
         detectors.append(EventFit(windows, Detector(detection, frames.ensemble.members[0]), notes))
     return detectors
@@ -95,6 +111,7 @@ class _TrainingAudio:
         cls,
         corpus: EventCorpus,
         parts: Sequence[TrainSplit],
+        rate: int,
         options: TrainOptions,
         runtime: Runtime,
     ) -> "_TrainingAudio":
@@ -112,8 +129,6 @@ class _TrainingAudio:
             bank = noise_bank(pieces, listed, [one.stats.digest for one in own])
             groups = np.r_[groups, len(own) + speaker_groups([one.clip for one in noises])]
         added = len(own) + np.arange(len(noises))
-        learnt = (one for one in own if one.events and one.clip.partition != "test")
-        band_hz = np.quantile([one.stats.bandwidth_hz for one in learnt], 0.25)
         return cls(
             corpus,
             [*own, *noises],
@@ -121,7 +136,7 @@ class _TrainingAudio:
             [np.r_[np.unique(owners[part.rows]), added] for part in parts],
             [None if part.devel is None else owners[part.devel] for part in parts],
             bank,
-            _NARROW_RATE if band_hz < 0.55 * _NARROW_RATE else RATE,
+            rate,
             runtime,
         )
 

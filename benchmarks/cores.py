@@ -53,7 +53,6 @@ def main():
     for name in sys.argv[1:] or SHAPES:
         learner, train = SYSTEMS[name].learner, examples(*SHAPES[name])
         learner = replace(learner, epochs=1) if hasattr(learner, "epochs") else learner
-        learner = replace(learner, floors_db=(-60,)) if name == "audeep-svm" else learner
         timed_fit(learner, train.take(np.arange(8)), 1)  # Imports and kernels.
         (one, first), (two, second) = (timed_fit(learner, train, jobs) for jobs in (1, 2))
         row(f"`{name}`", f"{one:.2f} s", f"{two:.2f} s", f"{one / two:.1f}", first == second)

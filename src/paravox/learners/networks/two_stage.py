@@ -68,13 +68,12 @@ class AuDeep(AutoencoderSettings, DescribingSvm):
         from paravox.learners.networks import audeep
 
         audio = [x for x in (train.x, context.unlabelled) if x]
+        stages = [context.stage(1 / len(self.floors_db), own_losses=True) for _ in self.floors_db]
+        floors = zip(self.floors_db, stages, strict=True)
         state: State = {}
-        curves = []
-        for number, floor_db in enumerate(self.floors_db):
-            stage = context.stage(1 / len(self.floors_db), own_losses=True)
-            state |= _named(str(number), audeep.fit(self, audio, floor_db, stage))
-            curves.append(stage.losses)
-        context.losses.extend(np.sqrt(curves).mean(axis=0).tolist())
+        for number, encoder in enumerate(spread(lambda one: audeep.fit(self, audio, *one), floors)):
+            state |= _named(str(number), encoder)
+        context.losses.extend(np.sqrt([stage.losses for stage in stages]).mean(axis=0).tolist())
         return state, self.describer(state)(train.x)
 
     def describer(self, state: State) -> Describer:

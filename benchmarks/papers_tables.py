@@ -145,8 +145,9 @@ def every_system(find, corpus, runs):
         scores = number(run.row("devel").score.value), interval(run.row("test").score)
         gain = lead(run.jackknife(), run.jackknife("shortcut"))
         row(named(name), *scores, gain, run.epochs(), run.seconds())
-    devel, test = (run.row(partition, "shortcut").score for partition in ("devel", "test"))
-    row("`shortcut`", number(devel.value), interval(test), "", "", "")
+    for run in list(found.values())[:1]:  # Each run has the same shortcut.
+        devel, test = (run.row(partition, "shortcut").score for partition in ("devel", "test"))
+        row("`shortcut`", number(devel.value), interval(test), "", "", "")
 
 
 def su_published():

@@ -8,7 +8,6 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -144,8 +143,7 @@ class Pipeline(Generic[Result]):
                     yield _Piece(work, recording, len(samples) / rate, (end - reached) / seconds)
                     reached = end
             elif self.stream:
-                results = self.stream(whole, blocks, rate)
-                for result, end in _prefetched(results) if prefetch else results:
+                for result, end in self.stream(whole, blocks, rate):
                     step = end - reached
                     yield _Piece(partial(list, [result]), recording, step, step / seconds)
                     reached = end
@@ -207,11 +205,11 @@ def _files(job: list[_Piece[Result]]) -> set[Path]:
     return {path for piece in job if (path := piece.recording.path)}
 
 
-def _prefetched(items: Iterable[Result]) -> Iterator[Result]:
-    """Yield the items while a background thread makes the next few."""
-    make = partial(copy_context().run, next, iter(items), None)  # It may `spread`, as we may.
+def _prefetched(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Yield the blocks while a background thread decodes the next few."""
+    make = partial(next, iter(blocks), None)
     with ThreadPoolExecutor(1) as thread:
         coming = deque(thread.submit(make) for _ in range(3))
-        while (item := result_of(coming.popleft())) is not None:
+        while (block := result_of(coming.popleft())) is not None:
             coming.append(thread.submit(make))
-            yield item
+            yield block

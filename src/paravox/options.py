@@ -71,9 +71,10 @@ class ReadOptions(TypedDict, total=False):
         str | None, Option("The column of train/devel/test, if not 'partition'; or 'none'.", "COL")
     ]
     pattern: Annotated[
-        str | None, Option("Read a folder's file names, such as '{speaker}_{label}_{}.wav'.")
+        str | None,
+        Option("Take columns from the file names: '{speaker}_{label}_{}.wav'.", "PATTERN"),
     ]
-    encoding: Annotated[str, Option("The text encoding of tables.", default="utf-8")]
+    encoding: Annotated[str, Option("The text encoding of tables.", "NAME", default="utf-8")]
     sheet: Annotated[str | None, Option("The sheet to read, in a workbook.", "NAME")]
     tables: Annotated[
         str | Sequence[str] | None,
@@ -88,8 +89,8 @@ class ReadOptions(TypedDict, total=False):
     channel: Annotated[
         int | str | None,
         Option(
-            "One channel, counted from 0; a clip for each; or a column. "
-            "Default: the column 'channel', or else their mean.",
+            "One channel, counted from 0; a clip for each channel; their mean; or the column that "
+            "names it. Default: the column 'channel', or else their mean.",
             "N|each|mean|COL",
             typed=str,
         ),
@@ -185,7 +186,9 @@ class WindowOptions(TypedDict, total=False):
 
     window: Annotated[float | None, Option("Give a row per window of so many seconds.", "S")]
     hop: Annotated[float | None, Option("Seconds from window to window. Default: the window.", "S")]
-    split: Annotated[bool, Option("Give a row per utterance.", default=False)]
+    split: Annotated[
+        bool, Option("Give a row per utterance: speech between pauses.", default=False)
+    ]
 
 
 class VoiceOptions(TypedDict, total=False):
@@ -194,14 +197,14 @@ class VoiceOptions(TypedDict, total=False):
     pitch_range: Annotated[
         str | Sequence[float] | None,
         Option(
-            "Where the set voice seeks the pitch, in Hz. Default: found from the voice.",
+            "The range of pitch in Hz, for the feature set 'voice'. Default: found from the voice.",
             "LOW,HIGH|infant",
             typed=str,
         ),
     ]
     formant_ceiling: Annotated[
         int | None,
-        Option("The set voice seeks five formants below this. Default: by the pitch.", "HZ"),
+        Option("The set 'voice' seeks five formants below this. Default: set by the pitch.", "HZ"),
     ]
 
 
@@ -262,7 +265,8 @@ class TaskOptions(TypedDict, total=False):
     task: Annotated[
         str | None,
         Option(
-            "Classes, ratings, or timed events in recordings.", "classification|regression|events"
+            "Whether the labels are classes (the default), ratings, or timed events.",
+            "classification|regression|events",
         ),
     ]
 
@@ -311,7 +315,11 @@ class TrainOptions(
 
     false_alarms: Annotated[
         float | None,
-        Option("Allow so many: an hour for events, or else as a share of the negatives.", "RATE"),
+        Option(
+            "Set the threshold to allow this many false alarms: an hour for events, or with two "
+            "classes as a share of the clips that are not --positive.",
+            "RATE",
+        ),
     ]
     settings: Annotated[
         Mapping[str, object] | None,
@@ -326,7 +334,8 @@ class TrainOptions(
     noise: Annotated[
         Paths | None,
         Option(
-            "Your own noises, to mix into the training copies. For events, also background.",
+            "Recordings of your own noises, to mix into copies of the training clips. "
+            "For events, they are also learnt as background.",
             "INPUT",
             typed=list[str],
         ),
@@ -445,7 +454,11 @@ class DescribeOptions(SkipOptions, JoinOptions, VoiceOptions, total=False):
     ]
     design: Annotated[
         str | None,
-        Option("Default: within speakers, where most of them allow it.", "within|between"),
+        Option(
+            "Compare each speaker with themselves, or groups of speakers. "
+            "Default: within, where most speakers allow it.",
+            "within|between",
+        ),
     ]
 
 

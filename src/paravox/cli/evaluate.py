@@ -40,7 +40,7 @@ Features = Annotated[
 ]
 LearnerName = Annotated[
     str | None,
-    Option(metavar="NAME", help="For --features: lda, svm, or that of a system. Default: lda."),
+    Option(metavar="NAME", help="For --features: lda, svm, boaw or a system's. Default: lda."),
 ]
 
 
@@ -50,9 +50,10 @@ def demo(
     run: RunOptions,
     output: Folder = Path("paravox-demo"),
 ) -> None:
-    """Run the main job on a small synthetic corpus, made on the spot.
+    """Make a small synthetic corpus, and evaluate systems on it.
 
-    Its networks train for 20 epochs, unless --epochs says otherwise.
+    With PyTorch it runs the preset su2018, whose network trains for 20 epochs unless --epochs says
+    otherwise. Without PyTorch it runs the preset standard.
     """
     _show(paravox.run_demo(output, command=typed_command(), **options, **write, **run), output)
     say("The voices are synthetic, so this score says nothing about real speech.")
@@ -85,7 +86,11 @@ def evaluate(
     features: Features = None,
     learner: LearnerName = None,
     test: Annotated[
-        list[str] | None, Option(metavar="CORPUS", help="Only predict this one. May be repeated.")
+        list[str] | None,
+        Option(
+            metavar="CORPUS",
+            help="A corpus to predict and score, never learnt from. May be repeated.",
+        ),
     ] = None,
 ) -> None:
     """Score systems on unseen speakers, and write a report."""
@@ -116,7 +121,7 @@ def train(
     features: Features = None,
     learner: LearnerName = None,
 ) -> None:
-    """Train a model on the whole corpus, less any test partition, and save it."""
+    """Train a model on the whole corpus, except any test partition, and save it."""
     chosen = _with_own(systems, features, learner, read)
     loaded = paravox.load_corpora(corpora, keep_missing="some", **read)
     paravox.train(loaded, chosen, output=output, **options, **write, **run)
@@ -129,7 +134,9 @@ def fuse(
         list[str],
         Argument(metavar="PREDICTIONS...", help="Tables or ARFF files, ours or anyone's."),
     ],
-    corpus: Annotated[str, Option("--corpus", metavar="CORPUS", help="What holds the labels.")],
+    corpus: Annotated[
+        str, Option("--corpus", metavar="CORPUS", help="The corpus with the true labels.")
+    ],
     output: Folder,
     read: CorpusOptions,
     options: FuseOptions,

@@ -87,7 +87,7 @@ def export(
     output: Annotated[Path, output_option("FILE.onnx", "The graph to write.")],
     write: OutputOptions,
 ) -> None:
-    """Write a whisper-lda model as one ONNX graph, which runs without Python."""
+    """Write a whisper-lda or whisper-robust model as an ONNX graph, to run without Python."""
     path = paravox.export(model, output, **write)
     say(f"Wrote {path}: 16 kHz samples in, scores out.")
 

@@ -41,9 +41,17 @@ class Option:
         return f"{self.help} Give {', '.join(others)} or {last}." if others else self.help
 
 
+def require_once(option: str, times: int) -> None:
+    if times > 1:
+        raise InputError(f"{option} is given {times} times, but takes one value. Keep one.")
+
+
 def _parse_settings(values: list[str]) -> dict[str, str]:
     if bare := [value for value in values if "=" not in value]:
         raise InputError(f"--set {bare[0]} gives no value. Write SYSTEM.SETTING=VALUE.")
+    names = [value.partition("=")[0].strip().casefold() for value in values]
+    for name in names:
+        require_once(f"--set {name}", names.count(name))
     return dict(value.split("=", 1) for value in values)
 
 

@@ -60,6 +60,7 @@ def test_unit_chooses_between_speakers_and_clips(evaluate, table):
     ("options", "message"),
     [
         ("--set egemaps-svm.C", "gives no value"),
+        ("--set egemaps-svm.C=1 --set egemaps-svm.c=2", "egemaps-svm.c is given 2 times"),
         ("--set egemaps-svm.depth=3", "no setting 'depth'"),
         ("--unlabelled {folder}", "would go unused"),
         ("--jobs 0", "--jobs is 0"),
@@ -130,3 +131,11 @@ def test_redirected_output_is_utf8_whatever_the_code_page(table, tmp_path):
     )
     assert b"Traceback" not in process.stderr
     assert "запись" in process.stdout.decode()
+
+
+def test_a_corpus_repeats_only_its_selections_inside_its_quotes(command, voices):
+    status, _, messages = command("check", f"{voices} --label speaker --label style")
+    assert (status, "--label is given 2 times" in messages) == (2, True)
+
+    selected = f"{voices} --label style --drop speaker=voice01 --drop speaker=voice02"
+    assert "Checked 48 clips" in "".join(command("check", selected)[1:])

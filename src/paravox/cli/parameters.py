@@ -13,8 +13,7 @@ import typer
 from typer.core import TyperCommand
 
 from paravox.cli.console import show_messages
-from paravox.errors import InputError
-from paravox.options import Option, ReadOptions, RunOptions, declared
+from paravox.options import Option, ReadOptions, RunOptions, declared, require_once
 
 
 def output_option(metavar: str, help: str) -> Any:
@@ -44,10 +43,8 @@ class StrictCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         *_, given = self.make_parser(ctx).parse_args(list(args))
         for option, times in Counter(given).items():
-            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
-                raise InputError(
-                    f"{option.opts[0]} is given {times} times, but takes one value. Keep one."
-                )
+            if not (option.multiple or getattr(option, "is_flag", False)):
+                require_once(option.opts[0], times)
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:

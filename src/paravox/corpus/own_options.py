@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from paravox.errors import InputError
-from paravox.options import CorpusOptions, Values, declared
+from paravox.options import CorpusOptions, Values, declared, require_once
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ def split_options(source: T) -> tuple[T | str, dict[str, Any]]:
     for name in declared(CorpusOptions):
         parser.add_argument(
             f"--{name.replace('_', '-')}",
-            action="append" if name in _CURATING else "store",
+            action="append",
             type=int if name == "first_channel" else str,
             default=SUPPRESS,
         )
@@ -37,7 +37,12 @@ def split_options(source: T) -> tuple[T | str, dict[str, Any]]:
         raise InputError(
             f"In the options of {path}: {strange[0]} is no option for reading a corpus."
         )
-    return (source, {}) if strange else (path.strip(), vars(own))
+    if strange:
+        return source, {}
+    single = {name: values for name, values in vars(own).items() if name not in _CURATING}
+    for name, values in single.items():
+        require_once(f"In the options of {path}: --{name.replace('_', '-')}", len(values))
+    return path.strip(), vars(own) | {name: value for name, (value,) in single.items()}
 
 
 def merged_options(shared: Mapping[str, Any], own: dict[str, Any]) -> dict[str, Any]:

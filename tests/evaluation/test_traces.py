@@ -106,6 +106,8 @@ def test_what_is_not_for_traces_is_refused(corpus, model):
     for options in {"systems": "egemaps-svm"}, {"settings": {"all.trim": True}}, {"stress": True}:
         with pytest.raises(InputError, match=r"over time|races"):
             paravox.evaluate(corpus, **options)
+    with pytest.raises(InputError, match="not events"):
+        paravox.train(corpus, task="events")
     with pytest.raises(InputError, match="cannot be adapted"):
         model.adapt(corpus)
     with pytest.raises(InputError, match="cannot score --traces"):
@@ -145,6 +147,17 @@ P0,1.0,1.5
         ("name,timestamp,arousal,valence\nP0,0,0.5,9\nP0,1,1.5,9\n", "arousal", "P0.csv"),
         ("time (ms)\tvalue\n0\t0.5\n1000\t1.5\n", None, "P0.tsv"),
         ("time,r1,r2,remark\n0,0.5,NA,cough\n1,1.5,NA,\n", "*", "P0.csv"),
+        ("Time [ms],r\n0,0.5\n1000,1.5\n", None, "P0.csv"),
+        (
+            "Unnamed: 0,frame,time,time_ms,speaker,r\n0,1,0,0,7,0.5\n1,2,1,1000,7,1.5\n",
+            "*",
+            "P0.csv",
+        ),
+        (
+            "Bild,time_sec,r\n" + "".join(f"{n},{n / 16},{0.5 + n / 16}\n" for n in range(17)),
+            "*",
+            "P0.csv",
+        ),
         (ARFF, None, "P0.arff"),
     ],
 )

@@ -23,6 +23,8 @@ _ANNOTATIONS = ".TextGrid", ".textgrid", ".eaf", ".txt"
 
 def as_events(corpus: Corpus) -> Corpus:
     """Give each row the class of its event, or `BACKGROUND` if it only lists a recording."""
+    if any(clip.trace is not None for clip in corpus.clips):
+        raise InputError("Traces are ratings over time, not events. Leave out --task or --traces.")
     timed = any(map(is_timed, corpus.clips))
     if not timed and not corpus.tables:
         _refuse_unread_annotations(corpus)

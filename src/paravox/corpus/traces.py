@@ -1,5 +1,6 @@
 """`--traces`: ratings over time, in a table for each recording."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
@@ -19,14 +20,22 @@ from paravox.options import CorpusOptions
 from paravox.runtime.outputs import from_home
 from paravox.tables import TABLE_SUFFIXES, read_table, table_suffix
 from paravox.tables.cells import NO_NUMBER, as_text, normalise_name, number, seconds
-from paravox.tables.table import ExpectedColumns, Table, column_key
+from paravox.tables.table import ExpectedColumns, Table, column_key, find_column
 from paravox.text import listing
 
-_TIMES = ("time", "frameTime", "timestamp", "time_s", "seconds", "time_ms", "time (ms)")
+_UNITS = "", "_s", "_sec", "_seconds", "_ms", " (ms)", " [ms]"
+_TIMES = (
+    *(name + unit for unit in _UNITS for name in ("time", "frameTime", "timestamp")),
+    "seconds",
+)
 _HEADER = ExpectedColumns(
     _TIMES, advice="A trace needs a header, such as 'time,arousal', and a row for each moment."
 )
-_NAMES = {"name", "instancename", "file", "filename"}
+_NO_RATER = re.compile(
+    r"(instance|file)?name|file|id|index|unnamed:\d+|"
+    r"(row|frame|segment|recording|session|speaker|subject|participant)(id|index|number|no)?"
+)
+_LONGEST_RISE = 11  # Rows in which a rater might go up by 1 each time, as from 0 to 10.
 
 
 def with_traces(corpus: Corpus, options: CorpusOptions) -> Corpus:
@@ -90,19 +99,29 @@ def ratings_at(clip: Clip, times_s: np.ndarray) -> np.ndarray:
 
 
 def _raters(table: Table, time: str, label: str | None) -> list[str]:
-    rated = {
-        name: cells
-        for name, cells in table.columns.items()
-        if name != time and column_key(name) not in _NAMES and not _is_text(cells)
+    numeric = {
+        name: cells for name, cells in table.columns.items() if name != time and not _is_text(cells)
     }
-    columns = label_columns(replace(table, columns=rated), label or "*")
+    columns = label_columns(replace(table, columns=numeric), label or "*")
+    if "*" in (label or "*"):
+        columns = [name for name in columns if _may_be_rater(name, numeric[name])]
     if not columns or (len(columns) > 1 and not label):
+        lacking = f"--label {label} finds no ratings, and " if label else ""
         raise InputError(
-            f"{table.source}: its columns of numbers are {listing(rated, most=12) or 'none'}. "
+            f"{table.source}: {lacking}its columns of numbers are "
+            f"{listing(numeric, most=12) or 'none'}. "
             "Name that of the ratings with --label. To average several raters, write "
             "--label 'r1,r2', or --label '*' for all."
         )
     return columns
+
+
+def _may_be_rater(name: str, cells: list[str]) -> bool:
+    """Another clock, an identifier or a count of the rows must not enter the raters' mean."""
+    if find_column(_TIMES, name) or _NO_RATER.fullmatch(column_key(name)):
+        return False
+    counts = len(cells) > _LONGEST_RISE and all(map(str.isdecimal, cells))
+    return not (counts and (np.diff([*map(int, cells)]) == 1).all())
 
 
 def _is_text(cells: list[str]) -> bool:

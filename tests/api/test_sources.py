@@ -71,7 +71,7 @@ def test_an_open_file_gives_its_name_to_its_row(wav):
         (b"RIFF", {"features": "emobase"}, "no older set. The nearest is 'compare'"),
         (b"RIFF", {"features": "IS09_emotion"}, "no older set"),
         (b"RIFF", {"features": "config/is09-13/IS13_ComParE.conf"}, "The nearest is 'compare'"),
-        (b"RIFF", {"features": "ComParE_2016"}, "The nearest is 'compare'"),
+        (b"RIFF", {"features": "ComParE_2016"}, "has ComParE 2016 as 'compare'"),
         (b"RIFF", {"features": "FeatureSet.GeMAPSv01b"}, "The nearest is 'gemaps'"),
         (b"RIFF", {"features": "eGeMAPSv01a"}, "The nearest is 'egemaps'"),
     ],

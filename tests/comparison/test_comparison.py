@@ -82,6 +82,12 @@ def test_a_difference_is_the_paired_t_test_of_the_speakers_scores():
     assert "good is better than poor" in found.verdict
 
 
+def test_runs_that_are_named_by_numbers_take_one_as_the_reference():
+    found = paravox.compare({seed: run(right(0.6, seed)) for seed in (1, 2)}, reference=1)
+
+    assert found.differences["second"].tolist() == ["1"]
+
+
 def test_p_is_corrected_for_the_pairs_that_are_tested():
     runs = {name: run(right(0.5 + n / 10, n)) for n, name in enumerate("abcd")}
 

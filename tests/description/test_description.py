@@ -151,6 +151,11 @@ def test_what_cannot_be_answered_is_refused(clinic, options, message):
         described(clinic, "group", **options)
 
 
+def test_ratings_that_were_taken_for_classes_are_named_as_the_cause(clinic):
+    with pytest.raises(paravox.InputError, match="add --task regression"):
+        described(clinic[:16].assign(severity=np.arange(16) // 2), "severity")
+
+
 def test_speakers_must_be_known(clinic):
     with pytest.raises(paravox.InputError, match="does not say who speaks"):
         described(clinic.drop(columns="speaker"), "group")

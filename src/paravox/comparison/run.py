@@ -180,7 +180,7 @@ def differences(
     names = list(next(iter(scores.values())))
     if reference is None:
         pairs = list(combinations(names, 2))
-    elif (reference := reference.rstrip("/\\")) in names:  # A shell completes a folder with one.
+    elif (reference := str(reference).rstrip("/\\")) in names:  # A shell ends a folder with one.
         pairs = [(name, reference) for name in names if name != reference]
     else:
         raise unknown("entry", reference, names, where="--reference")

@@ -23,7 +23,7 @@ from paravox.features import Feature, columns, extract_inputs, registry
 from paravox.metrics.effects import FEWEST_SPEAKERS
 from paravox.options import DescribeOptions, VoiceOptions, names_in, pick
 from paravox.runtime import Runtime
-from paravox.tables.cells import as_text
+from paravox.tables.cells import as_text, is_quantity
 from paravox.tables.table import column_key
 from paravox.text import count
 from paravox.version import __version__
@@ -88,7 +88,7 @@ def describe(corpora: Sequence[Corpus], options: DescribeOptions, runtime: Runti
     terms = covariates.as_columns(adjusted, len(corpus))
     reference = _reference(task, options["reference"])
     asked = list(questions(task, truth, speakers, terms, reference, options["design"]))
-    _require_answers(asked, adjusted, corpus.source)
+    _require_answers(asked, adjusted, task, corpus.source)
     values, cautions = _measured(corpus, features, measures, runtime)
     if not (found := findings(asked, values, list(measures))):
         raise InputError(f"{corpus.source}: each measure is constant, or undefined in most clips.")
@@ -181,7 +181,9 @@ def _reference(task: Task, name: str | None) -> int | None:
     return None if name is None else task.number(as_text(name), where="--reference")
 
 
-def _require_answers(asked: Sequence[Question], adjusted: Sequence[Trait], source: str) -> None:
+def _require_answers(
+    asked: Sequence[Question], adjusted: Sequence[Trait], task: Task, source: str
+) -> None:
     """Refuse, before the long work, a corpus of which no contrast can be estimated."""
 
     def is_answerable(question: Question) -> bool:
@@ -202,10 +204,11 @@ def _require_answers(asked: Sequence[Question], adjusted: Sequence[Trait], sourc
         raise InputError(
             f"{source}: the label cannot be told apart from {' and '.join(names)}. {advice}"
         )
+    numbered = len(task.classes) > 2 and all(map(is_quantity, task.classes))
     raise InputError(
         f"{source} has too few speakers. It takes {FEWEST_SPEAKERS} on each side of a contrast or, "
         f"with --design within, {FEWEST_SPEAKERS} who are on both. Speakers who share a recording "
-        "count as one."
+        "count as one." + " If the labels are ratings, add --task regression." * numbered
     )
 
 

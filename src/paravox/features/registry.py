@@ -67,8 +67,9 @@ def _named(name: str) -> FeatureSet:
 def unknown_set(name: str) -> InputError:
     if nearest := nearest_to_opensmile(name):
         return InputError(
-            f"There is no feature set {name!r}. Of openSMILE's, Paravox has ComParE 2016, "
-            f"eGeMAPS v02 and GeMAPS v01b, but no older set. The nearest is {nearest!r}."
+            f"There is no feature set {name!r}. Of openSMILE's, Paravox has ComParE 2016 as "
+            "'compare', eGeMAPS v02 as 'egemaps' and GeMAPS v01b as 'gemaps', but no older set. "
+            f"The nearest is {nearest!r}."
         )
     return unknown("feature set", name, [*OFFERED, *encoders.NAMES])
 

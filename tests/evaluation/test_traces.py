@@ -78,6 +78,13 @@ def test_the_saved_model_gives_the_trace_and_the_score_of_its_fold(corpus, model
     assert model.description["rating_range"] == pytest.approx((4, 6), abs=0.01)
 
 
+def test_one_training_recording_gives_its_steps_and_no_interval(corpus, folder, model):
+    table = model.predict(corpus.clips[0].path, traces=folder / "arousal", label="*")
+
+    assert "one recording gives no interval" in table.attrs["assessment"]["text"]
+    assert "trained on 40 steps" in table.attrs["assessment"]["text"]
+
+
 def test_repeats_and_the_learning_curve_count_steps(corpus, tmp_path):
     result = paravox.evaluate(corpus, epochs=1, repeats=2, learning_curve=True, **OPTIONS)
     page = result.save(tmp_path).read_text()

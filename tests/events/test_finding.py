@@ -130,3 +130,35 @@ def test_a_table_of_events_is_searched_whole_and_scored(model, tmp_path):
     assert table.prediction.tolist() == [event.label for event in TRUTH[:2]]
     assert table.attrs["assessment"]["score"]["value"] == 0.5
     assert "450.0 false alarms an hour" in table.attrs["assessment"]["text"]
+
+
+def first_event(events_table, header="file,start,end,speaker,label", scale=1, speaker="s0"):
+    """Write a table of one event, in a training recording."""
+    start, end, label = scene(0)[1][0]
+    path = events_table.with_name("first.csv")
+    path.write_text(f"{header}\n0.wav,{start * scale},{end * scale},{speaker},{label}\n")
+    return path
+
+
+@pytest.mark.parametrize("header", ["file,start,end,speaker,label", "file,start,end,x,event"])
+def test_a_training_recording_is_known_under_another_name_or_none(model, events_table, header):
+    found = model.predict(first_event(events_table, header, speaker="new")).attrs["assessment"]
+
+    assert found["seen_clips"] == 1
+    assert "The score is too high" in found["text"]
+
+
+def test_a_training_speaker_is_known_beside_another_and_silence_is_scored(model, tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(2 * RATE), RATE)
+    for second, seen in ("s1", 1), ("other", 0):
+        rows = f"a.wav,0.1,0.5,new,wail\na.wav,1,1.5,{second},wail\n"
+        (tmp_path / "events.csv").write_text(f"file,start,end,speaker,label\n{rows}")
+
+        assert model.predict(tmp_path / "events.csv").attrs["assessment"]["seen_clips"] == seen
+
+
+def test_a_table_that_cannot_be_scored_is_refused(model, events_table):
+    with pytest.raises(paravox.InputError, match="--time-unit ms"):
+        model.predict(first_event(events_table, scale=1000))
+    with pytest.raises(paravox.InputError, match=r"'speaker', one of this model's events \(buzz"):
+        model.predict(first_event(events_table), label="speaker")

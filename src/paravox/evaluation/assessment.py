@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paravox.corpus import Clip, Corpus
+from paravox.corpus.splits import named_speaker
 from paravox.corpus.traces import ratings_at
 from paravox.evaluation.scoring import ScoreGroup, Scorer, pool_folds
 from paravox.evaluation.steps import step_of
@@ -38,18 +39,16 @@ def assess(
     scored = labelled & [bool(one.label) for one in predictions]
     if not scored.any():
         return None
-    named = scored & model.fingerprints.has_speakers(clips)
     heard = scored & model.fingerprints.has_audio(one.digest for one in predictions)
-    # A training clip under another speaker's name gives that whole speaker away.
-    voices = {clips[row].speaker for row in np.flatnonzero(heard)} - {None}
-    seen = named | heard | (scored & [clip.speaker in voices for clip in clips])
+    seen = scored & model.fingerprints.seen(clips, heard)
 
     score, text = _score(model, corpus, predictions, scored)
     lines, unseen = [f"Against {corpus.label_name!r}: {text}."], None
     if left_out := int(np.sum(labelled & ~scored)):
         lines.append(f"Left out of it: {count(left_out, 'clip')} without a prediction.")
     if seen.any():
-        lines.append(_caution(corpus, seen, heard))
+        amount = count(int(seen.sum()), "step" if task.is_trace else "clip")
+        lines.append(caution(corpus.take(np.flatnonzero(seen)), amount, heard))
         if (scored & ~seen).any():
             unseen, text = _score(model, corpus, predictions, scored & ~seen)
             lines.append(f"Without those: {text}.")
@@ -84,8 +83,8 @@ def _score(
     if board.speakers:
         basis += f" of {count(board.speakers, 'speaker')}"
     remarks = [f"95 % interval over {board.intervals_over}: {wording.span(score, metric)}"]
-    if (board.speakers or board.clips) == 1:
-        remarks = [f"one {board.intervals_over[:-1]} gives no interval"]
+    if len(set(scorer.groups)) == 1:
+        remarks = [f"one {'speaker' if board.speakers == 1 else 'recording'} gives no interval"]
     if board.unit == "speaker":
         remarks.append("one decision per speaker")
     if task.classes:
@@ -98,12 +97,11 @@ def _score(
     return score, f"{metric} {wording.score(score.value, metric)} on {basis} ({'; '.join(remarks)})"
 
 
-def _caution(corpus: Corpus, seen: np.ndarray, heard: np.ndarray) -> str:
-    speakers = {corpus.clips[row].speaker for row in np.flatnonzero(seen)} - {None}
-    clips = count(int(seen.sum()), "clip")
+def caution(seen: Corpus, amount: str, heard: np.ndarray) -> str:
+    speakers = {*map(named_speaker, seen.clips)} - {None}
     if not speakers:
-        return f"The score is too high: the model was trained on {clips} of this corpus."
-    who = f"{listing(sorted(map(str, speakers)))} ({clips})"
+        return f"The score is too high: the model was trained on {amount} of this corpus."
+    who = f"{listing(sorted(map(str, speakers)))} ({amount})"
     if not heard.any():
         return (
             f"The corpus holds training speakers, going by their names: {who}. "

@@ -95,6 +95,11 @@ class TrainingFingerprints:
     def has_speakers(self, clips: Iterable[Clip]) -> np.ndarray:
         return np.isin(_hashes(self.salt, map(_speaker, clips)), self.speakers)
 
+    def seen(self, clips: Sequence[Clip], heard: np.ndarray) -> np.ndarray:
+        """Tell which clips are of training speakers. A `heard` clip gives its speaker away."""
+        voices = {clips[row].speaker for row in np.flatnonzero(heard).tolist()} - {None}
+        return heard | self.has_speakers(clips) | [clip.speaker in voices for clip in clips]
+
     def has_audio(self, digests: Iterable[str]) -> np.ndarray:
         return np.isin(_hashes(self.salt, digests), self.clips)
 

@@ -151,11 +151,11 @@ def _audited(
     ]
 
     stats = [one.stats for one in recordings]
-    excerpts = [_excerpt(one.clip, listed[one.clip], one.seconds) for one in recordings]
+    excerpts = [excerpt_of(one.clip, listed[one.clip], one.seconds) for one in recordings]
     originals = find_duplicates(excerpts, stats)
     wholes = corpus.with_clips(with_originals([one.clip for one in recordings], originals))
     issues += audit.duplicates(wholes, stats, originals)
-    issues += _misplaced([(row, one.seconds) for one in recordings for row in listed[one.clip]])
+    issues += misplaced([(row, one.seconds) for one in recordings for row in listed[one.clip]])
 
     own = [[whole, *listed[one.clip]] for whole, one in zip(wholes.clips, recordings, strict=True)]
     owners = np.repeat(np.arange(len(own)), [len(rows) for rows in own])
@@ -176,8 +176,8 @@ def _inspected(
     listed: Sequence[tuple[Clip, Sequence[Clip]]], runtime: Runtime
 ) -> list[AnnotatedRecording | str]:
     """Return each recording with the events among its rows, or else why it cannot be analysed."""
-    lengths = [_seconds(clip) for clip, _ in listed]
-    excerpts = [_excerpt(*one, seconds) for one, seconds in zip(listed, lengths, strict=True)]
+    lengths = [seconds_of(clip) for clip, _ in listed]
+    excerpts = [excerpt_of(*one, seconds) for one, seconds in zip(listed, lengths, strict=True)]
     found = zip(listed, lengths, inspect_clips(excerpts, runtime), strict=True)
     return [
         stats
@@ -187,14 +187,15 @@ def _inspected(
     ]
 
 
-def _seconds(clip: Clip) -> float:
+def seconds_of(clip: Clip) -> float:
     try:
         return Recording.of(clip).seconds()
     except InputError:
         return 0.0  # Reading it will say why.
 
 
-def _excerpt(clip: Clip, rows: Sequence[Clip], seconds: float) -> Clip:
+def excerpt_of(clip: Clip, rows: Sequence[Clip], seconds: float) -> Clip:
+    """Return the part of a recording that the audit hears, and that a model knows it by."""
     if seconds <= _INSPECTED_S:
         return clip
     first = min((row.start for row in rows if row.label != BACKGROUND), default=seconds / 2)
@@ -207,7 +208,7 @@ def _is_within(row: Clip, seconds: float) -> bool:
     return 0 <= row.start < min(end, seconds) and end <= seconds + OVERSHOOT_S
 
 
-def _misplaced(rows: Sequence[tuple[Clip, float]]) -> Iterator[AuditIssue]:
+def misplaced(rows: Sequence[tuple[Clip, float]]) -> Iterator[AuditIssue]:
     """`rows` come with the lengths of their recordings."""
     if outside := [row.name for row, seconds in rows if not _is_within(row, seconds)]:
         message = (

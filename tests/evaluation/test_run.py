@@ -229,6 +229,16 @@ def test_bad_clips_stop_the_run_together_or_are_skipped_by_name(table, tmp_path,
         assert ("silent.wav" in text, "gone.wav" in text) == (True, True)
 
 
+def test_scaling_per_speaker_leaves_age_and_sex_to_their_baseline(table):
+    is_woman, take = table.speaker < "voice04", table.groupby("speaker").cumcount()
+    table["sex"] = np.where(is_woman, "f", "m")
+    table["style"] = np.where(is_woman == (take < 9), "a", "b")  # Sex tells 9 clips of 12.
+
+    scores = paravox.evaluate(load(table), QUICK, scale_per_speaker=True).scores
+
+    assert scores.set_index("system").score["demographics"] == pytest.approx(0.75)
+
+
 def test_scaling_per_speaker_is_another_protocol_and_refused_for_patients_and_controls(table):
     plain, scaled = (
         paravox.evaluate(load(table), QUICK, scale_per_speaker=on) for on in (False, True)

@@ -8,6 +8,7 @@ from paravox.corpus import splits
 from paravox.errors import InputError
 from paravox.evaluation.prepare import AuditedCorpus
 from paravox.evaluation.protocol import Protocol
+from paravox.evaluation.results import DEMOGRAPHICS
 from paravox.features import FeatureBatch
 from paravox.learners.scaling import Scaler
 from paravox.systems.dataset import Dataset
@@ -47,9 +48,12 @@ def announced(protocol: Protocol, audited: AuditedCorpus) -> Protocol:
 
 
 def scaled(dataset: Dataset) -> Dataset:
-    """Copies are scaled as their speaker's clips are."""
+    """Copies are scaled as their speaker's clips are. Scaling would erase age and sex."""
     values = {}
     for features, x in dataset.inputs.items():
+        if features[0].name == DEMOGRAPHICS:
+            values[features] = x.values
+            continue
         values[features] = own = np.empty(x.values.shape, np.float32)
         copies = [copy for copy, inputs in dataset.copies.items() if features in inputs]
         for speaker in range(dataset.speakers.max() + 1):

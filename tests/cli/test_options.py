@@ -94,6 +94,8 @@ def test_every_command_has_help(command, name):
     assert status == 0
     assert f" {name} [OPTIONS]" in output
     assert "--jobs" not in output.partition("\nHow it runs:\n")[0]
+    assert "list[str]" not in output
+    assert "{" not in output.partition("\n")[0]
 
 
 def test_help_loads_no_numerical_library():

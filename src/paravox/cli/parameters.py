@@ -47,15 +47,22 @@ class StrictCommand(TyperCommand):
                 require_once(option.opts[0], times)
         return super().parse_args(ctx, args)
 
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Show the arguments as we name them. Typer would add braces and a second ellipsis."""
+        arguments = (one for one in self.params if one.param_type_name == "argument")
+        return ["[OPTIONS]", *(str(one.metavar) for one in arguments)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """Put what is the command's own first, and what all share under headings."""
         shared = {"Reading a corpus": ReadOptions, "How it runs": RunOptions}
         titles = {name: title for title, group in shared.items() for name in declared(group)}
         sections: dict[str, list[Any]] = {title: [] for title in ("Arguments", "Options", *shared)}
         for one in self.get_params(ctx):
-            own = "Arguments" if one.param_type_name == "argument" else "Options"
-            title = titles.get(str(one.name).removeprefix("no_"), own)
-            sections[title].append(one.get_help_record(ctx))
+            record: Any = one.get_help_record(ctx)
+            if one.param_type_name == "argument":  # Typer would add its Python type.
+                sections["Arguments"].append((one.metavar, record[1]))
+            else:
+                sections[titles.get(str(one.name).removeprefix("no_"), "Options")].append(record)
         for title, records in sections.items():
             if records:
                 with formatter.section(title):

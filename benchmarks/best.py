@@ -1,4 +1,4 @@
-"""What `best` costs on EmoDB, as whole processes: one core against two, and one prediction.
+"""What `best` costs on EmoDB, as whole processes: one core and two, a prediction and the export.
 
 python -m benchmarks.best
 """
@@ -26,6 +26,7 @@ def main():
             for jobs in (1, 2)
         }
         runs["`predict`, one new clip"] = "predict", model, clip, "--no-cache"
+        runs["`export`"] = "export", model, "-o", folder / "best.onnx"
         for title, arguments in runs.items():
             cost = paravox(*arguments)
             row(title, f"{cost.wall_s:.1f}", f"{cost.cpu_s:.1f}", f"{cost.peak_mb:.0f}")

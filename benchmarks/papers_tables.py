@@ -205,7 +205,7 @@ def published_test(find):
 
 
 def contrasts(find, preset):
-    table("This system", "less this one", *CORPORA.values())
+    table("This system", "minus this one", *CORPORA.values())
     for names in CONTRASTS[preset]:
         pairs = ([find(corpus, preset, name) for name in names] for corpus in CORPORA)
         leads = (lead(a.jackknife(), b.jackknife()) if a and b else "–" for a, b in pairs)

@@ -30,12 +30,9 @@ SPLITS = {
 }
 PAPERS = "su2018-all", "wagner2018", "compare2018"
 # A system with one setting changed, after the group that it runs in.
-VARIANTS = {"raw-gru.gammatone": ("wagner2018", "true"), "window-cnn.semitones": ("others", "1")}
-# The networks that get fewer epochs than their own on a CPU.
-CPU_EPOCHS = {
-    "cries": {"audeep-svm": 1, "end2you": 4, "cnn-lstm": 3},
-    "emodb": {"window-cnn": 100},
-}
+VARIANTS = {"raw-gru.gammatone": ("wagner2018", "true")}
+# At full length this one would take a core for over half a day. Every other run has all its epochs.
+EPOCHS = {("cries", "window-cnn"): 10}
 
 
 def split(name, folder):
@@ -69,9 +66,9 @@ def evaluate(folder, corpus, group, name, device, jobs):
     output, (system, _, setting) = folder / corpus / group / name, name.partition(".")
     if (output / "cost.json").exists():
         return
-    capped = CPU_EPOCHS[corpus] if device == "cpu" else {}
-    settings = {f"{one}.epochs": capped[one] for one in members(name) or [system] if one in capped}
-    settings |= {name: VARIANTS[name][1]} if setting else {}
+    settings = {name: VARIANTS[name][1]} if setting else {}
+    if epochs := EPOCHS.get((corpus, name)):
+        settings[f"{name}.epochs"] = epochs
     options = {"output": output, "cache": folder / "cache", "device": device, "jobs": jobs}
     clock = time.process_time if device == "cpu" else time.perf_counter
     clips, began = split(corpus, folder), clock()

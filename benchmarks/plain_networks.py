@@ -186,7 +186,7 @@ class Autoencoder(Plain):
     def forward(self, clips):
         ours, x = self.ours, torch.stack(clips, dim=1)
         _, ends = self.stack(ours.encoder.stack, x, [None, None])
-        starts = [state[None] for state in ours.encoder.code(ends).tanh().chunk(4, dim=1)]
+        starts = [one[None].contiguous() for one in ours.encoder.code(ends).tanh().chunk(4, dim=1)]
         target = x.flip(0)
         delayed = torch.cat([torch.zeros_like(target[:1]), target[:-1]])
         ahead, _ = self.stack(ours.forwards, delayed, starts[:2])

@@ -65,7 +65,8 @@ def test_a_training_step_keeps_every_tensor_on_the_device(learner, shape):
 
 @needs_gpu
 @pytest.mark.parametrize(("learner", "shape"), CASES)
-def test_a_gpu_finds_the_gradients_that_the_cpu_finds(learner, shape):
+def test_a_gpu_finds_the_gradients_that_the_cpu_finds(learner, shape, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)  # It rounds factors to 10 bits.
     run = Training(learner, two_clips(shape), Context())
     for module in run.network.modules():
         module.train(not isinstance(module, Random))  # Each device would draw its own.
@@ -78,7 +79,7 @@ def test_a_gpu_finds_the_gradients_that_the_cpu_finds(learner, shape):
 
     on_cpu, on_gpu = gradients("cpu"), gradients("cuda")
 
-    assert (on_gpu - on_cpu).norm() < 0.02 * on_cpu.norm()  # cuDNN rounds products to 10 bits.
+    assert (on_gpu - on_cpu).norm() < 1e-3 * on_cpu.norm()
 
 
 @needs_gpu

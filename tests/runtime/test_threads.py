@@ -48,3 +48,17 @@ def test_the_making_of_jobs_borrows_workers_too():
     both = threading.Barrier(2, timeout=30)
 
     assert sorted(Runtime(jobs=2).map(int, spread(lambda _: both.wait(), "ab"))) == [0, 1]
+
+
+def test_four_long_pieces_go_two_to_each_of_two_workers():
+    begun = [threading.Event() for _ in range(4)]
+    outlasts = {0: 3, 1: 0, 3: 2}  # Each of these ends only once the other has begun.
+
+    def work(piece):
+        begun[piece].set()
+        assert begun[outlasts.get(piece, piece)].wait(10)
+        return threading.get_ident()
+
+    ((first, second, third, fourth),) = Runtime(2).map(lambda _: [*spread(work, range(4))], [0])
+
+    assert first == third != second == fourth

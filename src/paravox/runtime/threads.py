@@ -78,8 +78,10 @@ def spread(
     begun: deque[tuple[Piece, Future[Outcome]]] = deque()
     try:
         for piece, following in pairwise(chain(pieces, [_END])):
+            # A worker that began a piece before our last one is about to want another.
+            is_due = begun and begun[-1][1].done() and any(one.running() for _, one in begun)
             # The last piece stays here, or this thread would only wait.
-            if threads.has_idle and following is not _END:
+            if (threads.has_idle or is_due) and following is not _END:
                 future = threads.submit(lent, piece)
             else:
                 future = Future()

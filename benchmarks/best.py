@@ -11,13 +11,15 @@ from benchmarks.common import EMODB, paravox, row, table
 
 def main():
     clip = next(EMODB.parent.glob("wav/*"))
-    best = EMODB, "--label", "emotion", "--systems", "best", "--quiet"
+    emotion = EMODB, "--label", "emotion", "--quiet"
+    best, whisper = ((*emotion, "--systems", name) for name in ("best", "whisper-robust"))
     table("Run", "Wall (s)", "CPU (s)", "Peak (MB)")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        model = folder / "best.paravox"
+        model, member = folder / "best.paravox", folder / "member.paravox"
         # Training downloads, compiles and prepares what later runs find ready.
         paravox("train", *best, "--cache", folder / "cache", "-o", model)
+        paravox("train", *whisper, "--cache", folder / "cache", "-o", member)
         runs = {
             f"`evaluate`, no features cached, `--jobs {jobs}`": (
                 *("evaluate", *best, "--jobs", jobs),
@@ -26,7 +28,7 @@ def main():
             for jobs in (1, 2)
         }
         runs["`predict`, one new clip"] = "predict", model, clip, "--no-cache"
-        runs["`export`"] = "export", model, "-o", folder / "best.onnx"
+        runs["`export` of its Whisper member"] = "export", member, "-o", folder / "member.onnx"
         for title, arguments in runs.items():
             cost = paravox(*arguments)
             row(title, f"{cost.wall_s:.1f}", f"{cost.cpu_s:.1f}", f"{cost.peak_mb:.0f}")

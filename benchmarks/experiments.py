@@ -71,8 +71,8 @@ def commands(folder, labels=EMODB, title="EmoDB", only=None):
 def tenfold(folder):
     labels = perturbed(folder, clips=5350, seconds=2.78)
     paravox("train", *EMOTION, "-o", folder / "model")
-    quick = "check", "predict", "extract", "adapt", "segment", "describe"
-    commands(folder, labels, "Ten times EmoDB's size", quick)
+    names = "check", "predict", "extract", "adapt", "segment", "describe", "train"
+    commands(folder, labels, "Ten times EmoDB's size", names)
 
 
 def compiling(folder):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from paravox.features.batch import FeatureBatch, Steps
 from paravox.learners.base import Context, State
 from paravox.learners.networks.batches import Clips, pieces
 from paravox.learners.networks.config import NetworkSettings
+from paravox.learners.networks.layers import BatchNormed
 from paravox.learners.networks.threads import backward
 
 
@@ -23,11 +25,13 @@ class Network(nn.Module):
     # A batch is worked through in pieces of so many rows. They stay in the processor's cache, and
     # memory does not grow with the batch.
     piece_rows: float = 8192
-    # Whether it has batch norms, which need all of a training batch at once.
-    batch_normed = False
     # Whether scores pass a threshold. Then a CPU computes each clip alone, so that its rounding,
     # which could tip one, never depends on the batch.
     scores_alone = False
+
+    @cached_property
+    def batch_norms(self) -> list[BatchNormed]:
+        return [module for module in self.modules() if isinstance(module, BatchNormed)]
 
     def examples(self, x: FeatureBatch) -> tuple[FeatureBatch, np.ndarray]:
         """Return the stretches that the network reads, in order, and the clip of each."""
@@ -66,12 +70,12 @@ class Network(nn.Module):
         """Clip the gradients, or follow a schedule. Epochs count from 0."""
 
     def pieces(self, clips: Clips) -> list[np.ndarray]:
-        if self.training and self.batch_normed:
+        if self.training and self.batch_norms:  # They need the whole batch at once.
             return [np.arange(len(clips))]
         if clips.device.type == "cpu":
             return pieces(clips.lengths, self.piece_rows)
         # A GPU takes far more at once, but pads each clip to the longest.
-        return pieces(np.full(len(clips), clips.lengths.max()), 32 * self.piece_rows)
+        return pieces(np.full(len(clips), clips.lengths.max(initial=0)), 32 * self.piece_rows)
 
 
 AnyNetwork = TypeVar("AnyNetwork", bound=Network)

@@ -81,7 +81,6 @@ class Residual(nn.Module):
 
 class ResidualNetwork(Network):
     piece_rows = 30 * RATE
-    batch_normed = True
 
     def __init__(self, settings: RawResNet, width: int, outputs: int) -> None:
         super().__init__()

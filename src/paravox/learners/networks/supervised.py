@@ -22,7 +22,6 @@ from paravox.learners.networks.base import (
 )
 from paravox.learners.networks.batches import Clips, tensor_on
 from paravox.learners.networks.config import NetworkLearner
-from paravox.learners.networks.layers import BatchNormed
 from paravox.learners.networks.threads import one_thread, side_by_side
 
 # A batch's CCC says little about fewer clips, and nothing about one.
@@ -153,16 +152,15 @@ class Training:
     def finished(self) -> Network:
         """Return the network as it would be saved after this epoch."""
         with torch.no_grad():
-            if self.network.batch_normed:
+            if self.network.batch_norms:
                 self._measure_moments()
             self.network.finish(self.clips, self.y)
         return self.network
 
     def _measure_moments(self) -> None:
         """Measure the batch norms' moments anew. On a small corpus they lag epochs behind."""
-        for module in self.network.modules():
-            if isinstance(module, BatchNormed):
-                module.batches = 0
+        for norm in self.network.batch_norms:
+            norm.batches = 0
         self.network.train()
         for batch in batches(self.drawn, self.settings, np.random.default_rng(0))[:MEASURED]:
             self.network(self.clips.take(batch))

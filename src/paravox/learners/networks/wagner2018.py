@@ -148,7 +148,6 @@ class _PowerSums(torch.autograd.Function):
 
 class RawNetwork(Network):
     piece_rows = 30 * RATE
-    batch_normed = True
 
     def __init__(self, settings: RawGru, width: int, outputs: int) -> None:
         super().__init__()

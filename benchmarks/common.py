@@ -37,6 +37,11 @@ def paravox(*arguments, **environment):
     return python("-m", "paravox", *arguments, **environment)
 
 
+def clock(device):
+    """Return CPU time, or for a GPU wall time."""
+    return time.process_time() if device == "cpu" else time.perf_counter()
+
+
 def table(*header):
     print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|", flush=True)
 

@@ -8,13 +8,13 @@ papers' settings, and take turns. An epoch is a few batches, so times are given 
 """
 
 import argparse
-import time
 from functools import partial
 
 import numpy as np
 import torch
 
 from benchmarks import plain_networks as plain
+from benchmarks.common import clock
 from paravox.features.batch import FeatureBatch
 from paravox.learners.base import Context, Examples
 from paravox.learners.networks.audeep import Autoencoder
@@ -99,10 +99,9 @@ def contestants(learner, plain_version, examples, device):
 
 
 def seconds(epochs, device):
-    clock = time.process_time if device == "cpu" else time.perf_counter
-    start = clock()
+    start = clock(device)
     next(epochs)  # An epoch ends by reading its loss, which waits for the GPU.
-    return clock() - start
+    return clock(device) - start
 
 
 def row(name, device):

@@ -9,7 +9,6 @@ members run first, each alone for its time. The preset then finds their fits in 
 
 import argparse
 import json
-import time
 from fnmatch import fnmatch
 from pathlib import Path
 from unittest.mock import patch
@@ -19,7 +18,7 @@ import pandas as pd
 
 import paravox
 from benchmarks import papers_tables
-from benchmarks.common import CORPORA, EMODB
+from benchmarks.common import CORPORA, EMODB, clock
 from paravox.corpus.splits import stratified_folds
 from paravox.systems.catalog import PRESETS, SYSTEMS
 
@@ -70,12 +69,12 @@ def evaluate(folder, corpus, group, name, device, jobs):
     if epochs := EPOCHS.get((corpus, name)):
         settings[f"{name}.epochs"] = epochs
     options = {"output": output, "cache": folder / "cache", "device": device, "jobs": jobs}
-    clock = time.process_time if device == "cpu" else time.perf_counter
-    clips, began = split(corpus, folder), clock()
+    clips, began = split(corpus, folder), clock(device)
     with patch.dict(SYSTEMS, members(group)):  # As the preset has them.
         result = paravox.evaluate(clips, system, settings=settings, **options)
     np.savez(output / "filters.npz", **result._evaluation.filters)
-    (output / "cost.json").write_text(json.dumps({"seconds": clock() - began, "device": device}))
+    cost = {"seconds": clock(device) - began, "device": device}
+    (output / "cost.json").write_text(json.dumps(cost))
 
 
 def main():

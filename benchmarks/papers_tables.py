@@ -116,10 +116,10 @@ class Run:
         return f"{len(self.about.folds[0].training_loss)}, {refit}"
 
     def seconds(self):
-        on_gpu = self.epochs() and self.cost["device"] != "cpu"
-        return (
-            "" if self.system == "fusion" else f"{self.cost['seconds']:.0f}" + " GPU" * bool(on_gpu)
-        )
+        if self.system == "fusion":
+            return ""
+        on_gpu = self.epochs() and self.cost["device"] != "cpu"  # Only networks use it.
+        return f"{self.cost['seconds']:.0f}{' GPU' if on_gpu else ''}"
 
 
 def interval(estimate, signed=False):
@@ -145,7 +145,7 @@ def every_system(find, corpus, runs):
         scores = number(run.row("devel").score.value), interval(run.row("test").score)
         gain = lead(run.jackknife(), run.jackknife("shortcut"))
         row(named(name), *scores, gain, run.epochs(), run.seconds())
-    for run in list(found.values())[:1]:  # Each run has the same shortcut.
+    if run := next(iter(found.values()), None):  # Each run has the same shortcut.
         devel, test = (run.row(partition, "shortcut").score for partition in ("devel", "test"))
         row("`shortcut`", number(devel.value), interval(test), "", "", "")
 
